@@ -1,0 +1,3 @@
+import { runProgram } from './run-program.mjs';
+
+runProgram('nx', ['run-many', '--target=build', '--output-style=static']);

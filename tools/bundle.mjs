@@ -1,0 +1,28 @@
+import { transformFile } from '@swc/core';
+import path from 'node:path';
+import { root } from './run-program.mjs';
+
+/** esbuild cannot emit the decorator metadata that Nest injects by, so swc compiles first. */
+const swc = {
+  name: 'swc',
+  setup(build) {
+    build.onLoad({ filter: /\.ts$/ }, async (file) => {
+      const { code } = await transformFile(file.path, { sourceMaps: 'inline' });
+      return { contents: code, loader: 'js' };
+    });
+  },
+};
+
+/** esbuild options for a Node program: the project's own code bundled, packages left out. */
+export const nodeBundle = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+  packages: 'external',
+  tsconfig: path.join(root, 'tsconfig.base.json'),
+  loader: { '.lua': 'text' },
+  outExtension: { '.js': '.mjs' },
+  plugins: [swc],
+};

@@ -1,0 +1,54 @@
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import net from 'node:net';
+
+export async function freePort(): Promise<number> {
+  const server = net.createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as net.AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+export type Child = ReturnType<typeof startChild>;
+
+/** Starts a program, collecting its output. It is killed if this process exits first. */
+export function startChild(program: string, args: string[], options: SpawnOptions = {}) {
+  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  let output = '';
+  child.stdout.on('data', (chunk) => (output += chunk));
+  child.stderr.on('data', (chunk) => (output += chunk));
+  const kill = () => child.kill('SIGKILL');
+  process.setMaxListeners(0).once('exit', kill);
+  const exited = once(child, 'exit').then(([code]): number | null => {
+    process.off('exit', kill);
+    return code;
+  });
+
+  return {
+    pid: child.pid!,
+    exited,
+    output: () => output,
+    signal: (signal: NodeJS.Signals) => child.kill(signal),
+    stop(signal: NodeJS.Signals = 'SIGTERM') {
+      child.kill(signal);
+      return exited;
+    },
+    /** Resolves with the first match in the output; rejects if the program ends without one. */
+    printed(pattern: RegExp) {
+      return new Promise<RegExpMatchArray>((resolve, reject) => {
+        const look = () => {
+          const match = output.match(pattern);
+          if (!match) return;
+          child.stdout.off('data', look);
+          child.stderr.off('data', look);
+          resolve(match);
+        };
+        child.stdout.on('data', look);
+        child.stderr.on('data', look);
+        child.once('close', () => reject(new Error(`${program} ended early:\n${output}`)));
+        look();
+      });
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import { startPostgres } from './postgres-server';
+import { findProgram } from './programs.mjs';
+import { startRedis } from './redis-server';
+
+/** One Postgres and one Redis for all the tests that do not break them. */
+export default async function startSharedServers() {
+  const postgres =
+    findProgram('postgres') && (await startPostgres({ fsync: 'off', max_connections: '200' }));
+  const redis = findProgram('redis') && (await startRedis());
+  if (postgres) process.env.TEST_POSTGRES_URL = postgres.url;
+  if (redis) process.env.TEST_REDIS_URL = redis.url;
+  globalThis.sharedServers = [postgres, redis].filter(Boolean);
+}
