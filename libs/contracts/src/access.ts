@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { maxWaitSchema } from './decision';
+import { costSchema } from './limit';
+import { idSchema, nameSchema, scopeSchema, text } from './primitives';
+
+export const roleSchema = z.enum(['enforce', 'viewer', 'admin']);
+export type Role = z.infer<typeof roleSchema>;
+
+const gateSettingsSchema = z.strictObject({
+  cost: costSchema.optional(),
+  scope: scopeSchema.optional(),
+  maxWaitMs: maxWaitSchema.optional(),
+  refusalStatus: z.literal([429, 403]).optional(),
+});
+export type GateSettings = z.infer<typeof gateSettingsSchema>;
+
+export const createAccessTokenSchema = z.strictObject({
+  name: nameSchema,
+  role: roleSchema,
+  tenantId: idSchema.nullish(),
+  gate: gateSettingsSchema.nullish(),
+});
+
+export const accessTokenSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  role: roleSchema,
+  tenantId: z.string().nullable(),
+  tenantName: z.string().nullable(),
+  gate: gateSettingsSchema.nullable(),
+  hint: z.string(),
+  createdAt: z.string(),
+});
+export type AccessToken = z.infer<typeof accessTokenSchema>;
+export const issuedAccessTokenSchema = accessTokenSchema.extend({ secret: z.string() });
+
+export const MIN_PASSWORD_LENGTH = 12;
+const emailSchema = z.email().max(254).toLowerCase();
+const newPasswordSchema = text(256, MIN_PASSWORD_LENGTH);
+const operatorRoleSchema = roleSchema.exclude(['enforce']);
+
+export const inviteOperatorSchema = z.strictObject({
+  email: emailSchema,
+  name: nameSchema,
+  role: operatorRoleSchema,
+  tenantId: idSchema.nullish(),
+});
+export const updateOperatorSchema = z
+  .strictObject({ name: nameSchema, role: operatorRoleSchema })
+  .partial();
+
+export const operatorSchema = z.object({
+  id: z.string(),
+  email: z.string(),
+  name: z.string(),
+  role: operatorRoleSchema,
+  tenantId: z.string().nullable(),
+  tenantName: z.string().nullable(),
+  status: z.enum(['invited', 'active']),
+  lastSignInAt: z.string().nullable(),
+  createdAt: z.string(),
+});
+export type Operator = z.infer<typeof operatorSchema>;
+
+export const invitationSchema = operatorSchema.extend({
+  link: z.string().describe('One-time: /welcome/#<token>'),
+  linkExpiresAt: z.string(),
+});
+
+export const sessionSchema = z.object({
+  operator: operatorSchema.nullable(),
+  needsSetup: z.boolean().describe('No operator exists yet'),
+  singleSignOn: z.boolean(),
+});
+export type Session = z.infer<typeof sessionSchema>;
+
+export const signInSchema = z.strictObject({ email: emailSchema, password: text(256) });
+export const changePasswordSchema = z.strictObject({
+  currentPassword: text(256),
+  newPassword: newPasswordSchema,
+});
+
+export const linkTokenSchema = z.strictObject({ token: text(200) });
+export const linkSchema = z.object({
+  purpose: z.enum(['setup', 'invitation', 'password_reset', 'sign_in']),
+  email: z.string().nullable(),
+  name: z.string().nullable(),
+});
+export type Link = z.infer<typeof linkSchema>;
+
+export const redeemLinkSchema = linkTokenSchema.extend({
+  email: emailSchema.optional().describe('Required for setup'),
+  name: nameSchema.optional().describe('Required for setup'),
+  password: newPasswordSchema.optional().describe('Required for every purpose but sign_in'),
+});

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { idSchema, tenantPageQuerySchema, timeSchema } from './primitives';
+
+export const auditQuerySchema = tenantPageQuerySchema.extend({
+  resourceId: idSchema.optional(),
+  from: timeSchema.optional(),
+  to: timeSchema.optional(),
+});
+
+const snapshotSchema = z.record(z.string(), z.unknown()).nullable();
+
+export const auditEventSchema = z.object({
+  id: z.string(),
+  action: z.string().describe('noun.verb, such as "plan.updated"'),
+  actor: z.object({
+    type: z.enum(['operator', 'access_token', 'system']),
+    id: z.string(),
+    name: z.string(),
+  }),
+  resourceId: z.string(),
+  resourceName: z.string(),
+  tenantId: z.string().nullable(),
+  before: snapshotSchema,
+  after: snapshotSchema,
+  createdAt: z.string(),
+});
+export type AuditEvent = z.infer<typeof auditEventSchema>;

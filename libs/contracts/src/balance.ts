@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { limitStatusSchema, ownerKindSchema } from './decision';
+import { limitNameSchema, periodSchema } from './limit';
+import { idempotencyKeySchema, idSchema, MAX_AMOUNT, queryInteger } from './primitives';
+
+const limitBalanceSchema = limitStatusSchema.extend({
+  debt: z.int(),
+  meter: z.string(),
+  mode: z.enum(['enforce', 'shadow']),
+  period: periodSchema.optional(),
+  used: z.int().optional(),
+  held: z.int().optional(),
+  granted: z.int().optional(),
+});
+export type LimitBalance = z.infer<typeof limitBalanceSchema>;
+
+export const balanceSchema = z.object({ limits: z.array(limitBalanceSchema) });
+export type Balance = z.infer<typeof balanceSchema>;
+
+export const ownBalanceSchema = balanceSchema.extend({
+  keyId: z.string(),
+  tenantId: z.string(),
+  name: z.string(),
+  scopes: z.array(z.string()),
+  expiresAt: z.string().nullable(),
+});
+export type OwnBalance = z.infer<typeof ownBalanceSchema>;
+
+export const grantSchema = z.strictObject({
+  limitName: limitNameSchema,
+  amount: z.int().min(-MAX_AMOUNT).max(MAX_AMOUNT),
+  idempotencyKey: idempotencyKeySchema,
+});
+export type GrantRequest = z.infer<typeof grantSchema>;
+
+export const resetSchema = z.strictObject({ limitName: limitNameSchema });
+
+const holdSchema = z.object({
+  keyId: z.string().nullable(),
+  cost: z.record(z.string(), z.int()),
+  expiresAt: z.string(),
+});
+export const holdsSchema = z.object({
+  items: z.array(holdSchema).describe('The 100 that expire first'),
+  total: z.int(),
+});
+export type Holds = z.infer<typeof holdsSchema>;
+
+export const budgetOutlookQuerySchema = z.strictObject({
+  tenantId: idSchema.optional(),
+  top: queryInteger(1, 100).default(10),
+});
+
+const budgetOutlookSchema = z.object({
+  owner: ownerKindSchema,
+  ownerId: z.string(),
+  ownerName: z.string(),
+  tenantId: z.string(),
+  tenantName: z.string(),
+  limitName: z.string(),
+  meter: z.string(),
+  period: periodSchema,
+  quota: z.number(),
+  used: z.number(),
+  resetsAt: z.string().nullable(),
+  runsOutAt: z
+    .string()
+    .nullable()
+    .describe('At the pace so far; null if it is spent or will last until it resets'),
+});
+export type BudgetOutlook = z.infer<typeof budgetOutlookSchema>;
+export const budgetOutlooksSchema = z.object({ items: z.array(budgetOutlookSchema) });

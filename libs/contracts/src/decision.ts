@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { DECISION_STATUS, type DecisionCode } from './codes';
+import { costSchema, limitsSchema } from './limit';
+import {
+  billingDaySchema,
+  DAY_MS,
+  idempotencyKeySchema,
+  idSchema,
+  scopeSchema,
+  text,
+  timeSchema,
+  timeZoneSchema,
+} from './primitives';
+
+export const MAX_BATCH_CHECKS = 1000;
+export const MAX_SECRET_LENGTH = 512;
+export const MAX_SIMULATED_CALLS = 10_000;
+
+export const maxWaitSchema = z.int().min(0).max(60_000);
+const ttlSchema = z.int().min(1).max(DAY_MS);
+
+const subjectFields = {
+  key: text(MAX_SECRET_LENGTH).optional().describe("The key's secret"),
+  keyId: idSchema.optional(),
+  tenantId: idSchema.optional().describe("Applies the tenant's limits only"),
+  idempotencyKey: idempotencyKeySchema.optional(),
+};
+const checkFields = {
+  ...subjectFields,
+  cost: costSchema.optional(),
+  scope: scopeSchema.optional(),
+  maxWaitMs: maxWaitSchema.optional(),
+};
+
+export interface SubjectReference {
+  key?: string;
+  keyId?: string;
+  tenantId?: string;
+}
+
+function namesOneSubject({ key, keyId, tenantId }: SubjectReference): boolean {
+  return [key, keyId, tenantId].filter((value) => value !== undefined).length === 1;
+}
+const oneSubject = { path: ['key'], error: 'Give exactly one of key, keyId and tenantId' };
+
+export const checkSchema = z.strictObject(checkFields).refine(namesOneSubject, oneSubject);
+export const checkBatchSchema = z.strictObject({
+  checks: z.array(checkSchema).max(MAX_BATCH_CHECKS),
+});
+export const reserveSchema = z
+  .strictObject({ ...checkFields, ttlMs: ttlSchema })
+  .refine(namesOneSubject, oneSubject);
+export const chargeSchema = z
+  .strictObject({ ...subjectFields, cost: costSchema })
+  .refine(namesOneSubject, oneSubject);
+export const settleSchema = z.strictObject({ cost: costSchema.optional() });
+export const extendSchema = z.strictObject({ ttlMs: ttlSchema });
+
+export type CheckRequest = z.infer<typeof checkSchema>;
+export type ReserveRequest = z.infer<typeof reserveSchema>;
+export type ChargeRequest = z.infer<typeof chargeSchema>;
+
+export const ownerKindSchema = z.enum(['key', 'tenant']);
+export type OwnerKind = z.infer<typeof ownerKindSchema>;
+
+export const limitStatusSchema = z.object({
+  name: z.string(),
+  owner: ownerKindSchema,
+  kind: z.enum(['bucket', 'budget', 'concurrency']),
+  quota: z.int(),
+  remaining: z.int(),
+  resetMs: z.int().nullable().describe('Until a bucket is full or a period ends, else null'),
+  exceeded: z.boolean(),
+  debt: z.int().optional().describe('Present when above 0'),
+  meter: z.string().optional().describe('Present when not "permits"'),
+  mode: z.enum(['enforce', 'shadow']).optional().describe('Present when "shadow"'),
+});
+export type LimitStatus = z.infer<typeof limitStatusSchema>;
+
+export const decisionSchema = z.object({
+  allowed: z.boolean(),
+  code: z.enum(Object.keys(DECISION_STATUS) as DecisionCode[]),
+  keyId: z.string().optional(),
+  tenantId: z.string().optional(),
+  retryAfterMs: z.int().nullable().describe('0 when allowed, null when waiting cannot help'),
+  limits: z.array(limitStatusSchema),
+  waitMs: z.int().optional().describe('With maxWaitMs: how long to sleep before proceeding'),
+  reservationId: z.string().optional(),
+  expiresAt: z.string().optional().describe('When the hold lapses'),
+  scopes: z.array(z.string()).optional(),
+  metadata: z.record(z.string(), z.unknown()).optional(),
+  degraded: z.boolean().optional().describe("Decided from one process's memory, Redis being away"),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+export const decisionsSchema = z.object({ decisions: z.array(decisionSchema) });
+
+export const simulateSchema = z.strictObject({
+  limits: limitsSchema,
+  calls: z
+    .array(
+      z.strictObject({
+        atMs: z
+          .int()
+          .min(0)
+          .max(3660 * DAY_MS),
+        cost: costSchema.optional(),
+        maxWaitMs: maxWaitSchema.optional(),
+      }),
+    )
+    .max(MAX_SIMULATED_CALLS),
+  startAt: timeSchema.optional(),
+  timeZone: timeZoneSchema.default('UTC'),
+  billingDay: billingDaySchema.default(1),
+});
+export type SimulateRequest = z.infer<typeof simulateSchema>;

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { MAX_SECRET_LENGTH } from './decision';
+import { limitSchema, limitsSchema } from './limit';
+import {
+  DAY_MS,
+  idSchema,
+  metadataSchema,
+  nameSchema,
+  scopeSchema,
+  tenantPageQuerySchema,
+  text,
+  timeSchema,
+  versionSchema,
+} from './primitives';
+
+export const MAX_IMPORT_BYTES = 64 * 1024 * 1024;
+export const MAX_IMPORT_ROWS = 200_000;
+
+const keyStatusSchema = z.enum(['active', 'disabled', 'revoked']);
+
+const editableFields = {
+  name: nameSchema,
+  planId: idSchema.nullish(),
+  limits: limitsSchema.nullish(),
+  scopes: z.array(scopeSchema).max(64).nullish(),
+  expiresAt: timeSchema.nullish(),
+  metadata: metadataSchema.nullish(),
+};
+
+export const createKeySchema = z.strictObject({
+  tenantId: idSchema.optional().describe("Defaults to the caller's tenant"),
+  ...editableFields,
+  status: keyStatusSchema.exclude(['revoked']).optional(),
+});
+export const updateKeySchema = z
+  .strictObject({ ...editableFields, status: keyStatusSchema, version: versionSchema })
+  .partial();
+export const rotateKeySchema = z.strictObject({
+  graceMs: z
+    .int()
+    .min(0)
+    .max(366 * DAY_MS)
+    .default(0),
+});
+
+export const keyQuerySchema = tenantPageQuerySchema.extend({
+  planId: idSchema.optional(),
+  status: keyStatusSchema.optional(),
+});
+
+export const keySchema = z.object({
+  id: z.string(),
+  tenantId: z.string(),
+  tenantName: z.string(),
+  name: z.string(),
+  hint: z.string().describe('Enough of the secret to recognise it'),
+  planId: z.string().nullable(),
+  planName: z.string().nullable(),
+  limits: z.array(limitSchema),
+  scopes: z.array(z.string()),
+  expiresAt: z.string().nullable(),
+  metadata: z.record(z.string(), z.unknown()),
+  status: keyStatusSchema,
+  previousSecretExpiresAt: z.string().nullable().describe("The end of a rotation's grace period"),
+  version: z.int(),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+});
+export type Key = z.infer<typeof keySchema>;
+
+export const issuedKeySchema = keySchema.extend({ secret: z.string() });
+export type IssuedKey = z.infer<typeof issuedKeySchema>;
+
+export const importQuerySchema = z.strictObject({
+  tenantId: idSchema.optional(),
+  planId: idSchema.optional(),
+  dryRun: z.stringbool().default(false),
+});
+export const importResultSchema = z.object({
+  imported: z.int(),
+  skipped: z.int(),
+  dryRun: z.boolean(),
+});
+export type ImportResult = z.infer<typeof importResultSchema>;
+
+export const searchSchema = z.strictObject({
+  q: text(MAX_SECRET_LENGTH).describe('A name, id, hint or whole secret'),
+});
+const searchHitSchema = z.object({
+  type: z.enum(['tenant', 'key', 'plan']),
+  id: z.string(),
+  name: z.string(),
+  tenantName: z.string().nullable(),
+  hint: z.string().nullable(),
+});
+export type SearchHit = z.infer<typeof searchHitSchema>;
+export const searchResultSchema = z.object({ items: z.array(searchHitSchema) });

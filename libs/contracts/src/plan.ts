@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { limitSchema, limitsSchema } from './limit';
+import { idSchema, nameSchema, versionSchema } from './primitives';
+
+export const createPlanSchema = z.strictObject({
+  name: nameSchema,
+  tenantId: idSchema.nullish().describe('Makes the plan private to this tenant'),
+  limits: limitsSchema.nullish(),
+});
+
+export const updatePlanSchema = z.strictObject({
+  name: nameSchema.optional(),
+  limits: limitsSchema.nullish(),
+  version: versionSchema.optional(),
+});
+
+export const planSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  tenantId: z.string().nullable(),
+  limits: z.array(limitSchema),
+  keyCount: z.int().describe('Keys on the plan that the caller can see'),
+  tenantCount: z.int().describe('Tenants on the plan that the caller can see'),
+  version: z.int(),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+});
+export type Plan = z.infer<typeof planSchema>;
+
+export const planVersionSchema = z.object({
+  version: z.int(),
+  name: z.string(),
+  limits: z.array(limitSchema),
+  createdAt: z.string(),
+});
+export type PlanVersion = z.infer<typeof planVersionSchema>;
+
+export const previewRequestSchema = z.strictObject({ limits: limitsSchema });
+
+const outcomeCountsSchema = z.object({ allowed: z.int(), rejected: z.int() });
+
+export const previewSchema = z.object({
+  from: z.string(),
+  to: z.string(),
+  current: outcomeCountsSchema,
+  proposed: outcomeCountsSchema,
+  keys: z
+    .array(
+      z.object({
+        keyId: z.string(),
+        name: z.string(),
+        tenantId: z.string(),
+        tenantName: z.string(),
+        current: outcomeCountsSchema,
+        proposed: outcomeCountsSchema,
+      }),
+    )
+    .describe('The keys most affected'),
+  caveats: z.array(z.string()).describe('What this estimate leaves out, as sentences'),
+});
+export type Preview = z.infer<typeof previewSchema>;

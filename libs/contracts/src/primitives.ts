@@ -1,0 +1,98 @@
+import { z } from 'zod';
+
+/** The largest amount: 15 digits, exact in a double and legal in a RateLimit header. */
+export const MAX_AMOUNT = 999_999_999_999_999;
+export const DAY_MS = 86_400_000;
+export const MAX_BODY_BYTES = 1024 * 1024;
+export const MAX_METADATA_BYTES = 4096;
+
+/** Postgres stores neither NUL nor half of a surrogate pair. */
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+const UNSTORABLE_MESSAGE = 'Must not contain NUL or a lone surrogate';
+
+export function text(maxLength: number, minLength: number = 1): z.ZodString {
+  return z
+    .string()
+    .min(minLength)
+    .max(maxLength)
+    .refine((value) => !UNSTORABLE.test(value), UNSTORABLE_MESSAGE);
+}
+
+/** A number as a query string carries it. */
+export function queryInteger(min: number, max: number): z.ZodCoercedNumber<number> {
+  return z.coerce.number<number>().int().min(min).max(max);
+}
+
+export const idSchema = text(64);
+export const nameSchema = text(200).refine((name) => name.trim() !== '', 'Must not be blank');
+export const amountSchema = z.int().min(0).max(MAX_AMOUNT);
+export const scopeSchema = text(200);
+export const idempotencyKeySchema = text(255);
+export const versionSchema = z.int().min(1).max(2_147_483_647);
+
+export const timeSchema = z.iso
+  .datetime({ offset: true, error: 'Must be an ISO 8601 time, such as 2027-01-31T09:00:00Z' })
+  .refine((time) => {
+    const year = new Date(time).getUTCFullYear();
+    return Number.isNaN(year) || (year >= 1970 && year <= 9000);
+  }, 'Must be between the years 1970 and 9000');
+
+function isTimeZone(name: string): boolean {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: name });
+    return /^[a-z]/i.test(name);
+  } catch {
+    return false;
+  }
+}
+
+export const timeZoneSchema = text(64).refine(
+  isTimeZone,
+  'Must be an IANA time zone, such as Europe/Berlin',
+);
+export const billingDaySchema = z.int().min(1).max(31);
+
+const MAX_METADATA_DEPTH = 8;
+
+function metadataFault(value: unknown, depth: number): string | undefined {
+  if (typeof value === 'string') {
+    return UNSTORABLE.test(value) ? UNSTORABLE_MESSAGE : undefined;
+  }
+  if (typeof value === 'number' && !Number.isFinite(value)) return 'Numbers must be finite';
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (depth > MAX_METADATA_DEPTH) return `Must not nest deeper than ${MAX_METADATA_DEPTH} levels`;
+  for (const [name, member] of Object.entries(value)) {
+    const fault = metadataFault(name, depth) ?? metadataFault(member, depth + 1);
+    if (fault) return fault;
+  }
+  return undefined;
+}
+
+export const metadataSchema = z.record(z.string(), z.unknown()).superRefine((value, context) => {
+  const fault = metadataFault(value, 1);
+  if (fault) {
+    context.addIssue({ code: 'custom', message: fault });
+  } else if (new TextEncoder().encode(JSON.stringify(value)).length > MAX_METADATA_BYTES) {
+    context.addIssue({ code: 'custom', message: `Must not exceed ${MAX_METADATA_BYTES} bytes` });
+  }
+});
+export type Metadata = z.infer<typeof metadataSchema>;
+
+export const pageQuerySchema = z.strictObject({
+  pageSize: queryInteger(1, 1000).default(50),
+  cursor: text(200).optional(),
+  q: text(200, 0).optional(),
+});
+export const tenantPageQuerySchema = pageQuerySchema.extend({ tenantId: idSchema.optional() });
+export type PageQuery = z.infer<typeof pageQuerySchema>;
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+export function pageOf<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item>; nextCursor: z.ZodNullable<z.ZodString> }> {
+  return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+}

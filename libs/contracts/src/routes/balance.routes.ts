@@ -1,0 +1,82 @@
+import {
+  balanceSchema,
+  budgetOutlookQuerySchema,
+  budgetOutlooksSchema,
+  grantSchema,
+  holdsSchema,
+  resetSchema,
+} from '../balance';
+import type { Route } from './route';
+
+export const balanceRoutes = {
+  getKeyBalance: {
+    method: 'GET',
+    path: '/v1/keys/:id/balance',
+    summary: "Read a key's balances",
+    access: 'read',
+    response: balanceSchema,
+  },
+  listKeyHolds: {
+    method: 'GET',
+    path: '/v1/keys/:id/holds',
+    summary: "List a key's open reservations",
+    access: 'read',
+    response: holdsSchema,
+  },
+  grantToKey: {
+    method: 'POST',
+    path: '/v1/keys/:id/grants',
+    summary: "Add to or take from a key's budget",
+    access: 'write',
+    body: grantSchema,
+    response: balanceSchema,
+    problems: ['idempotency_conflict'],
+  },
+  resetKeyLimit: {
+    method: 'POST',
+    path: '/v1/keys/:id/reset',
+    summary: "Refill a key's bucket or calendar budget",
+    access: 'write',
+    body: resetSchema,
+    response: balanceSchema,
+  },
+  getTenantBalance: {
+    method: 'GET',
+    path: '/v1/tenants/:id/balance',
+    summary: "Read a tenant's balances",
+    access: 'read',
+    response: balanceSchema,
+  },
+  listTenantHolds: {
+    method: 'GET',
+    path: '/v1/tenants/:id/holds',
+    summary: "List a tenant's open reservations",
+    access: 'read',
+    response: holdsSchema,
+  },
+  grantToTenant: {
+    method: 'POST',
+    path: '/v1/tenants/:id/grants',
+    summary: "Add to or take from a tenant's budget",
+    access: 'platform',
+    body: grantSchema,
+    response: balanceSchema,
+    problems: ['idempotency_conflict'],
+  },
+  resetTenantLimit: {
+    method: 'POST',
+    path: '/v1/tenants/:id/reset',
+    summary: "Refill a tenant's bucket or calendar budget",
+    access: 'platform',
+    body: resetSchema,
+    response: balanceSchema,
+  },
+  listBudgetOutlooks: {
+    method: 'GET',
+    path: '/v1/budgets',
+    summary: 'List the budgets nearest their end',
+    access: 'read',
+    query: budgetOutlookQuerySchema,
+    response: budgetOutlooksSchema,
+  },
+} as const satisfies Record<string, Route>;

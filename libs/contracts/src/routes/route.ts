@@ -1,0 +1,29 @@
+import type { z } from 'zod';
+import type { ProblemCode } from '../codes';
+
+/**
+ * Who may call a route. `decide` is the enforce and admin roles, `read` is viewer and admin,
+ * `write` is any admin, `platform` is an admin of the whole platform, `operator` is anyone signed
+ * in to the dashboard, and `key` is the holder of an API key.
+ */
+export type Access = 'public' | 'key' | 'decide' | 'read' | 'write' | 'platform' | 'operator';
+
+export interface Route {
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  /** With `:id` for a parameter. */
+  path: string;
+  summary: string;
+  access: Access;
+  query?: z.ZodType;
+  body?: z.ZodType;
+  /** The status of success, if not 200. */
+  status?: 201 | 204 | 302;
+  response?: z.ZodType;
+  /** Problems particular to the route, beyond those that its access and input imply. */
+  problems?: readonly ProblemCode[];
+}
+
+/** What a handler receives, after defaults. */
+export type BodyOf<R extends { body: z.ZodType }> = z.output<R['body']>;
+export type QueryOf<R extends { query: z.ZodType }> = z.output<R['query']>;
+export type ResponseOf<R> = R extends { response: z.ZodType } ? z.output<R['response']> : undefined;

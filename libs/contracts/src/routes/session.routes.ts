@@ -1,0 +1,76 @@
+import {
+  changePasswordSchema,
+  linkSchema,
+  linkTokenSchema,
+  redeemLinkSchema,
+  sessionSchema,
+  signInSchema,
+} from '../access';
+import type { Route } from './route';
+
+export const sessionRoutes = {
+  getSession: {
+    method: 'GET',
+    path: '/v1/auth/session',
+    summary: 'Tell who is signed in',
+    access: 'public',
+    response: sessionSchema,
+  },
+  signIn: {
+    method: 'POST',
+    path: '/v1/auth/sign-in',
+    summary: 'Sign in with a password',
+    access: 'public',
+    body: signInSchema,
+    response: sessionSchema,
+    problems: ['invalid_credentials', 'too_many_attempts'],
+  },
+  signOut: {
+    method: 'POST',
+    path: '/v1/auth/sign-out',
+    summary: 'Sign out',
+    access: 'public',
+    status: 204,
+  },
+  changePassword: {
+    method: 'POST',
+    path: '/v1/auth/password',
+    summary: "Change one's own password",
+    access: 'operator',
+    body: changePasswordSchema,
+    status: 204,
+    problems: ['too_many_attempts'],
+  },
+  inspectLink: {
+    method: 'POST',
+    path: '/v1/auth/links/inspect',
+    summary: 'Tell what a one-time link is for',
+    access: 'public',
+    body: linkTokenSchema,
+    response: linkSchema,
+    problems: ['link_expired'],
+  },
+  redeemLink: {
+    method: 'POST',
+    path: '/v1/auth/links/redeem',
+    summary: 'Use a one-time link and sign in',
+    access: 'public',
+    body: redeemLinkSchema,
+    response: sessionSchema,
+    problems: ['link_expired'],
+  },
+  startSingleSignOn: {
+    method: 'GET',
+    path: '/v1/auth/sso/start',
+    summary: 'Go to the OpenID Connect provider',
+    access: 'public',
+    status: 302,
+  },
+  finishSingleSignOn: {
+    method: 'GET',
+    path: '/v1/auth/sso/callback',
+    summary: 'Return from the provider, to / or to /sign-in/?error=',
+    access: 'public',
+    status: 302,
+  },
+} as const satisfies Record<string, Route>;

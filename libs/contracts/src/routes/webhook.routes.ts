@@ -1,0 +1,66 @@
+import { pageOf, pageQuerySchema, tenantPageQuerySchema } from '../primitives';
+import {
+  createWebhookSchema,
+  deliverySchema,
+  issuedWebhookSchema,
+  updateWebhookSchema,
+  webhookSchema,
+} from '../webhook';
+import type { Route } from './route';
+
+export const webhookRoutes = {
+  createWebhook: {
+    method: 'POST',
+    path: '/v1/webhooks',
+    summary: 'Create a webhook',
+    access: 'write',
+    body: createWebhookSchema,
+    status: 201,
+    response: issuedWebhookSchema,
+  },
+  listWebhooks: {
+    method: 'GET',
+    path: '/v1/webhooks',
+    summary: 'List webhooks',
+    access: 'read',
+    query: tenantPageQuerySchema,
+    response: pageOf(webhookSchema),
+  },
+  getWebhook: {
+    method: 'GET',
+    path: '/v1/webhooks/:id',
+    summary: 'Read a webhook',
+    access: 'read',
+    response: webhookSchema,
+  },
+  updateWebhook: {
+    method: 'PATCH',
+    path: '/v1/webhooks/:id',
+    summary: 'Change a webhook',
+    access: 'write',
+    body: updateWebhookSchema,
+    response: webhookSchema,
+  },
+  deleteWebhook: {
+    method: 'DELETE',
+    path: '/v1/webhooks/:id',
+    summary: 'Delete a webhook',
+    access: 'write',
+    status: 204,
+  },
+  testWebhook: {
+    method: 'POST',
+    path: '/v1/webhooks/:id/test',
+    summary: 'Send a test event now',
+    access: 'write',
+    response: deliverySchema,
+  },
+  listDeliveries: {
+    method: 'GET',
+    path: '/v1/webhooks/:id/deliveries',
+    summary: "List a webhook's deliveries, newest first",
+    access: 'read',
+    query: pageQuerySchema,
+    response: pageOf(deliverySchema),
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { limitSchema, limitsSchema } from './limit';
+import {
+  billingDaySchema,
+  idSchema,
+  metadataSchema,
+  nameSchema,
+  tenantPageQuerySchema,
+  text,
+  timeZoneSchema,
+  versionSchema,
+} from './primitives';
+
+const tenantStatusSchema = z.enum(['active', 'suspended']);
+const onOutageSchema = z.enum(['deny', 'local']);
+
+export const createTenantSchema = z.strictObject({
+  name: nameSchema,
+  externalId: text(200).nullish(),
+  timeZone: timeZoneSchema.optional(),
+  billingDay: billingDaySchema.optional(),
+  status: tenantStatusSchema.optional(),
+  onOutage: onOutageSchema.optional(),
+  planId: idSchema.nullish(),
+  limits: limitsSchema.nullish(),
+  metadata: metadataSchema.nullish(),
+});
+export const updateTenantSchema = createTenantSchema
+  .partial()
+  .extend({ version: versionSchema.optional() });
+
+export const tenantQuerySchema = tenantPageQuerySchema.extend({
+  planId: idSchema.optional(),
+  externalId: text(200).optional(),
+  status: tenantStatusSchema.optional(),
+});
+
+export const tenantSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  externalId: z.string().nullable(),
+  timeZone: z.string(),
+  billingDay: z.int(),
+  status: tenantStatusSchema,
+  onOutage: onOutageSchema,
+  planId: z.string().nullable(),
+  planName: z.string().nullable(),
+  limits: z.array(limitSchema),
+  metadata: z.record(z.string(), z.unknown()),
+  version: z.int(),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+});
+export type Tenant = z.infer<typeof tenantSchema>;

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { idSchema, text } from './primitives';
+
+export const webhookEventSchema = z.enum([
+  'budget.warning',
+  'budget.exhausted',
+  'key.expiring',
+  'key.created',
+  'key.updated',
+  'key.rotated',
+  'key.revoked',
+  'key.deleted',
+  'keys.imported',
+]);
+export type WebhookEvent = z.infer<typeof webhookEventSchema>;
+
+const editableFields = {
+  url: text(2000).pipe(z.url({ protocol: /^https?$/, error: 'Must be an http or https URL' })),
+  events: z.array(webhookEventSchema).min(1).max(32),
+  description: text(200, 0).optional(),
+};
+const webhookStatusSchema = z.enum(['active', 'disabled']);
+
+export const createWebhookSchema = z.strictObject({
+  ...editableFields,
+  tenantId: idSchema.nullish().describe("Only this tenant's events"),
+});
+export const updateWebhookSchema = z
+  .strictObject({ ...editableFields, status: webhookStatusSchema })
+  .partial();
+
+export const webhookSchema = z.object({
+  id: z.string(),
+  url: z.string(),
+  description: z.string(),
+  events: z.array(webhookEventSchema),
+  status: webhookStatusSchema,
+  tenantId: z.string().nullable(),
+  tenantName: z.string().nullable(),
+  createdAt: z.string(),
+});
+export type Webhook = z.infer<typeof webhookSchema>;
+export const issuedWebhookSchema = webhookSchema.extend({ secret: z.string() });
+
+export const deliverySchema = z.object({
+  id: z.string().describe('Sent as webhook-id'),
+  event: z.string(),
+  payload: z.record(z.string(), z.unknown()),
+  status: z.enum(['pending', 'delivered', 'failed']),
+  attempts: z.int(),
+  responseStatus: z.int().nullable(),
+  error: z.string().nullable(),
+  lastAttemptAt: z.string().nullable(),
+  nextAttemptAt: z.string().nullable(),
+  createdAt: z.string(),
+});
+export type Delivery = z.infer<typeof deliverySchema>;
