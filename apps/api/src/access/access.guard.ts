@@ -1,0 +1,34 @@
+import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { notFound } from '../platform/problem';
+import { Authenticator } from './authenticator.service';
+import { authorize } from './caller';
+
+/** Admits a request by its route's declared access. A route that declares none is closed. */
+@Injectable()
+export class AccessGuard implements CanActivate {
+  constructor(private readonly authenticator: Authenticator) {}
+
+  async canActivate(context: ExecutionContext): Promise<boolean> {
+    const request = context
+      .switchToHttp()
+      .getRequest<FastifyRequest<{ Params: { id?: string } }>>();
+    const { route } = request.routeOptions.config;
+    if (!route) throw new Error('The route declares no access');
+
+    if (route.access === 'public') {
+      this.authenticator.refuseCrossSiteWrite(request);
+    } else if (route.access !== 'key') {
+      const caller = await this.authenticator.authenticate(request);
+      const { id } = request.params;
+      // Platform routes with an id are a tenant's, and another tenant's must look absent.
+      const elsewhere = id !== undefined && caller.tenantId !== null && id !== caller.tenantId;
+      if (route.access === 'platform' && caller.role === 'admin' && elsewhere) {
+        throw notFound('tenant');
+      }
+      authorize(caller, route.access);
+      request.caller = caller;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { APP_GUARD, APP_INTERCEPTOR } from '@nestjs/core';
+import { AccessGuard } from './access.guard';
+import { Authenticator } from './authenticator.service';
+import { RouteInterceptor } from './route.interceptor';
+
+@Module({
+  providers: [
+    Authenticator,
+    { provide: APP_GUARD, useClass: AccessGuard },
+    { provide: APP_INTERCEPTOR, useClass: RouteInterceptor },
+  ],
+  exports: [Authenticator],
+})
+export class AccessModule {}

@@ -1,0 +1,88 @@
+import '@fastify/cookie';
+import { Injectable } from '@nestjs/common';
+import type { Role } from '@weir/contracts';
+import type { FastifyRequest } from 'fastify';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { sha256 } from '../platform/ids';
+import { ProblemError } from '../platform/problem';
+import { Settings } from '../platform/settings';
+import type { Caller } from './caller';
+
+export const SESSION_COOKIE = 'weir_session';
+
+export const SETTING_ADMIN: Caller = {
+  type: 'access_token',
+  id: 'WEIR_ADMIN_TOKEN',
+  name: 'WEIR_ADMIN_TOKEN',
+  role: 'admin',
+  tenantId: null,
+};
+
+export function bearerOf(authorization: string | undefined): string | undefined {
+  return authorization?.match(/^Bearer +(.+)$/i)?.[1];
+}
+
+export function unauthorized(): ProblemError {
+  return new ProblemError('unauthorized', 'Send a valid access token: Authorization: Bearer wt_…');
+}
+
+/** Finds who is calling. It asks Postgres every time, so a removal takes effect at once. */
+@Injectable()
+export class Authenticator {
+  private readonly adminTokenHash?: string;
+
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+    private readonly settings: Settings,
+  ) {
+    const { WEIR_ADMIN_TOKEN } = settings.env;
+    this.adminTokenHash = WEIR_ADMIN_TOKEN && sha256(WEIR_ADMIN_TOKEN);
+  }
+
+  isAdminToken(tokenHash: string): boolean {
+    return tokenHash === this.adminTokenHash;
+  }
+
+  async authenticate(request: FastifyRequest): Promise<Caller> {
+    const token = bearerOf(request.headers.authorization);
+    const caller = await (token ? this.accessToken(token) : this.operator(request));
+    if (!caller) throw unauthorized();
+    return caller;
+  }
+
+  /** The operator whose session the request carries, if any. */
+  async operator(request: FastifyRequest): Promise<Caller | undefined> {
+    const secret = request.server.parseCookie(request.headers.cookie ?? '')[SESSION_COOKIE];
+    if (!secret) return undefined;
+    this.refuseCrossSiteWrite(request);
+    const session = await this.database.prisma.session.findUnique({
+      where: { sha256: sha256(secret), expiresAt: { gt: this.clock.now() } },
+      select: { operator: true },
+    });
+    if (!session) return undefined;
+    const { id, name, role, tenantId } = session.operator;
+    return { type: 'operator', id, name, role: role as Role, tenantId };
+  }
+
+  /** Browsers say where a request comes from; other clients carry no one else's cookie. */
+  refuseCrossSiteWrite({ method, headers, host }: FastifyRequest): void {
+    if (method === 'GET' || method === 'HEAD') return;
+    const ownHosts = [host, URL.parse(this.settings.env.WEIR_PUBLIC_URL ?? '')?.host];
+    const site = headers['sec-fetch-site'];
+    const crossSite = site
+      ? site !== 'same-origin'
+      : headers.origin !== undefined && !ownHosts.includes(URL.parse(headers.origin)?.host ?? '');
+    if (crossSite) throw new ProblemError('cross_site_request', 'Another site sent this request.');
+  }
+
+  private async accessToken(token: string): Promise<Caller | undefined> {
+    const hash = sha256(token);
+    if (this.isAdminToken(hash)) return SETTING_ADMIN;
+    const row = await this.database.prisma.accessToken.findUnique({ where: { sha256: hash } });
+    if (!row) return undefined;
+    const { id, name, role, tenantId } = row;
+    return { type: 'access_token', id, name, role: role as Role, tenantId };
+  }
+}

@@ -1,0 +1,35 @@
+import {
+  applyDecorators,
+  createParamDecorator,
+  type ExecutionContext,
+  HttpCode,
+  RequestMapping,
+  RequestMethod,
+} from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { Route } from '@weir/contracts';
+import type { FastifyRequest } from 'fastify';
+import type { Caller } from './caller';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    route?: Route;
+  }
+  interface FastifyRequest {
+    caller?: Caller;
+  }
+}
+
+/** Serves a route of the contracts: its method, path, access, status and validated input. */
+export function Serve(route: Route): MethodDecorator {
+  return applyDecorators(
+    RequestMapping({ path: route.path, method: RequestMethod[route.method] }),
+    HttpCode(route.status ?? 200),
+    RouteConfig({ route }),
+  );
+}
+
+export const CurrentCaller = createParamDecorator(
+  (_: unknown, context: ExecutionContext) =>
+    context.switchToHttp().getRequest<FastifyRequest>().caller,
+);

@@ -1,0 +1,34 @@
+import {
+  type CallHandler,
+  type ExecutionContext,
+  Injectable,
+  type NestInterceptor,
+} from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { map, type Observable } from 'rxjs';
+import { Committed } from '../changes/changes.service';
+import { invalidField, parseInput } from '../platform/problem';
+
+/** Validates a request by its route's schemas, and answers 202 for a change not yet obeyed. */
+@Injectable()
+export class RouteInterceptor implements NestInterceptor {
+  intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    const http = context.switchToHttp();
+    const request = http.getRequest<FastifyRequest<{ Params: { id?: string } }>>();
+    const reply = http.getResponse<FastifyReply>();
+    const { body, query } = request.routeOptions.config.route!;
+
+    if (request.params.id?.includes('\0')) throw invalidField('id', 'Must not contain NUL');
+    if (query) request.query = parseInput(query, request.query);
+    if (body) request.body = parseInput(body, request.body ?? {});
+    reply.header('cache-control', 'no-store');
+
+    return next.handle().pipe(
+      map((result: unknown) => {
+        if (!(result instanceof Committed)) return result;
+        if (!result.obeyed) reply.status(202);
+        return result.value;
+      }),
+    );
+  }
+}

@@ -1,0 +1,44 @@
+import 'reflect-metadata';
+import cookie from '@fastify/cookie';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { MAX_BODY_BYTES } from '@weir/contracts';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { randomBytes } from 'node:crypto';
+import { AppModule } from './app.module';
+import { Clock } from './platform/clock';
+import { parseJsonBodies } from './platform/json-body';
+import { PlatformModule } from './platform/platform.module';
+import { ProblemFilter } from './platform/problem.filter';
+import type { Settings } from './platform/settings';
+
+/** A reservation's id describes the reservation, with up to 16 meters. */
+const MAX_ID_LENGTH = 4096;
+
+/** Weir, migrated and initialised but not yet listening. */
+export async function createApp(
+  settings: Settings,
+  clock: Clock = new Clock(),
+): Promise<NestFastifyApplication> {
+  const processTag = randomBytes(4).toString('hex');
+  let requestCount = 0;
+  const adapter = new FastifyAdapter({
+    bodyLimit: MAX_BODY_BYTES,
+    routerOptions: { maxParamLength: MAX_ID_LENGTH },
+    trustProxy: settings.env.WEIR_TRUST_PROXY,
+    skipMiddie: true,
+    // While draining, a request on an open connection is served and the connection then closed.
+    return503OnClosing: false,
+    genReqId: () => `req_${processTag}${(++requestCount).toString(36)}`,
+    frameworkErrors: (error: FastifyError, request: FastifyRequest, reply: FastifyReply) =>
+      app.get(ProblemFilter).send(error, request, reply),
+  });
+  const app: NestFastifyApplication = await NestFactory.create(
+    { module: AppModule, imports: [PlatformModule.with(settings, clock)] },
+    adapter,
+    { logger: false, abortOnError: false, bodyParser: false },
+  );
+  parseJsonBodies(adapter.getInstance());
+  await app.register(cookie, { hook: false });
+  return app.init();
+}

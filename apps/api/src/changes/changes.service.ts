@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { newId } from '../platform/ids';
+import { appendChangeQuery, LOCK_REVISION } from './change-log';
+import { type Actor, type AuditEntry, ChangeDraft } from './change-draft';
+
+/** A handler that returns this answers with `value`, and with 202 if it is not yet `obeyed`. */
+export class Committed<Value> {
+  constructor(
+    readonly value: Value,
+    readonly obeyed: boolean,
+  ) {}
+}
+
+type AuditListener = (entry: AuditEntry, draft: ChangeDraft) => Promise<void>;
+
+/** The one way to change what Weir enforces or who may use it. */
+@Injectable()
+export class Changes {
+  private readonly auditListeners: AuditListener[] = [];
+  private raiseFence?: () => Promise<boolean>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  /** `raiseFence` makes every process obey what is committed, and tells whether it could. */
+  enforceWith(raiseFence: () => Promise<boolean>): void {
+    this.raiseFence = raiseFence;
+  }
+
+  /** `listener` runs inside each change's transaction. */
+  onAudit(listener: AuditListener): void {
+    this.auditListeners.push(listener);
+  }
+
+  /** Changes run one at a time across all processes, so `work` may check and then write. */
+  async commit<Value>(
+    actor: Actor,
+    work: (draft: ChangeDraft) => Promise<Value>,
+  ): Promise<Committed<Value>> {
+    const { value, fenced } = await this.database.prisma.$transaction(async (tx) => {
+      await tx.$queryRawUnsafe(LOCK_REVISION);
+      const draft = new ChangeDraft(tx, this.clock.now());
+      const value = await work(draft);
+      for (const entry of draft.audits) await this.record(actor, entry, draft);
+
+      const fenced = draft.touched.length > 0 || draft.adjustments.length > 0;
+      if (fenced) {
+        const { text, values } = appendChangeQuery(draft, draft.now);
+        await tx.$executeRawUnsafe(text, ...values);
+      }
+      return { value, fenced };
+    });
+    return new Committed(value, !fenced || (await this.raiseFence?.()) === true);
+  }
+
+  private async record(actor: Actor, entry: AuditEntry, draft: ChangeDraft): Promise<void> {
+    await draft.tx.auditEvent.create({
+      data: {
+        ...entry,
+        id: newId('evt'),
+        actorType: actor.type,
+        actorId: actor.id,
+        actorName: actor.name,
+        createdAt: draft.now,
+      },
+    });
+    for (const listener of this.auditListeners) await listener(entry, draft);
+  }
+}

@@ -1,0 +1,49 @@
+import { Injectable } from '@nestjs/common';
+import { type Logger, pino, stdTimeFunctions } from 'pino';
+import { Settings } from './settings';
+
+type Fields = Record<string, unknown>;
+
+/** Drivers hang queries and their arguments on errors, so only the message is logged. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof AggregateError) return reasonOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** JSON lines on standard output. */
+@Injectable()
+export class Log {
+  private readonly logger: Logger;
+  private readonly failing = new Set<string>();
+
+  constructor(settings: Settings) {
+    this.logger = pino({
+      level: settings.env.WEIR_LOG_LEVEL,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    });
+  }
+
+  info(message: string, fields: Fields = {}): void {
+    this.logger.info(fields, message);
+  }
+
+  warn(message: string, fields: Fields = {}): void {
+    this.logger.warn(fields, message);
+  }
+
+  error(message: string, fields: Fields = {}): void {
+    this.logger.error(fields, message);
+  }
+
+  /** Logs once for a whole spell of failures, which `working` ends. */
+  failed(activity: string, error: unknown): void {
+    if (this.failing.has(activity)) return;
+    this.failing.add(activity);
+    this.warn(`${activity} is failing`, { reason: reasonOf(error) });
+  }
+
+  working(activity: string): void {
+    if (this.failing.delete(activity)) this.info(`${activity} works again`);
+  }
+}

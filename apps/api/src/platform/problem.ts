@@ -1,0 +1,48 @@
+import { type FieldError, type ProblemCode } from '@weir/contracts';
+import type { z } from 'zod';
+
+/** An error for the caller. `detail` is shown to them, so it never holds a secret. */
+export class ProblemError extends Error {
+  constructor(
+    readonly code: ProblemCode,
+    detail: string,
+    readonly errors?: FieldError[],
+  ) {
+    super(detail);
+  }
+}
+
+export function notFound(noun: string): ProblemError {
+  return new ProblemError('not_found', `No such ${noun}.`);
+}
+
+const MAX_FIELD_ERRORS = 20;
+
+export function invalidFields(errors: FieldError[]): ProblemError {
+  const shown = errors.slice(0, MAX_FIELD_ERRORS);
+  const sentences = shown.map(({ path, message }) => (path ? `${path}: ${message}` : message));
+  return new ProblemError('invalid_request', sentences.join('; '), shown);
+}
+
+export function invalidField(path: string, message: string): ProblemError {
+  return invalidFields([{ path, message }]);
+}
+
+function fieldErrorsOf(issue: z.core.$ZodIssue): FieldError[] {
+  const pathTo = (...last: string[]): string => [...issue.path, ...last].join('.');
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => ({ path: pathTo(key), message: 'Unknown field' }));
+  }
+  const cause = issue.code === 'invalid_key' ? issue.issues[0] : undefined;
+  return [{ path: pathTo(), message: (cause ?? issue).message }];
+}
+
+/** Parses a caller's input, or throws the 400 that names each bad field. */
+export function parseInput<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  throw invalidFields(result.error.issues.flatMap(fieldErrorsOf));
+}

@@ -1,0 +1,98 @@
+import path from 'node:path';
+import { z } from 'zod';
+
+function integer(min: number, max: number): z.ZodType<number, string> {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z
+    .string()
+    .regex(/^\d+$/, error)
+    .transform(Number)
+    .refine((value) => value >= min && value <= max, error);
+}
+
+function oneOf<const Value extends string>(...values: Value[]): z.ZodEnum<{ [V in Value]: V }> {
+  return z.enum(values, `must be one of ${values.join(', ')}`);
+}
+
+const flag = z.stringbool('must be true or false');
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
+const redisUrl = z.url({
+  protocol: /^rediss?$/,
+  error: 'must be a redis:// or rediss:// URL, or several separated by commas',
+});
+
+const environmentSchema = z.object({
+  HOST: z.string().default('127.0.0.1'),
+  PORT: integer(0, 65_535).default(8080),
+  DATABASE_URL: z
+    .url({ protocol: /^postgres(ql)?$/, error: 'must be a postgres:// URL' })
+    .optional(),
+  REDIS_URL: z
+    .string()
+    .transform((urls) => urls.split(',').map((url) => url.trim()))
+    .pipe(z.array(redisUrl))
+    .optional(),
+  WEIR_REDIS_MODE: oneOf('standalone', 'cluster', 'sentinel').default('standalone'),
+  WEIR_REDIS_SENTINEL_NAME: z.string().default('mymaster'),
+  WEIR_REDIS_SENTINEL_PASSWORD: z.string().optional(),
+  WEIR_REDIS_TIMEOUT_MS: integer(20, 60_000).default(200),
+  WEIR_DATA_DIR: z.string().default('.weir'),
+  WEIR_ADMIN_TOKEN: z
+    .string()
+    .regex(/^[!-~]{32,512}$/, 'must be 32 to 512 visible ASCII characters')
+    .optional(),
+  WEIR_PUBLIC_URL: httpUrl.optional(),
+  WEIR_TRUST_PROXY: flag.default(false),
+  WEIR_LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error', 'silent').default('info'),
+  WEIR_MAX_HOLDS: integer(1, 1e7).default(10_000),
+  WEIR_MAX_RECORDS: integer(1, 1e9).default(1_000_000),
+  WEIR_MAX_BACKLOG: integer(1000, 1e9).default(1_000_000),
+  WEIR_WEBHOOKS_ALLOW_PRIVATE: flag.default(false),
+  WEIR_OIDC_ISSUER: httpUrl.optional(),
+  WEIR_OIDC_CLIENT_ID: z.string().optional(),
+  WEIR_OIDC_CLIENT_SECRET: z.string().optional(),
+});
+type Environment = z.infer<typeof environmentSchema>;
+
+/** Each setting, and the others that it makes no sense without. */
+const COMPANIONS: [keyof Environment, keyof Environment][] = [
+  ['DATABASE_URL', 'REDIS_URL'],
+  ['REDIS_URL', 'DATABASE_URL'],
+  ['WEIR_OIDC_ISSUER', 'WEIR_OIDC_CLIENT_ID'],
+  ['WEIR_OIDC_ISSUER', 'WEIR_PUBLIC_URL'],
+  ['WEIR_OIDC_CLIENT_ID', 'WEIR_OIDC_ISSUER'],
+];
+
+/** A reason not to start that the person starting Weir can mend; shown without a stack. */
+export class StartupError extends Error {}
+
+export class Settings {
+  constructor(
+    readonly env: Environment,
+    /** The built package's folder, with the migrations, the dashboard and the worker. */
+    private readonly distDir: string,
+  ) {}
+
+  get embedded(): boolean {
+    return this.env.DATABASE_URL === undefined;
+  }
+
+  asset(name: string): string {
+    return path.join(this.distDir, name);
+  }
+}
+
+/** Messages name the setting and never its value, which may be a secret. */
+export function readSettings(variables: NodeJS.ProcessEnv, distDir: string): Settings {
+  const given = Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
+  const { data: env, error } = environmentSchema.safeParse(given);
+  const faults = error?.issues.map((issue) => `${String(issue.path[0])} ${issue.message}`) ?? [];
+  for (const [name, companion] of COMPANIONS) {
+    if (given[name] && !given[companion]) faults.push(`${companion} must be set with ${name}`);
+  }
+  if (env?.WEIR_REDIS_MODE === 'standalone' && (env.REDIS_URL?.length ?? 0) > 1) {
+    faults.push('REDIS_URL names several servers, so WEIR_REDIS_MODE must be cluster or sentinel');
+  }
+  if (!env || faults.length > 0) throw new StartupError(faults.join('\n'));
+  return new Settings(env, distDir);
+}

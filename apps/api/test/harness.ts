@@ -1,0 +1,42 @@
+import { apiClient } from '@weir/testing/api-client';
+import { type Env, freshStores, TEST_SETTINGS } from '@weir/testing/stores';
+import path from 'node:path';
+import { createApp } from '../src/app';
+import { Clock } from '../src/platform/clock';
+import { readSettings } from '../src/platform/settings';
+
+/** Stands still until moved, for the API and for Redis's scripts alike. */
+export class ManualClock extends Clock {
+  override readonly overridesRedis = true;
+  private timeMs: number;
+
+  constructor(time = '2027-01-15T12:00:00Z') {
+    super();
+    this.timeMs = Date.parse(time);
+  }
+
+  override nowMs() {
+    return this.timeMs;
+  }
+
+  set(time: string) {
+    this.timeMs = Date.parse(time);
+  }
+
+  advance(ms: number) {
+    this.timeMs += ms;
+  }
+}
+
+export type Weir = Awaited<ReturnType<typeof startWeir>>;
+
+/** Weir in this process, on a manual clock. Pass another's `stores` and `clock` to join it. */
+export async function startWeir(options: { stores?: Env; env?: Env; clock?: ManualClock } = {}) {
+  const stores = options.stores ?? (await freshStores());
+  const clock = options.clock ?? new ManualClock();
+  const env = { WEIR_LOG_LEVEL: 'error', ...TEST_SETTINGS, ...stores, ...options.env };
+  const app = await createApp(readSettings(env, path.resolve('dist')), clock);
+  await app.listen(0, '127.0.0.1');
+  const url = await app.getUrl();
+  return { app, url, stores, clock, api: apiClient(url), stop: () => app.close() };
+}

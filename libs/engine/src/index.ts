@@ -1,0 +1,3 @@
+export type * from './change';
+export * from './rules/balance-id';
+export * from './rules/calendar';

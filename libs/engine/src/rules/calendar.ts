@@ -1,0 +1,99 @@
+import type { Period } from '@weir/contracts';
+import { Temporal } from 'temporal-polyfill';
+
+/** The end of a period that has none. */
+export const NEVER_MS = 999_999_999_999_999;
+const HOUR_MS = 3_600_000;
+
+/** A tenant's time zone and billing day, as chosen at `sinceMs`. */
+export interface CalendarSetting {
+  timeZone: string;
+  billingDay: number;
+  sinceMs: number;
+}
+
+/** `[startMs, endMs)` */
+export interface Span {
+  startMs: number;
+  endMs: number;
+}
+
+function zoned(atMs: number, timeZone: string): Temporal.ZonedDateTime {
+  return Temporal.Instant.fromEpochMilliseconds(atMs).toZonedDateTimeISO(timeZone);
+}
+
+/** A change of offset always starts a new hour, so a half-hour shift makes one short hour. */
+function hourAt(atMs: number, timeZone: string): Span {
+  const time = zoned(atMs, timeZone);
+  const startMs = atMs - (time.minute * 60_000 + time.second * 1000 + time.millisecond);
+  const shiftWithin = (fromMs: number, toMs: number): number | undefined => {
+    const from = zoned(fromMs, timeZone);
+    if (from.offsetNanoseconds === zoned(toMs, timeZone).offsetNanoseconds) return undefined;
+    return from.getTimeZoneTransition('next')?.epochMilliseconds;
+  };
+  return {
+    startMs: shiftWithin(startMs, atMs) ?? startMs,
+    endMs: shiftWithin(atMs, startMs + HOUR_MS) ?? startMs + HOUR_MS,
+  };
+}
+
+/** The first day of the period that is `step` periods from the one around `date`. */
+function firstDay(
+  date: Temporal.PlainDate,
+  period: 'day' | 'week' | 'month',
+  billingDay: number,
+  step: number,
+): Temporal.PlainDate {
+  if (period === 'day') return date.add({ days: step });
+  if (period === 'week') return date.add({ days: step * 7 + 1 - date.dayOfWeek });
+  const beforeBillingDay = date.day < Math.min(billingDay, date.daysInMonth);
+  const month = date.with({ day: 1 }).add({ months: beforeBillingDay ? step - 1 : step });
+  return month.with({ day: billingDay }, { overflow: 'constrain' });
+}
+
+function spanUnder({ timeZone, billingDay }: CalendarSetting, period: Period, atMs: number): Span {
+  if (period === 'lifetime') return { startMs: 0, endMs: NEVER_MS };
+  if (period === 'hour') return hourAt(atMs, timeZone);
+  const date = zoned(atMs, timeZone).toPlainDate();
+  const boundary = (step: number): number =>
+    firstDay(date, period, billingDay, step).toZonedDateTime(timeZone).epochMilliseconds;
+  const endMs = boundary(1);
+  // Where clocks go back across midnight, yesterday's date returns after today has begun.
+  return atMs < endMs ? { startMs: boundary(0), endMs } : { startMs: endMs, endMs: boundary(2) };
+}
+
+/** A tenant's periods. A new setting applies from the end of the period in which it was made. */
+export class Calendar {
+  private readonly lastSpans = new Map<Period, Span>();
+
+  /** `settings` is oldest first, and not empty. */
+  constructor(private readonly settings: CalendarSetting[]) {}
+
+  static fixed(timeZone: string, billingDay: number = 1): Calendar {
+    return new Calendar([{ timeZone, billingDay, sinceMs: 0 }]);
+  }
+
+  periodAt(period: Period, atMs: number): Span {
+    const last = this.lastSpans.get(period);
+    if (last && last.startMs <= atMs && atMs < last.endMs) return last;
+    const span = this.compute(period, atMs);
+    this.lastSpans.set(period, span);
+    return span;
+  }
+
+  private compute(period: Period, atMs: number): Span {
+    let inForce = this.settings[0]!;
+    let inForceFromMs = -Infinity;
+    for (const next of this.settings.slice(1)) {
+      const nextFromMs =
+        next.sinceMs < inForceFromMs
+          ? inForceFromMs
+          : spanUnder(inForce, period, next.sinceMs).endMs;
+      if (atMs < nextFromMs) break;
+      inForce = next;
+      inForceFromMs = nextFromMs;
+    }
+    const { startMs, endMs } = spanUnder(inForce, period, atMs);
+    return { startMs: Math.max(startMs, inForceFromMs), endMs };
+  }
+}
