@@ -3,7 +3,7 @@
 /** A folder imports only from the rows below its own. */
 const API_ROWS = [
   ['cli'],
-  ['enforcement', 'balances', 'preview', 'site'],
+  ['enforcement', 'balances', 'preview', 'site', 'openapi'],
   ['tenants', 'plans', 'keys', 'usage', 'operators', 'access-tokens', 'audit', 'webhooks'],
   ['access'],
   ['metering'],
@@ -42,7 +42,9 @@ function layered(source, rows, patterns) {
 const noPrisma = forbid('prisma', 'Prisma stays in the API.');
 
 export const importBoundaries = [
-  ...layered('apps/api/src', API_ROWS, [onlyProjects('engine', 'contracts')]),
+  ...layered('apps/api/src', API_ROWS, [
+    onlyProjects('engine', 'contracts', 'sdk/rate-limit-fields'),
+  ]),
   ...layered('libs/engine/src', ENGINE_ROWS, [
     onlyProjects('contracts'),
     forbid('^@weir/contracts$', 'The engine takes only types.', { allowTypeImports: true }),

@@ -1,0 +1,73 @@
+import { parseList } from 'structured-headers';
+import { rateLimitFields } from '../src/rate-limit-fields';
+
+const status = { owner: 'key', quota: 10, remaining: 4, exceeded: false };
+const bucket = {
+  ...status,
+  name: 'rate',
+  kind: 'bucket',
+  resetMs: 3000,
+  windowMs: 5000,
+  nextMs: 1,
+};
+const credit = { ...status, name: 'credit', kind: 'budget', resetMs: null };
+const daily = { ...credit, name: 'daily', resetMs: 60_001, windowMs: 86_400_000 };
+
+const parsed = (field) =>
+  parseList(field).map(([name, parameters]) => [name, Object.fromEntries(parameters)]);
+
+test('describes each kind of limit, naming those of the tenant', () => {
+  const slots = { ...status, name: 'slots', kind: 'concurrency', resetMs: null };
+  const limits = [bucket, { ...daily, owner: 'tenant' }, credit, slots];
+  const fields = rateLimitFields({ retryAfterMs: 0, limits });
+
+  expect(parsed(fields['ratelimit-policy'])).toEqual([
+    ['rate', { q: 10, w: 5 }],
+    ['tenant.daily', { q: 10, w: 86_400 }],
+    ['credit', { q: 10 }],
+    ['slots', { q: 10, qu: 'concurrent-requests' }],
+  ]);
+  expect(parsed(fields.ratelimit)).toEqual([
+    ['rate', { r: 4, t: 1 }],
+    ['tenant.daily', { r: 4, t: 61 }],
+    ['credit', { r: 4 }],
+    ['slots', { r: 4 }],
+  ]);
+  expect(fields['retry-after']).toBeUndefined();
+});
+
+test('leaves shadow limits out', () => {
+  const shadow = { ...daily, mode: 'shadow' };
+  expect(rateLimitFields({ retryAfterMs: 0, limits: [shadow] })).toEqual({});
+  expect(rateLimitFields({ retryAfterMs: 0, limits: [shadow, bucket] })).toEqual({
+    ratelimit: '"rate";r=4;t=1',
+    'ratelimit-policy': '"rate";q=10;w=5',
+  });
+});
+
+test.each([
+  [200, '1'],
+  [1000, '1'],
+  [1900, '2'],
+  [null, undefined],
+])('a wait of %s ms is Retry-After %s', (retryAfterMs, expected) => {
+  expect(rateLimitFields({ retryAfterMs, limits: [] })['retry-after']).toBe(expected);
+});
+
+test('an exceeded limit never promises more for later than Retry-After', () => {
+  const limits = [{ ...daily, exceeded: true }, daily];
+  const { ratelimit } = rateLimitFields({ retryAfterMs: 1500, limits });
+  expect(parsed(ratelimit).map(([, { t }]) => t)).toEqual([2, 61]);
+});
+
+test('keeps integers within what a structured field can carry', () => {
+  const limits = [
+    { ...credit, quota: 2e15, remaining: 2e15 },
+    { ...credit, quota: -5 },
+  ];
+  const fields = rateLimitFields({ retryAfterMs: 0, limits });
+  expect(parsed(fields['ratelimit-policy']).map(([, { q }]) => q)).toEqual([
+    999_999_999_999_999, 0,
+  ]);
+  expect(parsed(fields.ratelimit)[0][1].r).toBe(999_999_999_999_999);
+});
