@@ -13,6 +13,8 @@ export const DECISION_STATUS = {
   key_expired: 403,
   tenant_suspended: 403,
   scope_missing: 403,
+  // A decision only inside a batch; a single call gets it as a problem.
+  idempotency_conflict: 409,
   unavailable: 503,
 } as const;
 export type DecisionCode = keyof typeof DECISION_STATUS;

@@ -71,6 +71,8 @@ export const limitStatusSchema = z.object({
   remaining: z.int(),
   resetMs: z.int().nullable().describe('Until a bucket is full or a period ends, else null'),
   exceeded: z.boolean(),
+  windowMs: z.int().optional().describe("A bucket's time to fill, or the length of the period"),
+  nextMs: z.int().optional().describe('Until a bucket that is not full has one more permit'),
   debt: z.int().optional().describe('Present when above 0'),
   meter: z.string().optional().describe('Present when not "permits"'),
   mode: z.enum(['enforce', 'shadow']).optional().describe('Present when "shadow"'),

@@ -1,3 +1,14 @@
-export type * from './change';
+export type * from './engine';
+export * from './memory/memory-engine';
+export * from './rules/amounts';
 export * from './rules/balance-id';
+export * from './rules/bucket';
 export * from './rules/calendar';
+export type * from './rules/change';
+export * from './rules/decision';
+export * from './rules/journal';
+export * from './rules/operation';
+export * from './rules/tally';
+export * from './rules/terms';
+export * from './rules/verdict';
+export * from './simulate';

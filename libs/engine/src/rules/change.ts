@@ -1,14 +1,30 @@
+import type { Bucket } from './bucket';
+
 interface BalanceReference {
   tenantId: string;
   ownerId: string;
   balanceId: string;
 }
 
+export interface BudgetAdjustment extends BalanceReference {
+  kind: 'budget';
+  periodEndMs: number;
+  used: number;
+  granted: number;
+}
+
+/** Adds permits, up to the capacity, or takes them, down to none. */
+export interface BucketAdjustment extends BalanceReference {
+  kind: 'bucket';
+  permits: number;
+  /** The bucket to start from if the owner has none yet. */
+  initial?: Bucket;
+}
+
 /** A correction to a balance that no call makes: a grant, a reset, a restored total. */
 export type Adjustment =
-  | (BalanceReference & { kind: 'budget'; periodEndMs: number; used: number; granted: number })
-  /** Adds permits, up to the capacity, or takes them. */
-  | (BalanceReference & { kind: 'bucket'; permits: number })
+  | BudgetAdjustment
+  | BucketAdjustment
   /** Drops every balance of a deleted key or tenant. */
   | { kind: 'forget'; tenantId: string; ownerId: string };
 

@@ -1,0 +1,30 @@
+import type { Cost } from '@weir/contracts';
+
+/** Debts and waits stop growing here, which keeps all arithmetic exact in doubles. */
+export const CEILING = 999_999_999_999_999;
+
+/** A cost by meter. A Map, since a meter may be called "constructor". */
+export type Amounts = ReadonlyMap<string, number>;
+
+const ONE_PERMIT: Amounts = new Map([['permits', 1]]);
+export const NO_AMOUNTS: Amounts = new Map();
+
+/** Only the meters that `cost` names, over those of `base`. */
+export function namedAmounts(cost: Cost | undefined, base: Amounts = NO_AMOUNTS): Amounts {
+  if (cost === undefined) return base;
+  const named = typeof cost === 'number' ? [['permits', cost] as const] : Object.entries(cost);
+  return new Map([...base, ...named]);
+}
+
+/** What a call costs: `permits` is 1 unless named. */
+export function callAmounts(cost: Cost | undefined): Amounts {
+  return cost === 1 ? ONE_PERMIT : namedAmounts(cost, ONE_PERMIT);
+}
+
+/** Equal for equal amounts, whatever their order. */
+export function fingerprintOf(amounts: Amounts): string {
+  return [...amounts]
+    .map(([meter, amount]) => `${meter}=${amount}`)
+    .sort()
+    .join();
+}
