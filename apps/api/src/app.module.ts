@@ -1,7 +1,21 @@
 import { Module } from '@nestjs/common';
 import { AccessModule } from './access/access.module';
+import { AccessTokensModule } from './access-tokens/access-tokens.module';
+import { AuditModule } from './audit/audit.module';
+import { KeysModule } from './keys/keys.module';
+import { OperatorsModule } from './operators/operators.module';
+import { PlansModule } from './plans/plans.module';
+import { TenantsModule } from './tenants/tenants.module';
 
 @Module({
-  imports: [AccessModule],
+  imports: [
+    AccessModule,
+    AccessTokensModule,
+    AuditModule,
+    KeysModule,
+    OperatorsModule,
+    PlansModule,
+    TenantsModule,
+  ],
 })
 export class AppModule {}

@@ -23,6 +23,10 @@ export function bearerOf(authorization: string | undefined): string | undefined 
   return authorization?.match(/^Bearer +(.+)$/i)?.[1];
 }
 
+export function cookieOf(request: FastifyRequest, name: string): string | undefined {
+  return request.server.parseCookie(request.headers.cookie ?? '')[name];
+}
+
 export function unauthorized(): ProblemError {
   return new ProblemError('unauthorized', 'Send a valid access token: Authorization: Bearer wt_…');
 }
@@ -54,7 +58,7 @@ export class Authenticator {
 
   /** The operator whose session the request carries, if any. */
   async operator(request: FastifyRequest): Promise<Caller | undefined> {
-    const secret = request.server.parseCookie(request.headers.cookie ?? '')[SESSION_COOKIE];
+    const secret = cookieOf(request, SESSION_COOKIE);
     if (!secret) return undefined;
     this.refuseCrossSiteWrite(request);
     const session = await this.database.prisma.session.findUnique({

@@ -1,0 +1,167 @@
+import { Injectable } from '@nestjs/common';
+import type { BodyOf, IssuedKey, Key, Page, QueryOf, Routes } from '@weir/contracts';
+import { type Caller, tenantScope } from '../access/caller';
+import { requireUsablePlan } from '../access/ownership';
+import { hintOf } from '../access/secret-hint';
+import { auditEntry } from '../changes/audit-entry';
+import type { ChangeDraft } from '../changes/change-draft';
+import { Changes, type Committed } from '../changes/changes.service';
+import { clearedTo, createdColumns, editedColumns } from '../changes/edit';
+import { Clock } from '../platform/clock';
+import { Database, type Transaction } from '../platform/database';
+import { newId, newSecret, sha256 } from '../platform/ids';
+import { containing, newestFirst, toPage } from '../platform/paging';
+import type { Prisma } from '../platform/prisma/client';
+import { notFound, ProblemError } from '../platform/problem';
+import { tenantForKeys } from './key-owner';
+import { showKey, WITH_NAMES } from './key.view';
+
+type KeyEdit = BodyOf<Routes['updateKey']>;
+
+/** Past on every clock, however far a process's is from Redis's. */
+const LONG_AGO = new Date(0);
+
+function refuseRevoked({ status }: Key): void {
+  if (status === 'revoked') {
+    throw new ProblemError('key_revoked', 'The key is revoked, which is final. Create another.');
+  }
+}
+
+function timeOf(time: string | null | undefined): Date | null | undefined {
+  return time == null ? time : new Date(time);
+}
+
+@Injectable()
+export class Keys {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    private readonly clock: Clock,
+  ) {}
+
+  async list(caller: Caller, query: QueryOf<Routes['listKeys']>): Promise<Page<Key>> {
+    const rows = await this.database.prisma.key.findMany({
+      ...newestFirst(query, {
+        tenantId: tenantScope(caller, query.tenantId),
+        deletedAt: null,
+        planId: query.planId,
+        status: query.status,
+        OR: containing(query.q, 'name', 'id', 'hint'),
+      }),
+      include: WITH_NAMES,
+    });
+    return toPage(rows, query, (row) => showKey(row, this.clock.now()));
+  }
+
+  get(caller: Caller, id: string): Promise<Key> {
+    return this.find(this.database.prisma, caller, id);
+  }
+
+  create(caller: Caller, input: BodyOf<Routes['createKey']>): Promise<Committed<IssuedKey>> {
+    return this.changes.commit(caller, async (draft) => {
+      const secret = newSecret('wk');
+      const row = await draft.tx.key.create({
+        data: {
+          id: newId('key'),
+          tenantId: await tenantForKeys(draft.tx, caller, input),
+          name: input.name,
+          hint: hintOf(secret),
+          planId: input.planId,
+          scopes: input.scopes ?? [],
+          expiresAt: timeOf(input.expiresAt),
+          metadata: (input.metadata ?? {}) as Prisma.InputJsonObject,
+          status: input.status ?? 'active',
+          secrets: { create: { sha256: sha256(secret) } },
+          ...createdColumns(input.limits, draft.now),
+        },
+        include: WITH_NAMES,
+      });
+      const after = showKey(row, draft.now);
+      draft.audit(auditEntry('key.created', { after }));
+      return { ...after, secret };
+    });
+  }
+
+  update(caller: Caller, id: string, edit: KeyEdit): Promise<Committed<Key>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.find(draft.tx, caller, id);
+      refuseRevoked(before);
+      await requireUsablePlan(draft.tx, before.tenantId, edit.planId);
+      return this.save(draft, edit.status === 'revoked' ? 'key.revoked' : 'key.updated', before, {
+        ...edit,
+        ...editedColumns(before, edit, draft.now),
+        scopes: clearedTo(edit.scopes, []),
+        expiresAt: timeOf(edit.expiresAt),
+        metadata: clearedTo(edit.metadata, {}) as Prisma.InputJsonObject | undefined,
+      });
+    });
+  }
+
+  revoke(caller: Caller, id: string): Promise<Committed<Key>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.find(draft.tx, caller, id);
+      if (before.status === 'revoked') {
+        // A repeat may follow a 202, so it too answers 200 only once every process obeys.
+        draft.touch(id);
+        return before;
+      }
+      return this.save(draft, 'key.revoked', before, {
+        status: 'revoked',
+        ...editedColumns(before, {}, draft.now),
+      });
+    });
+  }
+
+  /** The replaced secret is kept even when dead, so that importing it again revives nothing. */
+  rotate(caller: Caller, id: string, graceMs: number): Promise<Committed<IssuedKey>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.find(draft.tx, caller, id);
+      refuseRevoked(before);
+      const secret = newSecret('wk');
+      const expiresAt = graceMs === 0 ? LONG_AGO : new Date(draft.now.getTime() + graceMs);
+      await draft.tx.keySecret.deleteMany({ where: { keyId: id, expiresAt: { not: null } } });
+      await draft.tx.keySecret.updateMany({ where: { keyId: id }, data: { expiresAt } });
+      const after = await this.save(draft, 'key.rotated', before, {
+        hint: hintOf(secret),
+        secrets: { create: { sha256: sha256(secret) } },
+        ...editedColumns(before, {}, draft.now),
+      });
+      return { ...after, secret };
+    });
+  }
+
+  delete(caller: Caller, id: string): Promise<Committed<void>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.find(draft.tx, caller, id);
+      await draft.tx.key.update({
+        where: { id },
+        data: { deletedAt: draft.now, secrets: { deleteMany: {} } },
+      });
+      draft.touch(id);
+      draft.adjust({ kind: 'forget', tenantId: before.tenantId, ownerId: id });
+      draft.audit(auditEntry('key.deleted', { before }));
+    });
+  }
+
+  private async find(tx: Transaction, caller: Caller, id: string): Promise<Key> {
+    const row = await tx.key.findFirst({
+      where: { id, tenantId: tenantScope(caller), deletedAt: null },
+      include: WITH_NAMES,
+    });
+    if (!row) throw notFound('key');
+    return showKey(row, this.clock.now());
+  }
+
+  private async save(
+    draft: ChangeDraft,
+    action: string,
+    before: Key,
+    data: Prisma.KeyUncheckedUpdateInput,
+  ): Promise<Key> {
+    const row = await draft.tx.key.update({ where: { id: before.id }, data, include: WITH_NAMES });
+    const after = showKey(row, draft.now);
+    draft.touch(before.id);
+    draft.audit(auditEntry(action, { before, after }));
+    return after;
+  }
+}

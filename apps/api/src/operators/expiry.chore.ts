@@ -1,0 +1,26 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Chores } from '../platform/chores';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+
+/** Removes expired sessions, links and sign-in counts, which already have no effect. */
+@Injectable()
+export class ExpiryChore implements OnApplicationBootstrap {
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+    private readonly chores: Chores,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.chores.repeat('Removing expired sessions', 10 * 60_000, () => this.run());
+  }
+
+  async run(): Promise<void> {
+    const { session, link, signInAttempts } = this.database.prisma;
+    const expired = { where: { expiresAt: { lte: this.clock.now() } } };
+    await session.deleteMany(expired);
+    await link.deleteMany(expired);
+    await signInAttempts.deleteMany(expired);
+  }
+}

@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { DAY_MS, type Link } from '@weir/contracts';
+import { WITH_TENANT } from '../access/ownership';
+import { Clock } from '../platform/clock';
+import { Database, type Transaction } from '../platform/database';
+import { newSecret, sha256 } from '../platform/ids';
+import { ProblemError } from '../platform/problem';
+import { Settings } from '../platform/settings';
+import type { OperatorRow } from './operator.view';
+
+type Purpose = Link['purpose'];
+
+const LIFETIME_MS: Record<Purpose, number> = {
+  setup: 7 * DAY_MS,
+  invitation: 7 * DAY_MS,
+  password_reset: DAY_MS,
+  sign_in: DAY_MS,
+};
+
+export interface IssuedLink {
+  link: string;
+  linkExpiresAt: string;
+}
+
+export interface OpenLink {
+  purpose: Purpose;
+  /** Null for setup. */
+  operator: OperatorRow | null;
+}
+
+/**
+ * One-time links. The token follows a `#`, so it reaches no server's log. WEIR_PUBLIC_URL, where
+ * set, takes the place of every `baseUrl`.
+ */
+@Injectable()
+export class Links {
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Each process prints a link of its own; the first to be used ends them all. */
+  async setupLink(baseUrl: string): Promise<string | undefined> {
+    const { prisma } = this.database;
+    if ((await prisma.operator.count()) > 0) return undefined;
+    return (await this.issue(prisma, baseUrl, { purpose: 'setup' })).link;
+  }
+
+  async signInLink(operatorId: string, baseUrl: string): Promise<string> {
+    const { prisma } = this.database;
+    return (await this.issue(prisma, baseUrl, { purpose: 'sign_in', operatorId })).link;
+  }
+
+  async issue(
+    tx: Transaction,
+    baseUrl: string,
+    fields: { purpose: Purpose; operatorId?: string; issuerId?: string },
+  ): Promise<IssuedLink> {
+    const token = newSecret('wl');
+    const expiresAt = new Date(this.clock.nowMs() + LIFETIME_MS[fields.purpose]);
+    await tx.link.create({ data: { ...fields, sha256: sha256(token), expiresAt } });
+    const base = (this.settings.env.WEIR_PUBLIC_URL ?? baseUrl).replace(/\/+$/, '');
+    return { link: `${base}/welcome/#${token}`, linkExpiresAt: expiresAt.toISOString() };
+  }
+
+  /** Throws `link_expired` unless the token can be used now. */
+  async open(token: string, tx: Transaction = this.database.prisma): Promise<OpenLink> {
+    const link = await tx.link.findUnique({
+      where: { sha256: sha256(token), expiresAt: { gt: this.clock.now() } },
+      include: { operator: { include: WITH_TENANT } },
+    });
+    if (!link || (link.purpose === 'setup' && (await tx.operator.count()) > 0)) {
+      throw new ProblemError('link_expired', 'This link was used or has expired. Get a new one.');
+    }
+    return { purpose: link.purpose as Purpose, operator: link.operator };
+  }
+
+  async inspect(token: string): Promise<Link> {
+    const { purpose, operator } = await this.open(token);
+    return { purpose, email: operator?.email ?? null, name: operator?.name ?? null };
+  }
+}

@@ -1,0 +1,130 @@
+import { Injectable } from '@nestjs/common';
+import type { BodyOf, Operator, Page, QueryOf, Routes } from '@weir/contracts';
+import { type Caller, tenantScope } from '../access/caller';
+import { owningTenant, WITH_TENANT } from '../access/ownership';
+import { auditEntry } from '../changes/audit-entry';
+import { Changes, type Committed } from '../changes/changes.service';
+import { Database, type Transaction } from '../platform/database';
+import { newId } from '../platform/ids';
+import { containing, newestFirst, toPage } from '../platform/paging';
+import { notFound, ProblemError } from '../platform/problem';
+import { type IssuedLink, Links } from './links.service';
+import { showOperator } from './operator.view';
+
+export type Invitation = Operator & IssuedLink;
+
+@Injectable()
+export class Operators {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    private readonly links: Links,
+  ) {}
+
+  async list(caller: Caller, query: QueryOf<Routes['listOperators']>): Promise<Page<Operator>> {
+    const rows = await this.database.prisma.operator.findMany({
+      ...newestFirst(query, {
+        tenantId: tenantScope(caller, query.tenantId),
+        OR: containing(query.q, 'name', 'email', 'id'),
+      }),
+      include: WITH_TENANT,
+    });
+    return toPage(rows, query, showOperator);
+  }
+
+  invite(
+    caller: Caller,
+    input: BodyOf<Routes['inviteOperator']>,
+    baseUrl: string,
+  ): Promise<Committed<Invitation>> {
+    return this.changes.commit(caller, async (draft) => {
+      const { tx, now } = draft;
+      const tenantId = await owningTenant(tx, caller, input.tenantId);
+      if (await tx.operator.count({ where: { email: input.email } })) {
+        throw new ProblemError('already_exists', 'An operator already has this email address.');
+      }
+      const row = await tx.operator.create({
+        data: { ...input, id: newId('op'), tenantId, createdAt: now },
+        include: WITH_TENANT,
+      });
+      await tx.link.deleteMany({ where: { purpose: 'setup' } });
+      const after = showOperator(row);
+      draft.audit(auditEntry('operator.invited', { after }));
+      return this.withNewLink(tx, caller, after, baseUrl);
+    });
+  }
+
+  renewLink(caller: Caller, id: string, baseUrl: string): Promise<Committed<Invitation>> {
+    return this.changes.commit(caller, async (draft) => {
+      const after = await this.find(draft.tx, caller, id);
+      draft.audit(auditEntry('operator.link_issued', { before: after, after }));
+      return this.withNewLink(draft.tx, caller, after, baseUrl);
+    });
+  }
+
+  update(
+    caller: Caller,
+    id: string,
+    edit: BodyOf<Routes['updateOperator']>,
+  ): Promise<Committed<Operator>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.find(draft.tx, caller, id);
+      if (edit.role === 'viewer') await this.withdrawAdmin(draft.tx, before);
+      const row = await draft.tx.operator.update({
+        where: { id },
+        data: edit,
+        include: WITH_TENANT,
+      });
+      const after = showOperator(row);
+      draft.audit(auditEntry('operator.updated', { before, after }));
+      return after;
+    });
+  }
+
+  delete(caller: Caller, id: string): Promise<Committed<void>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.find(draft.tx, caller, id);
+      await this.withdrawAdmin(draft.tx, before);
+      await draft.tx.operator.delete({ where: { id } });
+      draft.audit(auditEntry('operator.removed', { before }));
+    });
+  }
+
+  private async find(tx: Transaction, caller: Caller, id: string): Promise<Operator> {
+    const row = await tx.operator.findFirst({
+      where: { id, tenantId: tenantScope(caller) },
+      include: WITH_TENANT,
+    });
+    if (!row) throw notFound('operator');
+    return showOperator(row);
+  }
+
+  private async withNewLink(
+    tx: Transaction,
+    issuer: Caller,
+    operator: Operator,
+    baseUrl: string,
+  ): Promise<Invitation> {
+    await tx.link.deleteMany({ where: { operatorId: operator.id } });
+    const link = await this.links.issue(tx, baseUrl, {
+      purpose: operator.status === 'invited' ? 'invitation' : 'password_reset',
+      operatorId: operator.id,
+      issuerId: issuer.id,
+    });
+    return { ...operator, ...link };
+  }
+
+  /** Links that an admin made for others would let them back in, so those end too. */
+  private async withdrawAdmin(tx: Transaction, operator: Operator): Promise<void> {
+    const { id, role, tenantId, status } = operator;
+    if (role === 'admin' && tenantId === null && status === 'active') {
+      const others = await tx.operator.count({
+        where: { id: { not: id }, role, tenantId, lastSignInAt: { not: null } },
+      });
+      if (others === 0) {
+        throw new ProblemError('last_admin', 'The platform needs another admin who has signed in.');
+      }
+    }
+    await tx.link.deleteMany({ where: { issuerId: id } });
+  }
+}

@@ -1,0 +1,77 @@
+import type { SerializeOptions } from '@fastify/cookie';
+import { Injectable } from '@nestjs/common';
+import { DAY_MS, type Session } from '@weir/contracts';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Authenticator, cookieOf, SESSION_COOKIE } from '../access/authenticator.service';
+import { WITH_TENANT } from '../access/ownership';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { newSecret, sha256 } from '../platform/ids';
+import { Settings } from '../platform/settings';
+import { showOperator } from './operator.view';
+
+const SESSION_MS = 14 * DAY_MS;
+
+/** Who is signed in to the dashboard, by a cookie whose hash Postgres keeps. */
+@Injectable()
+export class Sessions {
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+    private readonly settings: Settings,
+    private readonly authenticator: Authenticator,
+  ) {}
+
+  async current(request: FastifyRequest): Promise<Session> {
+    return this.describe((await this.authenticator.operator(request))?.id);
+  }
+
+  async start(operatorId: string, reply: FastifyReply): Promise<Session> {
+    const secret = newSecret('ws');
+    const expiresAt = new Date(this.clock.nowMs() + SESSION_MS);
+    await this.forget(reply.request);
+    await this.database.prisma.operator.update({
+      where: { id: operatorId },
+      data: {
+        lastSignInAt: this.clock.now(),
+        sessions: { create: { sha256: sha256(secret), expiresAt } },
+      },
+    });
+    this.setCookie(reply, SESSION_COOKIE, secret, SESSION_MS);
+    return this.describe(operatorId);
+  }
+
+  async end(reply: FastifyReply): Promise<void> {
+    await this.forget(reply.request);
+    this.setCookie(reply, SESSION_COOKIE, '', 0);
+  }
+
+  /** Lax, since a strict cookie would not come back from a single sign-on provider. */
+  setCookie(reply: FastifyReply, name: string, value: string, lifetimeMs: number): void {
+    const publicUrl = URL.parse(this.settings.env.WEIR_PUBLIC_URL ?? '');
+    const options: SerializeOptions = {
+      path: '/',
+      httpOnly: true,
+      sameSite: 'lax',
+      secure: reply.request.protocol === 'https' || publicUrl?.protocol === 'https:',
+      maxAge: lifetimeMs / 1000,
+    };
+    reply.header('set-cookie', reply.server.serializeCookie(name, value, options));
+  }
+
+  private async forget(request: FastifyRequest): Promise<void> {
+    const secret = cookieOf(request, SESSION_COOKIE);
+    if (secret)
+      await this.database.prisma.session.deleteMany({ where: { sha256: sha256(secret) } });
+  }
+
+  private async describe(id: string | undefined): Promise<Session> {
+    const { operator } = this.database.prisma;
+    const row = id ? await operator.findUnique({ where: { id }, include: WITH_TENANT }) : null;
+    return {
+      operator: row && showOperator(row),
+      needsSetup: !row && (await operator.count()) === 0,
+      singleSignOn: this.settings.env.WEIR_OIDC_ISSUER !== undefined,
+    };
+  }
+}

@@ -1,0 +1,59 @@
+import type { Page, PageQuery } from '@weir/contracts';
+import { invalidField } from './problem';
+
+const ID_CURSOR = /^[a-z]+_[0-9a-z]{20}$/;
+const NUMBER_CURSOR = /^\d{1,15}$/;
+
+function checkCursor(cursor: string | undefined, shape: RegExp): void {
+  if (cursor !== undefined && !shape.test(cursor)) {
+    throw invalidField('cursor', 'Must be the nextCursor of an earlier page');
+  }
+}
+
+/** Arguments for a page of `findMany`, newest first, and one row more to tell if any follow. */
+export function newestFirst<const Where>(
+  { cursor, pageSize }: PageQuery,
+  where: Where,
+): { where: { AND: [Where, { id: { lt?: string } }] }; orderBy: { id: 'desc' }; take: number } {
+  checkCursor(cursor, ID_CURSOR);
+  return {
+    where: { AND: [where, { id: { lt: cursor } }] },
+    orderBy: { id: 'desc' },
+    take: pageSize + 1,
+  };
+}
+
+/** The cursor of a list that is ordered by a number. */
+export function numberCursor({ cursor }: PageQuery): number | undefined {
+  checkCursor(cursor, NUMBER_CURSOR);
+  return cursor === undefined ? undefined : Number(cursor);
+}
+
+/** `rows` has one more than `pageSize` if another page follows. */
+export function toPage<Row, Item>(
+  rows: Row[],
+  { pageSize }: PageQuery,
+  show: (row: Row) => Item,
+  cursorOf: (row: Row) => string = (row) => (row as { id: string }).id,
+): Page<Item> {
+  return {
+    items: rows.slice(0, pageSize).map(show),
+    nextCursor: rows.length > pageSize ? cursorOf(rows[pageSize - 1]!) : null,
+  };
+}
+
+/** Prisma passes `contains` to LIKE as it is, where `%` and `_` would be wildcards. */
+export function likeLiteral(text: string): string {
+  return text.replace(/[\\%_]/g, '\\$&');
+}
+
+/** An `OR` for rows that have `q`, literally and in any case, in one of `fields`. */
+export function containing<const Field extends string>(
+  q: string | undefined,
+  ...fields: Field[]
+): { [F in Field]?: { contains: string; mode: 'insensitive' } }[] | undefined {
+  const text = q?.trim();
+  if (!text) return undefined;
+  const filter = { contains: likeLiteral(text), mode: 'insensitive' } as const;
+  return fields.map((field) => ({ [field]: filter }) as { [F in Field]: typeof filter });
+}
