@@ -1,0 +1,116 @@
+import type { CallOptions, Settings } from '../options';
+import { segment, type Transport } from '../transport/transport';
+import { sleep } from '../transport/waiting';
+import type { ChargeRequest, CheckRequest, Cost, Decision, ReserveRequest } from '../types';
+import { askUntilAllowed } from './acquire';
+import { CheckBatcher } from './check-batcher';
+import { fallbackDecision } from './fallback';
+import { holdDuring, isUnavailable, type Reservation } from './reservation';
+
+const DEFAULT_ACQUIRE_MS = 60_000;
+const DEFAULT_TTL_MS = 30_000;
+
+function withIdempotencyKey<Request extends CheckRequest>(request: Request): Request {
+  return { ...request, idempotencyKey: request.idempotencyKey ?? crypto.randomUUID() };
+}
+
+/** The half of the client that asks for decisions. */
+export class DecisionClient {
+  readonly #transport: Transport;
+  readonly #settings: Settings;
+  readonly #batcher: CheckBatcher;
+
+  constructor(transport: Transport, settings: Settings) {
+    this.#transport = transport;
+    this.#settings = settings;
+    this.#batcher = new CheckBatcher(transport, settings);
+  }
+
+  /** Decides and charges one call. A refusal is returned, and concurrent checks share a request. */
+  check(request: CheckRequest, options?: CallOptions): Promise<Decision> {
+    return this.#batcher.check(request, options?.signal);
+  }
+
+  /**
+   * Resolves when the call may proceed, waiting up to `maxWaitMs` (default 60,000, and it may be
+   * more). Throws `RefusedError` as soon as that is not enough.
+   */
+  async acquire(request: CheckRequest, options: CallOptions = {}): Promise<Decision> {
+    const decision = await askUntilAllowed(
+      (attempt) => this.check(attempt, options),
+      { ...request, maxWaitMs: request.maxWaitMs ?? DEFAULT_ACQUIRE_MS },
+      options.signal,
+    );
+    if (decision.waitMs) await sleep(decision.waitMs, options.signal);
+    return decision;
+  }
+
+  /** Holds a cost and a concurrency slot, until settled, released or `ttlMs` has passed. */
+  async reserve(request: ReserveRequest, options?: CallOptions): Promise<Decision> {
+    try {
+      return await this.#post('/v1/reservations', withIdempotencyKey(request), options);
+    } catch (error) {
+      if (!isUnavailable(error)) throw error;
+      this.#settings.onError(error);
+      return fallbackDecision(this.#settings);
+    }
+  }
+
+  /** Charges a reservation's true cost. A meter left out is charged as reserved. */
+  async settle(reservationId: string, cost?: Cost, options?: CallOptions): Promise<Decision> {
+    return this.#post(`/v1/reservations/${segment(reservationId)}/settle`, { cost }, options);
+  }
+
+  async release(reservationId: string, options?: CallOptions): Promise<Decision> {
+    return this.#post(`/v1/reservations/${segment(reservationId)}/release`, {}, options);
+  }
+
+  /** Keeps a reservation open for `ttlMs` from now. */
+  async extend(reservationId: string, ttlMs: number, options?: CallOptions): Promise<Decision> {
+    return this.#post(`/v1/reservations/${segment(reservationId)}/extend`, { ttlMs }, options);
+  }
+
+  /** Records a cost already incurred, even into debt. Throws if Weir is unavailable. */
+  async charge(request: ChargeRequest, options?: CallOptions): Promise<Decision> {
+    return this.#post('/v1/charges', withIdempotencyKey(request), options);
+  }
+
+  /**
+   * Reserves, runs `work` while extending the hold, and settles at the cost that `work` set, else
+   * as reserved. If `work` throws before setting a cost, the hold is released. A refusal throws
+   * `RefusedError`.
+   */
+  async withReservation<Result>(
+    request: CheckRequest & { ttlMs?: number },
+    work: (reservation: Reservation) => Result | Promise<Result>,
+    { signal }: CallOptions = {},
+  ): Promise<Result> {
+    const { ttlMs = DEFAULT_TTL_MS, maxWaitMs = 0 } = request;
+    signal?.throwIfAborted();
+    // The request itself is never aborted: a hold whose id went unheard could not be released.
+    const decision = await askUntilAllowed<ReserveRequest>(
+      (attempt) => this.reserve(attempt),
+      { ...request, ttlMs, maxWaitMs },
+      signal,
+    );
+    const run = async (setCost: Reservation['setCost']): Promise<Result> => {
+      if (decision.waitMs) await sleep(decision.waitMs, signal);
+      signal?.throwIfAborted();
+      return work({ decision, setCost });
+    };
+    const id = decision.reservationId;
+    if (id === undefined) return run(() => undefined);
+    const hold = {
+      extend: () => this.extend(id, ttlMs),
+      settle: (cost?: Cost) => this.settle(id, cost),
+      release: () => this.release(id),
+      onError: this.#settings.onError,
+    };
+    return holdDuring(hold, ttlMs, run);
+  }
+
+  #post(path: string, body: object, options?: CallOptions): Promise<Decision> {
+    const { timeoutMs } = this.#settings;
+    return this.#transport.post(path, body, { ...options, timeoutMs, repeatable: true });
+  }
+}

@@ -1,0 +1,102 @@
+import type { CallOptions } from '../options';
+import { segment, type Transport } from '../transport/transport';
+import type { Balance, GrantRequest, Holds, Page, PageQuery } from '../types';
+
+/** Every item of a list, fetching a page only when the one before has been read. */
+export async function* paginate<Item>(
+  transport: Transport,
+  path: string,
+  query: PageQuery = {},
+  options?: CallOptions,
+): AsyncIterableIterator<Item> {
+  let { cursor } = query;
+  do {
+    const page = await transport.get<Page<Item>>(path, { ...query, cursor }, options);
+    yield* page.items;
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+}
+
+export class Listing<Item, Query extends PageQuery> {
+  constructor(
+    protected readonly transport: Transport,
+    protected readonly path: string,
+  ) {}
+
+  /** Every match, for `for await`. */
+  list(query?: Query, options?: CallOptions): AsyncIterableIterator<Item> {
+    return paginate(this.transport, this.path, query, options);
+  }
+
+  /** One page, and the cursor of the next. */
+  page(query?: Query, options?: CallOptions): Promise<Page<Item>> {
+    return this.transport.get(this.path, query, options);
+  }
+}
+
+export class Collection<
+  Item,
+  Query extends PageQuery,
+  Create extends object,
+  Created = Item,
+> extends Listing<Item, Query> {
+  create(fields: Create, options?: CallOptions): Promise<Created> {
+    return this.transport.post(this.path, fields, options);
+  }
+
+  async delete(id: string, options?: CallOptions): Promise<void> {
+    await this.transport.send({ ...options, method: 'DELETE', path: this.pathOf(id) });
+  }
+
+  protected pathOf(id: string, action?: string): string {
+    return `${this.path}/${segment(id)}${action ? `/${action}` : ''}`;
+  }
+
+  protected async patch(id: string, fields: object, options?: CallOptions): Promise<Item> {
+    return this.transport.post(this.pathOf(id), fields, { ...options, method: 'PATCH' });
+  }
+}
+
+export class EditableCollection<
+  Item,
+  Query extends PageQuery,
+  Create extends object,
+  Update extends object,
+  Created = Item,
+> extends Collection<Item, Query, Create, Created> {
+  async get(id: string, options?: CallOptions): Promise<Item> {
+    return this.transport.get(this.pathOf(id), {}, options);
+  }
+
+  /** Replaces each given field whole. `null` clears one. */
+  update(id: string, fields: Update, options?: CallOptions): Promise<Item> {
+    return this.patch(id, fields, options);
+  }
+}
+
+/** Keys or tenants: what has limits, and so balances. */
+export class OwnerCollection<
+  Item,
+  Query extends PageQuery,
+  Create extends object,
+  Update extends object,
+  Created = Item,
+> extends EditableCollection<Item, Query, Create, Update, Created> {
+  async balance(id: string, options?: CallOptions): Promise<Balance> {
+    return this.transport.get(this.pathOf(id, 'balance'), {}, options);
+  }
+
+  async holds(id: string, options?: CallOptions): Promise<Holds> {
+    return this.transport.get(this.pathOf(id, 'holds'), {}, options);
+  }
+
+  /** Adds to a budget's current period, or takes from it. */
+  async grant(id: string, grant: GrantRequest, options?: CallOptions): Promise<Balance> {
+    return this.transport.post(this.pathOf(id, 'grants'), grant, { ...options, repeatable: true });
+  }
+
+  /** Refills a bucket or a calendar budget. */
+  async reset(id: string, limitName: string, options?: CallOptions): Promise<Balance> {
+    return this.transport.post(this.pathOf(id, 'reset'), { limitName }, options);
+  }
+}

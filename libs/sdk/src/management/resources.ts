@@ -1,0 +1,116 @@
+import type { CallOptions } from '../options';
+import type * as Api from '../types';
+import { Collection, EditableCollection, OwnerCollection, paginate } from './collection';
+
+export class Tenants extends OwnerCollection<
+  Api.Tenant,
+  Api.TenantQuery,
+  Api.CreateTenant,
+  Api.UpdateTenant
+> {}
+
+export class Keys extends OwnerCollection<
+  Api.Key,
+  Api.KeyQuery,
+  Api.CreateKey,
+  Api.UpdateKey,
+  Api.IssuedKey
+> {
+  /** For good. To stop a key for a while, update its `status` to `disabled`. */
+  async revoke(id: string, options?: CallOptions): Promise<Api.Key> {
+    return this.transport.post(this.pathOf(id, 'revoke'), {}, options);
+  }
+
+  /** Issues a new secret. The old one works for `graceMs` more (default 0). */
+  async rotate(
+    id: string,
+    rotation?: { graceMs?: number },
+    options?: CallOptions,
+  ): Promise<Api.IssuedKey> {
+    return this.transport.post(this.pathOf(id, 'rotate'), rotation, options);
+  }
+
+  /** Imports rows, or the text of a CSV file: all or none. */
+  import(
+    rows: Api.ImportRow[] | string,
+    query?: Api.ImportQuery,
+    options?: CallOptions,
+  ): Promise<Api.ImportResult> {
+    const content =
+      typeof rows === 'string'
+        ? { body: rows, contentType: 'text/csv' }
+        : { body: JSON.stringify(rows) };
+    const path = `${this.path}/import`;
+    return this.transport.send({ ...options, ...content, method: 'POST', path, query });
+  }
+}
+
+export class Plans extends EditableCollection<
+  Api.Plan,
+  Api.TenantPageQuery,
+  Api.CreatePlan,
+  Api.UpdatePlan
+> {
+  /** Newest first. */
+  versions(
+    id: string,
+    query?: Api.PageQuery,
+    options?: CallOptions,
+  ): AsyncIterableIterator<Api.PlanVersion> {
+    return paginate(this.transport, this.pathOf(id, 'versions'), query, options);
+  }
+
+  /** Replays the last 24 hours of demand against `limits`, changing nothing. */
+  async preview(id: string, limits: Api.LimitInput[], options?: CallOptions): Promise<Api.Preview> {
+    return this.transport.post(this.pathOf(id, 'preview'), { limits }, options);
+  }
+}
+
+export class AccessTokens extends Collection<
+  Api.AccessToken,
+  Api.TenantPageQuery,
+  Api.CreateAccessToken,
+  Api.IssuedAccessToken
+> {
+  async get(id: string, options?: CallOptions): Promise<Api.AccessToken> {
+    return this.transport.get(this.pathOf(id), {}, options);
+  }
+}
+
+export class Operators extends Collection<
+  Api.Operator,
+  Api.TenantPageQuery,
+  Api.InviteOperator,
+  Api.Invitation
+> {
+  update(id: string, fields: Api.UpdateOperator, options?: CallOptions): Promise<Api.Operator> {
+    return this.patch(id, fields, options);
+  }
+
+  /** A new invitation or password-reset link. */
+  async renewLink(id: string, options?: CallOptions): Promise<Api.Invitation> {
+    return this.transport.post(this.pathOf(id, 'link'), {}, options);
+  }
+}
+
+export class Webhooks extends EditableCollection<
+  Api.Webhook,
+  Api.TenantPageQuery,
+  Api.CreateWebhook,
+  Api.UpdateWebhook,
+  Api.IssuedWebhook
+> {
+  /** Sends a test event now. */
+  async test(id: string, options?: CallOptions): Promise<Api.Delivery> {
+    return this.transport.post(this.pathOf(id, 'test'), {}, options);
+  }
+
+  /** Newest first. */
+  deliveries(
+    id: string,
+    query?: Api.PageQuery,
+    options?: CallOptions,
+  ): AsyncIterableIterator<Api.Delivery> {
+    return paginate(this.transport, this.pathOf(id, 'deliveries'), query, options);
+  }
+}

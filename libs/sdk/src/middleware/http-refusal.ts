@@ -1,0 +1,64 @@
+import { policyName, rateLimitFields } from '../rate-limit-fields';
+import type { Decision, DecisionCode } from '../types';
+
+export interface RefusalProblem {
+  type: string;
+  title: string;
+  status: number;
+  code: string;
+  detail: string;
+  'violated-policies'?: string[];
+}
+
+export interface HttpRefusal {
+  status: number;
+  headers: Record<string, string>;
+  problem: RefusalProblem;
+}
+
+const TITLES = {
+  401: 'Unauthorized',
+  403: 'Forbidden',
+  429: 'Too Many Requests',
+  503: 'Service Unavailable',
+};
+type Meaning = [status: keyof typeof TITLES, detail: string];
+
+const OVER_A_LIMIT: Meaning = [429, 'A limit has been reached.'];
+const MEANINGS: Partial<Record<DecisionCode, Meaning>> = {
+  rate_limited: [429, 'Too many requests. Slow down.'],
+  cost_too_large: [429, 'This request costs more than the limit can ever allow.'],
+  budget_exhausted: [429, 'The quota is used up.'],
+  concurrency_limited: [429, 'Too many requests are running at once.'],
+  key_unknown: [401, 'Send a valid API key in X-API-Key or as a bearer token.'],
+  key_disabled: [401, 'The API key is disabled.'],
+  key_revoked: [401, 'The API key has been revoked.'],
+  key_expired: [401, 'The API key has expired.'],
+  tenant_suspended: [403, 'The account is suspended.'],
+  scope_missing: [403, 'The API key does not allow this.'],
+  unavailable: [503, 'The request could not be checked. Try again shortly.'],
+};
+const QUOTA_EXCEEDED = 'https://iana.org/assignments/http-problem-types#quota-exceeded';
+
+/** A refused decision, or with none a missing key, as the end client should get it. */
+export function httpRefusal(decision?: Decision): HttpRefusal {
+  const code = decision?.code ?? 'key_unknown';
+  const [status, detail] = MEANINGS[code] ?? OVER_A_LIMIT;
+  const problem: RefusalProblem = {
+    type: 'about:blank',
+    title: TITLES[status],
+    status,
+    code,
+    detail,
+  };
+  const headers = decision ? rateLimitFields(decision) : {};
+  headers['content-type'] = 'application/problem+json; charset=utf-8';
+  if (status === 401) headers['www-authenticate'] = 'Bearer';
+  if (status === 429 && decision) {
+    problem.type = QUOTA_EXCEEDED;
+    problem['violated-policies'] = decision.limits
+      .filter(({ exceeded, mode }) => exceeded && mode !== 'shadow')
+      .map(policyName);
+  }
+  return { status, headers, problem };
+}

@@ -1,0 +1,35 @@
+import {
+  createParamDecorator,
+  type CustomDecorator,
+  type ExecutionContext,
+  SetMetadata,
+} from '@nestjs/common';
+import type { QuotaOptions } from '../middleware/admission';
+import type { HeaderSource } from '../middleware/key-from-headers';
+import type { Decision } from '../types';
+
+export const QUOTA_METADATA = 'weir:quota';
+
+/** Express's request or Fastify's. */
+export interface GuardedRequest {
+  headers: HeaderSource;
+  weir?: Decision;
+}
+
+/** Sets the cost, scope or wait of a route, or of a controller's routes. */
+export function Quota<Request = GuardedRequest>(
+  options: QuotaOptions<Request> = {},
+): CustomDecorator {
+  return SetMetadata(QUOTA_METADATA, options);
+}
+
+/** Opens a route, or a controller's routes, to callers with no key. */
+export function SkipQuota(): CustomDecorator {
+  return SetMetadata(QUOTA_METADATA, false);
+}
+
+/** A handler's parameter: the `Decision`, with the key's id, tenant and metadata. */
+export const QuotaDecision: () => ParameterDecorator = createParamDecorator(
+  (_: unknown, context: ExecutionContext) =>
+    context.switchToHttp().getRequest<GuardedRequest>().weir,
+);

@@ -1,0 +1,86 @@
+import type { CallOptions, Settings } from '../options';
+import { type Outcome, outcomeOfFailure, outcomeOfResponse } from './outcome';
+import { backoffMs, sleep } from './waiting';
+
+export interface Call extends CallOptions {
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: object;
+  body?: string;
+  contentType?: string;
+  timeoutMs?: number;
+  /** Doing it twice is the same as doing it once. A GET always is. */
+  repeatable?: boolean;
+}
+
+/** An id as one segment of a path. URLs resolve dots, even escaped ones. */
+export function segment(id: string): string {
+  if (typeof id !== 'string' || /^\.{0,2}$/.test(id)) {
+    throw new TypeError(`Weir: ${JSON.stringify(id)} is not an id`);
+  }
+  return encodeURIComponent(id);
+}
+
+function queryString(query: object = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
+}
+
+export class Transport {
+  readonly #settings: Settings;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  /** One attempt. Throws only the reason of the caller's signal. */
+  async attempt(call: Call): Promise<Outcome> {
+    const { url, token, fetch, managementTimeoutMs } = this.#settings;
+    const { method, body, signal, timeoutMs = managementTimeoutMs } = call;
+    const headers: Record<string, string> = { authorization: `Bearer ${token}` };
+    if (body !== undefined) headers['content-type'] = call.contentType ?? 'application/json';
+
+    signal?.throwIfAborted();
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(new Error(`timed out after ${timeoutMs} ms`));
+    const timer = setTimeout(abort, timeoutMs);
+    signal?.addEventListener('abort', abort);
+    try {
+      const init = {
+        method,
+        headers,
+        body,
+        redirect: 'manual',
+        signal: controller.signal,
+      } as const;
+      const response = await fetch(url + call.path + queryString(call.query), init);
+      return await outcomeOfResponse(response, url);
+    } catch (failure) {
+      signal?.throwIfAborted();
+      return outcomeOfFailure(failure, url);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  /** The answer's body, after whatever retries are safe. */
+  async send<Answer>(call: Call): Promise<Answer> {
+    const repeatable = call.repeatable ?? call.method === 'GET';
+    for (let retries = 0; ; retries++) {
+      const outcome = await this.attempt(call);
+      if (outcome.kind === 'answered') return outcome.body as Answer;
+      const safe = outcome.kind === 'untouched' || (outcome.kind === 'lost' && repeatable);
+      if (!safe || retries >= this.#settings.retries) throw outcome.error;
+      await sleep(backoffMs(retries), call.signal);
+    }
+  }
+
+  get<Answer>(path: string, query?: object, options?: CallOptions): Promise<Answer> {
+    return this.send({ ...options, method: 'GET', path, query });
+  }
+
+  post<Answer>(path: string, body: object = {}, options?: Partial<Call>): Promise<Answer> {
+    return this.send({ method: 'POST', ...options, path, body: JSON.stringify(body) });
+  }
+}

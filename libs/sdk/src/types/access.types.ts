@@ -1,0 +1,53 @@
+import type { Cost } from './limit.types';
+
+export type Role = 'enforce' | 'viewer' | 'admin';
+
+/** What `/v1/gate` asks for on each request made with this access token. */
+export interface GateSettings {
+  cost?: Cost;
+  scope?: string;
+  maxWaitMs?: number;
+  refusalStatus?: 429 | 403;
+}
+
+export interface CreateAccessToken {
+  name: string;
+  role: Role;
+  tenantId?: string | null;
+  gate?: GateSettings | null;
+}
+
+export interface AccessToken extends Required<CreateAccessToken> {
+  id: string;
+  tenantName: string | null;
+  hint: string;
+  createdAt: string;
+}
+
+export interface IssuedAccessToken extends AccessToken {
+  /** Shown only now. */
+  secret: string;
+}
+
+export interface InviteOperator {
+  email: string;
+  name: string;
+  role: 'viewer' | 'admin';
+  tenantId?: string | null;
+}
+
+export type UpdateOperator = Partial<Pick<InviteOperator, 'name' | 'role'>>;
+
+export interface Operator extends Required<InviteOperator> {
+  id: string;
+  tenantName: string | null;
+  status: 'invited' | 'active';
+  lastSignInAt: string | null;
+  createdAt: string;
+}
+
+export interface Invitation extends Operator {
+  /** Works once. */
+  link: string;
+  linkExpiresAt: string;
+}

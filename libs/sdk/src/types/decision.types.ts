@@ -1,0 +1,77 @@
+import type { Cost, LimitInput, LimitStatus } from './limit.types';
+
+/** Later versions of Weir may add codes. Go by `allowed`. */
+export type DecisionCode =
+  | 'ok'
+  | 'rate_limited'
+  | 'cost_too_large'
+  | 'budget_exhausted'
+  | 'concurrency_limited'
+  | 'too_many_holds'
+  | 'too_many_records'
+  | 'key_unknown'
+  | 'key_disabled'
+  | 'key_revoked'
+  | 'key_expired'
+  | 'tenant_suspended'
+  | 'scope_missing'
+  | 'idempotency_conflict'
+  | 'unavailable';
+
+/** Whose limits apply. Give exactly one. */
+export interface Subject {
+  /** The key's secret. */
+  key?: string;
+  keyId?: string;
+  /** Applies the tenant's limits only. */
+  tenantId?: string;
+}
+
+export interface CheckRequest extends Subject {
+  /** Default 1 permit. */
+  cost?: Cost;
+  /** Must be one of the key's scopes. */
+  scope?: string;
+  /** Queue for up to this long instead of being refused. */
+  maxWaitMs?: number;
+  /** A repeat gets the first allowed decision and is not charged. */
+  idempotencyKey?: string;
+}
+
+export interface ReserveRequest extends CheckRequest {
+  /** The hold lapses after this long, unless it is extended. */
+  ttlMs: number;
+}
+
+export interface ChargeRequest extends Subject {
+  cost: Cost;
+  idempotencyKey?: string;
+}
+
+export interface Decision {
+  allowed: boolean;
+  code: DecisionCode;
+  keyId?: string;
+  tenantId?: string;
+  /** 0 when allowed, null when waiting cannot help. */
+  retryAfterMs: number | null;
+  limits: LimitStatus[];
+  /** With `maxWaitMs`: how long to sleep before proceeding. */
+  waitMs?: number;
+  reservationId?: string;
+  /** When the hold lapses. */
+  expiresAt?: string;
+  scopes?: string[];
+  metadata?: Record<string, unknown>;
+  /** Decided from one process's memory, Redis being away. */
+  degraded?: boolean;
+}
+
+export interface SimulateRequest {
+  limits: LimitInput[];
+  /** `atMs` counts from `startAt`. */
+  calls: { atMs: number; cost?: Cost; maxWaitMs?: number }[];
+  startAt?: string;
+  timeZone?: string;
+  billingDay?: number;
+}

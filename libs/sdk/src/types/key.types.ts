@@ -1,0 +1,78 @@
+import type { Limit, LimitInput } from './limit.types';
+import type { TenantPageQuery } from './page.types';
+
+interface KeyFields {
+  name: string;
+  planId?: string | null;
+  /** These replace the plan's limits of the same name, and add the others. */
+  limits?: LimitInput[] | null;
+  scopes?: string[] | null;
+  expiresAt?: string | null;
+  metadata?: Record<string, unknown> | null;
+}
+
+export interface CreateKey extends KeyFields {
+  /** Defaults to the access token's tenant. */
+  tenantId?: string;
+  status?: 'active' | 'disabled';
+}
+
+export interface UpdateKey extends Partial<KeyFields> {
+  status?: Key['status'];
+  /** The version that was read. A stale one is `version_conflict`. */
+  version?: number;
+}
+
+export interface KeyQuery extends TenantPageQuery {
+  planId?: string;
+  status?: Key['status'];
+}
+
+export interface Key {
+  id: string;
+  tenantId: string;
+  tenantName: string;
+  name: string;
+  /** Enough of the secret to recognise it. */
+  hint: string;
+  planId: string | null;
+  planName: string | null;
+  limits: Limit[];
+  scopes: string[];
+  expiresAt: string | null;
+  metadata: Record<string, unknown>;
+  status: 'active' | 'disabled' | 'revoked';
+  /** The end of a rotation's grace period. */
+  previousSecretExpiresAt: string | null;
+  version: number;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface IssuedKey extends Key {
+  /** Shown only now. */
+  secret: string;
+}
+
+/** An existing key: its secret, or the SHA-256 of that in hex or base64. */
+export type ImportRow = { name: string; key: string } | { name: string; sha256: string };
+
+export interface ImportQuery {
+  tenantId?: string;
+  planId?: string;
+  dryRun?: boolean;
+}
+
+export interface ImportResult {
+  imported: number;
+  skipped: number;
+  dryRun: boolean;
+}
+
+export interface SearchHit {
+  type: 'tenant' | 'key' | 'plan';
+  id: string;
+  name: string;
+  tenantName: string | null;
+  hint: string | null;
+}

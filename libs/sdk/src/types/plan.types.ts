@@ -1,0 +1,50 @@
+import type { Limit, LimitInput } from './limit.types';
+
+export interface CreatePlan {
+  name: string;
+  /** Makes the plan private to this tenant. */
+  tenantId?: string | null;
+  limits?: LimitInput[] | null;
+}
+
+export interface UpdatePlan {
+  name?: string;
+  limits?: LimitInput[] | null;
+  /** The version that was read. A stale one is `version_conflict`. */
+  version?: number;
+}
+
+export interface PlanVersion {
+  version: number;
+  name: string;
+  limits: Limit[];
+  createdAt: string;
+}
+
+export interface Plan extends PlanVersion {
+  id: string;
+  tenantId: string | null;
+  keyCount: number;
+  tenantCount: number;
+  updatedAt: string;
+}
+
+interface Comparison {
+  current: { allowed: number; rejected: number };
+  proposed: { allowed: number; rejected: number };
+}
+
+export interface AffectedKey extends Comparison {
+  keyId: string;
+  name: string;
+  tenantId: string;
+  tenantName: string;
+}
+
+export interface Preview extends Comparison {
+  from: string;
+  to: string;
+  keys: AffectedKey[];
+  /** What this estimate leaves out, as sentences. */
+  caveats: string[];
+}

@@ -1,0 +1,45 @@
+import type { Limit, LimitInput } from './limit.types';
+import type { TenantPageQuery } from './page.types';
+
+export interface CreateTenant {
+  name: string;
+  /** Your own id for the tenant. Unique. */
+  externalId?: string | null;
+  /** An IANA name. Default `UTC`. */
+  timeZone?: string;
+  /** The day on which monthly budgets start. Default 1. */
+  billingDay?: number;
+  status?: Tenant['status'];
+  onOutage?: Tenant['onOutage'];
+  planId?: string | null;
+  limits?: LimitInput[] | null;
+  metadata?: Record<string, unknown> | null;
+}
+
+export interface UpdateTenant extends Partial<CreateTenant> {
+  /** The version that was read. A stale one is `version_conflict`. */
+  version?: number;
+}
+
+export interface TenantQuery extends TenantPageQuery {
+  planId?: string;
+  externalId?: string;
+  status?: Tenant['status'];
+}
+
+export interface Tenant {
+  id: string;
+  name: string;
+  externalId: string | null;
+  timeZone: string;
+  billingDay: number;
+  status: 'active' | 'suspended';
+  onOutage: 'deny' | 'local';
+  planId: string | null;
+  planName: string | null;
+  limits: Limit[];
+  metadata: Record<string, unknown>;
+  version: number;
+  createdAt: string;
+  updatedAt: string;
+}

@@ -1,0 +1,51 @@
+export type WebhookEvent =
+  | 'budget.warning'
+  | 'budget.exhausted'
+  | 'key.expiring'
+  | 'key.created'
+  | 'key.updated'
+  | 'key.rotated'
+  | 'key.revoked'
+  | 'key.deleted'
+  | 'keys.imported';
+
+interface WebhookFields {
+  url: string;
+  events: WebhookEvent[];
+  description?: string;
+}
+
+export interface CreateWebhook extends WebhookFields {
+  /** Only this tenant's events. */
+  tenantId?: string | null;
+}
+
+export interface UpdateWebhook extends Partial<WebhookFields> {
+  status?: Webhook['status'];
+}
+
+export interface Webhook extends Required<CreateWebhook> {
+  id: string;
+  status: 'active' | 'disabled';
+  tenantName: string | null;
+  createdAt: string;
+}
+
+export interface IssuedWebhook extends Webhook {
+  /** Verifies deliveries, as in Standard Webhooks. Shown only now. */
+  secret: string;
+}
+
+export interface Delivery {
+  /** Sent as `webhook-id`. */
+  id: string;
+  event: string;
+  payload: Record<string, unknown>;
+  status: 'pending' | 'delivered' | 'failed';
+  attempts: number;
+  responseStatus: number | null;
+  error: string | null;
+  lastAttemptAt: string | null;
+  nextAttemptAt: string | null;
+  createdAt: string;
+}

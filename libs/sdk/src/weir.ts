@@ -1,0 +1,53 @@
+import { DecisionClient } from './decisions/decision-client';
+import { Listing } from './management/collection';
+import { AccessTokens, Keys, Operators, Plans, Tenants, Webhooks } from './management/resources';
+import { UsageReports } from './management/usage-reports';
+import { type CallOptions, resolveOptions, type WeirOptions } from './options';
+import { Transport } from './transport/transport';
+import type * as Api from './types';
+
+/** A client of one Weir. Share it across the process, so that its checks are batched. */
+export class Weir extends DecisionClient {
+  readonly tenants: Tenants;
+  readonly plans: Plans;
+  readonly keys: Keys;
+  readonly accessTokens: AccessTokens;
+  readonly operators: Operators;
+  readonly webhooks: Webhooks;
+  readonly auditEvents: Listing<Api.AuditEvent, Api.AuditQuery>;
+  readonly usage: UsageReports;
+  readonly #transport: Transport;
+
+  constructor(options: WeirOptions = {}) {
+    const settings = resolveOptions(options);
+    const transport = new Transport(settings);
+    super(transport, settings);
+    this.#transport = transport;
+    this.tenants = new Tenants(transport, '/v1/tenants');
+    this.plans = new Plans(transport, '/v1/plans');
+    this.keys = new Keys(transport, '/v1/keys');
+    this.accessTokens = new AccessTokens(transport, '/v1/access-tokens');
+    this.operators = new Operators(transport, '/v1/operators');
+    this.webhooks = new Webhooks(transport, '/v1/webhooks');
+    this.auditEvents = new Listing(transport, '/v1/audit-events');
+    this.usage = new UsageReports(transport);
+  }
+
+  /** Finds tenants, keys and plans by name, id, hint or whole secret. */
+  search(q: string, options?: CallOptions): Promise<{ items: Api.SearchHit[] }> {
+    return this.#transport.post('/v1/search', { q }, { ...options, repeatable: true });
+  }
+
+  /** Runs calls against limits, touching no state. */
+  simulate(
+    request: Api.SimulateRequest,
+    options?: CallOptions,
+  ): Promise<{ decisions: Api.Decision[] }> {
+    return this.#transport.post('/v1/simulate', request, { ...options, repeatable: true });
+  }
+
+  /** A key holder's own balances, for a client whose `token` is the key. */
+  me(options?: CallOptions): Promise<Api.OwnBalance> {
+    return this.#transport.get('/v1/me', {}, options);
+  }
+}

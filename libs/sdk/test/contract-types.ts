@@ -1,0 +1,76 @@
+// The SDK's plain types, held equal to the contracts. `npm run typecheck` is what runs this.
+import type { routes } from '@weir/contracts';
+import type * as Sdk from '@weir/sdk';
+import type { z } from 'zod';
+
+type Routes = typeof routes;
+type Schema<Name extends keyof Routes, Part> = Routes[Name][Part & keyof Routes[Name]];
+type Body<Name extends keyof Routes> = z.input<Schema<Name, 'body'>>;
+type Query<Name extends keyof Routes> = Partial<z.output<Schema<Name, 'query'>>>;
+type Answer<Name extends keyof Routes> = z.output<Schema<Name, 'response'>>;
+
+/** Interfaces and aliases alike as bare structure, at every depth. */
+type Plain<T> = T extends object ? { [Field in keyof T]: Plain<T[Field]> } : T;
+/** Stricter than assigning both ways, which misses an optional field on one side only. */
+type Same<A, B> =
+  (<T>() => T extends Plain<A> ? 1 : 2) extends <T>() => T extends Plain<B> ? 1 : 2 ? true : false;
+type Holds<Claim extends true> = Claim;
+
+export type Decisions = [
+  Holds<Same<Sdk.CheckRequest, Body<'check'>>>,
+  Holds<Same<Sdk.ReserveRequest, Body<'reserve'>>>,
+  Holds<Same<Sdk.ChargeRequest, Body<'charge'>>>,
+  Holds<Same<Sdk.SimulateRequest, Body<'simulate'>>>,
+  Holds<Same<Sdk.Decision, Answer<'check'>>>,
+  Holds<Same<Sdk.OwnBalance, Answer<'getOwnBalance'>>>,
+  Holds<Same<Sdk.Balance, Answer<'getKeyBalance'>>>,
+  Holds<Same<Sdk.Holds, Answer<'listKeyHolds'>>>,
+  Holds<Same<Sdk.GrantRequest, Body<'grantToKey'>>>,
+];
+
+export type Management = [
+  Holds<Same<Sdk.CreateTenant, Body<'createTenant'>>>,
+  Holds<Same<Sdk.UpdateTenant, Body<'updateTenant'>>>,
+  Holds<Same<Sdk.TenantQuery, Query<'listTenants'>>>,
+  Holds<Same<Sdk.Page<Sdk.Tenant>, Answer<'listTenants'>>>,
+  Holds<Same<Sdk.CreatePlan, Body<'createPlan'>>>,
+  Holds<Same<Sdk.UpdatePlan, Body<'updatePlan'>>>,
+  Holds<Same<Sdk.TenantPageQuery, Query<'listPlans'>>>,
+  Holds<Same<Sdk.Plan, Answer<'getPlan'>>>,
+  Holds<Same<Sdk.Page<Sdk.PlanVersion>, Answer<'listPlanVersions'>>>,
+  Holds<Same<Sdk.Preview, Answer<'previewPlan'>>>,
+  Holds<Same<Sdk.CreateKey, Body<'createKey'>>>,
+  Holds<Same<Sdk.UpdateKey, Body<'updateKey'>>>,
+  Holds<Same<Sdk.KeyQuery, Query<'listKeys'>>>,
+  Holds<Same<Sdk.IssuedKey, Answer<'createKey'>>>,
+  Holds<Same<Sdk.ImportQuery, Query<'importKeys'>>>,
+  Holds<Same<Sdk.ImportResult, Answer<'importKeys'>>>,
+  Holds<Same<Sdk.SearchHit[], Answer<'search'>['items']>>,
+  Holds<Same<Sdk.CreateAccessToken, Body<'createAccessToken'>>>,
+  Holds<Same<Sdk.IssuedAccessToken, Answer<'createAccessToken'>>>,
+  Holds<Same<Sdk.InviteOperator, Body<'inviteOperator'>>>,
+  Holds<Same<Sdk.UpdateOperator, Body<'updateOperator'>>>,
+  Holds<Same<Sdk.Invitation, Answer<'inviteOperator'>>>,
+  Holds<Same<Sdk.CreateWebhook, Body<'createWebhook'>>>,
+  Holds<Same<Sdk.UpdateWebhook, Body<'updateWebhook'>>>,
+  Holds<Same<Sdk.IssuedWebhook, Answer<'createWebhook'>>>,
+  Holds<Same<Sdk.Delivery, Answer<'testWebhook'>>>,
+];
+
+export type Reports = [
+  Holds<Same<Sdk.UsageQuery, Omit<Query<'getUsage'>, 'format'>>>,
+  Holds<Same<Sdk.Usage, Answer<'getUsage'>>>,
+  Holds<Same<Sdk.UsageFilter, Query<'listRefusals'>>>,
+  Holds<Same<Sdk.Refusal[], Answer<'listRefusals'>['items']>>,
+  Holds<Same<Sdk.BudgetQuery, Query<'listBudgetOutlooks'>>>,
+  Holds<Same<Sdk.BudgetOutlook[], Answer<'listBudgetOutlooks'>['items']>>,
+  Holds<Same<Sdk.AuditQuery, Query<'listAuditEvents'>>>,
+  Holds<Same<Sdk.Page<Sdk.AuditEvent>, Answer<'listAuditEvents'>>>,
+];
+
+export type TheComparisonCanFail = [
+  // @ts-expect-error: a missing optional field
+  Holds<Same<Omit<Sdk.Decision, 'waitMs'>, Answer<'check'>>>,
+  // @ts-expect-error: a difference deep inside
+  Holds<Same<{ limits: Omit<Sdk.LimitBalance, 'held'>[] }, Answer<'getKeyBalance'>>>,
+];
