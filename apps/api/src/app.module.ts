@@ -5,7 +5,9 @@ import { AuditModule } from './audit/audit.module';
 import { KeysModule } from './keys/keys.module';
 import { OperatorsModule } from './operators/operators.module';
 import { PlansModule } from './plans/plans.module';
+import { PreviewModule } from './preview/preview.module';
 import { TenantsModule } from './tenants/tenants.module';
+import { UsageModule } from './usage/usage.module';
 
 @Module({
   imports: [
@@ -15,7 +17,9 @@ import { TenantsModule } from './tenants/tenants.module';
     KeysModule,
     OperatorsModule,
     PlansModule,
+    PreviewModule,
     TenantsModule,
+    UsageModule,
   ],
 })
 export class AppModule {}

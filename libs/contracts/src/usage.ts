@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { ownerKindSchema } from './decision';
 import { idSchema, queryInteger, timeSchema, timeZoneSchema } from './primitives';
 
+/** The longest range of a report, in its intervals. */
+export const MAX_USAGE_SLOTS = 5000;
+
 export const usageFilterSchema = z.strictObject({
   tenantId: idSchema.optional(),
   keyId: idSchema.optional(),
@@ -19,7 +22,7 @@ export const usageQuerySchema = usageFilterSchema.extend({
   groupBy: z.enum(['tenant', 'key', 'plan', 'limit', 'code']).optional(),
   sort: z.enum(['calls', 'rejected']).default('calls').describe('Orders groups, largest first'),
   top: queryInteger(1, 10_000).optional().describe('Keeps only the first groups'),
-  timeZone: timeZoneSchema.optional(),
+  timeZone: timeZoneSchema.optional().describe("Of the slots; by default the tenant's, else UTC"),
   format: z.enum(['json', 'csv']).default('json'),
 });
 export type UsageQuery = z.infer<typeof usageQuerySchema>;

@@ -1,0 +1,53 @@
+import type pg from 'pg';
+import { type Database, inTransaction } from '../../platform/database';
+import { Prisma } from '../../platform/prisma/client';
+import { iso } from './grains';
+
+/** A statement, or part of one. Whatever is interpolated, other than a part, is a parameter. */
+export type Sql = Prisma.Sql;
+export const { sql, empty } = Prisma;
+
+export async function rowsOf<Row extends object>(
+  client: pg.ClientBase | pg.Pool,
+  statement: Sql,
+): Promise<Row[]> {
+  return (await client.query<Row>(statement.text, statement.values)).rows;
+}
+
+export function time(atMs: number): Sql {
+  return sql`${iso(atMs)}::timestamptz`;
+}
+
+export function times(listMs: number[]): Sql {
+  return sql`${listMs.map(iso)}::timestamptz[]`;
+}
+
+export function unionAll(selects: Sql[]): Sql {
+  return Prisma.join(selects, ' UNION ALL ');
+}
+
+/** `AND column = value`, or nothing without a value. */
+export function andEquals(column: Sql, value: string | undefined): Sql {
+  return value === undefined ? empty : sql`AND ${column} = ${value}`;
+}
+
+/**
+ * Runs `work` on one snapshot, so that usage is seen once wherever compaction has moved it.
+ * Statistics never cover the newest rows, which the planner would take for few and loop over.
+ */
+export function inSnapshot<Result>(
+  database: Database,
+  work: (client: pg.ClientBase) => Promise<Result>,
+): Promise<Result> {
+  return inTransaction(database.pools.reports, async (client) => {
+    await client.query(`
+      SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+      SET LOCAL enable_nestloop = off;
+      SET LOCAL enable_mergejoin = off;
+      SET LOCAL jit = off;
+      SET LOCAL max_parallel_workers_per_gather = 0;
+      SET LOCAL random_page_cost = 1.1;
+      SET LOCAL work_mem = '64MB'`);
+    return work(client);
+  });
+}

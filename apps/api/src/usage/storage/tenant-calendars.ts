@@ -1,0 +1,64 @@
+import { Calendar, type CalendarSetting, type Span } from '@weir/engine';
+import { LRUCache } from 'lru-cache';
+import type pg from 'pg';
+import { andEquals, rowsOf, type Sql, sql } from './sql';
+
+/** The periods of all the tenants that have the same settings. */
+export class SharedCalendar extends Calendar {
+  private readonly days = new LRUCache<number, Span>({ max: 8 });
+
+  /** `id` is the settings as JSON. */
+  constructor(readonly id: string) {
+    super(JSON.parse(id) as CalendarSetting[]);
+  }
+
+  /**
+   * The stored day around a time. After a change of time zone, days follow the new zone before
+   * months do, so a day is cut where a billing month ends.
+   */
+  dayAt(atMs: number): Span {
+    const known = this.days.find(({ startMs, endMs }) => startMs <= atMs && atMs < endMs);
+    if (known) return known;
+    const day = this.periodAt('day', atMs);
+    const month = this.periodAt('month', atMs);
+    const startMs = Math.max(day.startMs, month.startMs);
+    const span = { startMs, endMs: Math.min(day.endMs, month.endMs) };
+    this.days.set(startMs, span);
+    return span;
+  }
+}
+
+const calendars = new LRUCache<string, SharedCalendar>({
+  max: 10_000,
+  memoMethod: (id) => new SharedCalendar(id),
+});
+
+export function sharedCalendar(id: string): SharedCalendar {
+  return calendars.memo(id);
+}
+
+export const UTC_CALENDAR = sharedCalendar('[{"timeZone": "UTC", "billingDay": 1, "sinceMs": 0}]');
+
+export interface TenantSelection {
+  tenantId?: string;
+  /** Adds the tenant '', which has the calls that belong to none. */
+  withNobody: boolean;
+}
+
+/** Rows of `(tenant_id, calendar)`. */
+export function tenantCalendars({ tenantId, withNobody }: TenantSelection): Sql {
+  return sql`(
+    SELECT id AS tenant_id, calendar FROM tenants WHERE true ${andEquals(sql`id`, tenantId)}
+    UNION ALL SELECT '', ${UTC_CALENDAR.id}::jsonb WHERE ${withNobody})`;
+}
+
+export async function distinctCalendars(
+  client: pg.ClientBase,
+  selection: TenantSelection,
+): Promise<SharedCalendar[]> {
+  const rows = await rowsOf<{ id: string }>(
+    client,
+    sql`SELECT calendar::text AS id FROM ${tenantCalendars(selection)} t GROUP BY calendar`,
+  );
+  return rows.map(({ id }) => sharedCalendar(id));
+}
