@@ -3,6 +3,7 @@ import { AccessModule } from './access/access.module';
 import { AccessTokensModule } from './access-tokens/access-tokens.module';
 import { AuditModule } from './audit/audit.module';
 import { KeysModule } from './keys/keys.module';
+import { OpenApiModule } from './openapi/openapi.module';
 import { OperatorsModule } from './operators/operators.module';
 import { PlansModule } from './plans/plans.module';
 import { PreviewModule } from './preview/preview.module';
@@ -15,6 +16,7 @@ import { UsageModule } from './usage/usage.module';
     AccessTokensModule,
     AuditModule,
     KeysModule,
+    OpenApiModule,
     OperatorsModule,
     PlansModule,
     PreviewModule,

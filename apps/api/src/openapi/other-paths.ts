@@ -1,0 +1,77 @@
+// The paths that are not in the route table, since they do not speak the API's JSON.
+import { RATE_LIMIT_HEADERS, textHeader } from './decisions';
+import { PROBLEM_MEDIA_TYPE, PROBLEM_REF } from './problems';
+import type { JsonObject } from './schemas';
+
+const gateHeaders = {
+  'X-Weir-Code': textHeader('The code of the decision or problem'),
+  ...RATE_LIMIT_HEADERS,
+};
+
+function gateRefusal(description: string): JsonObject {
+  return {
+    description,
+    headers: gateHeaders,
+    content: { [PROBLEM_MEDIA_TYPE]: { schema: PROBLEM_REF } },
+  };
+}
+
+const gate = {
+  operationId: 'gate',
+  tags: ['Gate'],
+  summary: "Decide a gateway's request",
+  description:
+    "Takes any method and any subpath. Cost, scope and wait come from the access token's `gate` " +
+    'settings, never from the request. A refusal is fit to pass on to the end client.',
+  security: [
+    { gateToken: [], keyHeader: [] },
+    { gateToken: [], key: [] },
+  ],
+  responses: {
+    200: {
+      description: 'Allowed, and charged',
+      headers: {
+        ...gateHeaders,
+        'X-Weir-Key-Id': textHeader("The key's id"),
+        'X-Weir-Tenant-Id': textHeader("The tenant's id"),
+      },
+    },
+    401: gateRefusal('The key is missing, unknown, disabled, revoked or expired'),
+    403: gateRefusal('`scope_missing`, `tenant_suspended`, or a limit if `refusalStatus` is 403'),
+    429: gateRefusal('A limit refuses the call'),
+    500: gateRefusal("The gateway's access token is missing or wrong, or may not decide"),
+    503: gateRefusal('`unavailable`: Weir cannot decide now. Nothing was charged'),
+  },
+};
+
+function service(
+  operationId: string,
+  summary: string,
+  mediaType: string,
+  statuses: Record<number, string>,
+): JsonObject {
+  const content = {
+    [mediaType]: { schema: { type: mediaType === 'text/plain' ? 'string' : 'object' } },
+  };
+  const responses = Object.fromEntries(
+    Object.entries(statuses).map(([status, description]) => [status, { description, content }]),
+  );
+  return { get: { operationId, tags: ['Service'], summary, security: [], responses } };
+}
+
+export const OTHER_PATHS = {
+  '/v1/gate': { get: gate },
+  '/healthz': service('getHealth', 'Tell whether the process is alive', 'application/json', {
+    200: 'It is',
+  }),
+  '/readyz': service('getReadiness', 'Tell whether the stores answer', 'application/json', {
+    200: 'They do',
+    503: 'One does not, and the body names it',
+  }),
+  '/metrics': service('getMetrics', 'Read Prometheus metrics', 'text/plain', {
+    200: 'Metrics named `weir_*`',
+  }),
+  '/openapi.json': service('getOpenApi', 'Read this document', 'application/json', {
+    200: 'OpenAPI 3.1',
+  }),
+};

@@ -1,0 +1,21 @@
+/** The document's sections in order, each with the first path segments that belong to it. */
+const SECTIONS: [name: string, description: string, segments: string[]][] = [
+  ['Decisions', 'Ask whether a call may proceed', ['check', 'charges', 'me', 'simulate']],
+  ['Reservations', 'Hold a cost that is known only afterwards', ['reservations']],
+  ['Gate', 'Forward auth for gateways', ['gate']],
+  ['Tenants', 'Customers or teams, whose limits all their keys share', ['tenants']],
+  ['Plans', 'Named, versioned sets of limits', ['plans']],
+  ['Keys', 'What clients present', ['keys', 'search']],
+  ['Reports', 'Usage, refusals and changes', ['usage', 'budgets', 'audit-events']],
+  ['Access', 'Who may call Weir', ['access-tokens', 'operators']],
+  ['Webhooks', 'Events sent to your endpoints', ['webhooks']],
+  ['Sign-in', "The dashboard's sessions", ['auth']],
+  ['Service', 'Health and metrics', []],
+];
+
+export const TAGS = SECTIONS.map(([name, description]) => ({ name, description }));
+
+export function tagOf(path: string): string {
+  const segment = path.split('/')[2]!;
+  return SECTIONS.find(([, , segments]) => segments.includes(segment))?.[0] ?? 'Service';
+}
