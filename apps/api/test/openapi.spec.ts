@@ -1,7 +1,7 @@
 import { DECISION_STATUS, PROBLEM_STATUS, routes } from '@weir/contracts';
 import { bucket, budget, concurrency } from '@weir/testing/limits';
 import { describeWith } from '@weir/testing/describe-with';
-import { findProgram } from '@weir/testing/programs.mjs';
+import { findProgram } from '../../../tools/testing/programs.mjs';
 import { ADMIN_TOKEN } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
 import fs from 'node:fs';

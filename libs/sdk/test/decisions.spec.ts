@@ -1,0 +1,255 @@
+import { RefusedError, WeirError } from '@weir/sdk';
+import { freePort } from '@weir/testing/child';
+import { bucket, budget, concurrency } from '@weir/testing/limits';
+import { until } from '@weir/testing/until';
+import { inspect } from 'node:util';
+import { useWeir } from './setting';
+
+const setting = useWeir();
+const { client, keyWith, balanceOf } = setting;
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const batchSizes = () => setting.proxy.requests.map(({ body }) => body.checks.length);
+const failNext = (...faults) => setting.proxy.faults.push(...faults);
+
+describe('batching', () => {
+  test('concurrent checks share requests, and each gets its own decision', async () => {
+    const keys = [await keyWith([budget(1000)]), await keyWith([budget(100)])];
+    const weir = client();
+    const decisions = await Promise.all(
+      times(2500, (index) => weir.check({ key: keys[index % 2].secret })),
+    );
+
+    expect(batchSizes().sort()).toEqual([1000, 1000, 500]);
+    expect(decisions.every(({ keyId }, index) => keyId === keys[index % 2].id)).toBe(true);
+    expect(decisions.filter(({ allowed }) => allowed)).toHaveLength(1100);
+  });
+
+  test('a lone check leaves in the same tick, and those behind two requests gather', async () => {
+    const { secret: key } = await keyWith();
+    const sent = jest.fn(fetch);
+    const weir = client({ fetch: sent });
+    const checks = [];
+    const requestsSoFar = [];
+    for (let count = 0; count < 6; count++) {
+      checks.push(weir.check({ key }));
+      await Promise.resolve();
+      requestsSoFar.push(sent.mock.calls.length);
+    }
+    await Promise.all(checks);
+    expect(requestsSoFar).toEqual([1, 2, 2, 2, 2, 2]);
+    expect(batchSizes().sort()).toEqual([1, 1, 4]);
+  });
+
+  test("one caller's bad input fails only that caller", async () => {
+    const owner = await keyWith();
+    const key = owner.secret;
+    const weir = client();
+    await weir.check({ key, idempotencyKey: 'taken' });
+    const bad = [
+      ...times(25, () => ({ key, cost: -1 })),
+      { key, costs: 1 },
+      { key, cost: 1n },
+      { key, cost: JSON.parse('{"__proto__":1}') },
+      { key: 'k'.repeat(1_100_000) },
+      { key, cost: 2, idempotencyKey: 'taken' },
+      undefined,
+    ];
+    const results = await Promise.allSettled(
+      bad.flatMap((request) => [weir.check(request), weir.check({ key })]),
+    );
+
+    const [failed, passed] = [0, 1].map((side) => results.filter((_, index) => index % 2 === side));
+    expect(passed.map(({ value }) => value?.code)).toEqual(bad.map(() => 'ok'));
+    expect(failed.slice(24).map(({ reason }) => reason.code ?? reason.name)).toEqual([
+      'invalid_request',
+      'invalid_request',
+      'TypeError',
+      'invalid_request',
+      'body_too_large',
+      'idempotency_conflict',
+      'TypeError',
+    ]);
+    expect(failed[24].reason).toMatchObject({ status: 400, errors: [{ path: 'cost' }] });
+    expect((await balanceOf(owner)).used).toBe(bad.length + 1);
+  });
+});
+
+describe('retries', () => {
+  test('a check whose answer was lost is not sent again, unless it has an idempotency key', async () => {
+    const [plain, keyed] = [await keyWith(), await keyWith()];
+    const weir = client();
+    failNext('drop');
+    const decisions = await Promise.all([
+      weir.check({ key: plain.secret, cost: 10 }),
+      weir.check({ key: keyed.secret, cost: 10, idempotencyKey: 'once' }),
+    ]);
+    expect(decisions.map(({ code }) => code)).toEqual(['unavailable', 'ok']);
+    expect(batchSizes()).toEqual([2, 1]);
+    expect([(await balanceOf(plain)).used, (await balanceOf(keyed)).used]).toEqual([10, 10]);
+  });
+
+  test('reservations and charges survive lost answers, and count once', async () => {
+    const key = await keyWith();
+    const weir = client();
+    failNext('drop', undefined, 'drop', undefined, 'drop', 'undecided');
+    const { reservationId } = await weir.reserve({ key: key.secret, cost: 50, ttlMs: 60_000 });
+    await weir.settle(reservationId, 20);
+    await weir.charge({ key: key.secret, cost: 7 });
+    expect(setting.proxy.requests).toHaveLength(7);
+    expect(await balanceOf(key)).toMatchObject({ used: 27, held: 0 });
+  });
+
+  test('an undecided check is retried, as often as `retries` says', async () => {
+    const { secret: key } = await keyWith();
+    failNext('undecided', 'undecided');
+    expect(await client().check({ key })).toMatchObject({ code: 'ok' });
+    failNext('undecided', 'undecided');
+    expect(await client({ retries: 1 }).check({ key })).toMatchObject({ code: 'unavailable' });
+    expect(setting.proxy.requests).toHaveLength(5);
+  });
+});
+
+describe('when Weir is unavailable', () => {
+  test.each([
+    [undefined, false],
+    ['allow', true],
+  ])('whenUnavailable %s gives allowed: %s', async (whenUnavailable, allowed) => {
+    const closed = client({ url: `http://127.0.0.1:${await freePort()}`, whenUnavailable });
+    const slow = client({ timeoutMs: 200, whenUnavailable });
+    const expected = { allowed, code: 'unavailable', limits: [] };
+    failNext('badGateway', 'stall');
+
+    expect(await client({ whenUnavailable }).check({ key: 'wk_a' })).toMatchObject(expected);
+    expect(await slow.check({ key: 'wk_a' })).toMatchObject(expected);
+    expect(await closed.check({ key: 'wk_a' })).toMatchObject(expected);
+    expect(await closed.reserve({ key: 'wk_a', ttlMs: 1000 })).toMatchObject(expected);
+    await expect(closed.charge({ key: 'wk_a', cost: 1 })).rejects.toMatchObject({
+      code: 'unavailable',
+    });
+    expect(
+      setting.reported.map(({ message }) => message.match(/502|timed out|ECONNREFUSED/)[0]),
+    ).toEqual(['502', 'timed out', 'ECONNREFUSED', 'ECONNREFUSED']);
+  });
+
+  test('a wrong access token throws, even with "allow", and is not shown', async () => {
+    const weir = client({ token: 'wt_wrong', whenUnavailable: 'allow' });
+    const error = await weir.check({ key: 'wk_a' }).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(WeirError);
+    expect(error).toMatchObject({ status: 401, code: 'unauthorized' });
+    expect(inspect([weir, error], { depth: null })).not.toContain('wt_wrong');
+  });
+
+  test('an abort ends a wait at once, and a check not yet sent is not charged', async () => {
+    const key = await keyWith();
+    const weir = client();
+    const controller = new AbortController();
+    const { signal } = controller;
+    failNext('stall', 'stall');
+    const stalled = [
+      weir.check({ key: key.secret }, { signal }),
+      weir.keys.get(key.id, { signal }),
+    ];
+    await until(() => setting.proxy.requests.length === 2);
+    const unsent = weir.check({ key: key.secret }, { signal });
+    controller.abort('gone');
+
+    const results = await Promise.allSettled([...stalled, unsent]);
+    expect(results.map(({ reason }) => reason)).toEqual(['gone', 'gone', 'gone']);
+    expect((await weir.check({ key: key.secret })).limits[0].remaining).toBe(9999);
+  });
+});
+
+describe('acquire', () => {
+  test('paces callers at the refill rate', async () => {
+    const { secret: key } = await keyWith([bucket(1, 1, 50)]);
+    const weir = client();
+    const started = performance.now();
+    const decisions = await Promise.all(times(5, () => weir.acquire({ key })));
+    expect(decisions.map(({ waitMs = 0 }) => Math.round(waitMs / 50))).toEqual([0, 1, 2, 3, 4]);
+    expect(performance.now() - started).toBeGreaterThan(190);
+  });
+
+  test('throws at once when the wait would be too long, or cannot help', async () => {
+    const { secret: key } = await keyWith([bucket(1, 1, 3_600_000)]);
+    const weir = client();
+    await weir.acquire({ key });
+    await expect(weir.acquire({ key })).rejects.toMatchObject({
+      decision: { code: 'rate_limited' },
+    });
+    await expect(weir.acquire({ key, cost: 2, maxWaitMs: Infinity })).rejects.toThrow(RefusedError);
+    const signal = AbortSignal.timeout(100);
+    await expect(weir.acquire({ key, maxWaitMs: Infinity }, { signal })).rejects.toMatchObject({
+      name: 'TimeoutError',
+    });
+  });
+});
+
+describe('withReservation', () => {
+  const failure = new Error('The work failed');
+
+  test.each([
+    ['settles at the cost that was set', 20, false, 20],
+    ['settles as reserved when none was', undefined, false, 50],
+    ['releases on a throw', undefined, true, 0],
+    ['charges what was spent before a throw', 20, true, 20],
+  ])('%s', async (_, cost, throws, used) => {
+    const key = await keyWith();
+    const outcome = await client()
+      .withReservation({ key: key.secret, cost: 50 }, async ({ setCost }) => {
+        expect((await balanceOf(key)).held).toBe(50);
+        if (cost) setCost(cost);
+        if (throws) throw failure;
+        return 'result';
+      })
+      .catch((error) => error);
+    expect(outcome).toBe(throws ? failure : 'result');
+    expect(await balanceOf(key)).toMatchObject({ used, held: 0 });
+  });
+
+  test('extends the hold while the work runs', async () => {
+    const key = await keyWith();
+    const weir = client();
+    await weir.withReservation({ key: key.secret, ttlMs: 3000 }, ({ decision }) =>
+      until(async () => (await weir.keys.holds(key.id)).items[0].expiresAt > decision.expiresAt),
+    );
+    expect(setting.reported).toEqual([]);
+  });
+
+  test('refuses without a slot, or waits for one', async () => {
+    const { secret: key } = await keyWith([concurrency(1)]);
+    const weir = client();
+    const work = jest.fn(() => 'done');
+    const { reservationId } = await weir.reserve({ key, ttlMs: 600_000 });
+    await expect(weir.withReservation({ key }, work)).rejects.toThrow(RefusedError);
+    const waiting = weir.withReservation({ key, maxWaitMs: 50_000 }, work);
+    await until(() => setting.proxy.requests.length >= 4);
+    expect(work).not.toHaveBeenCalled();
+    await weir.release(reservationId);
+    expect(await waiting).toBe('done');
+  });
+
+  test('an abort while reserving leaves no hold', async () => {
+    const key = await keyWith();
+    const controller = new AbortController();
+    const work = jest.fn();
+    const running = client().withReservation({ key: key.secret }, work, controller);
+    controller.abort('gone');
+    await expect(running).rejects.toBe('gone');
+    expect(work).not.toHaveBeenCalled();
+    expect(await balanceOf(key)).toMatchObject({ used: 0, held: 0 });
+  });
+
+  test('an outage at the end loses neither the result nor the charge', async () => {
+    const key = await keyWith();
+    const result = await client({ retries: 0 }).withReservation(
+      { key: key.secret },
+      ({ setCost }) => {
+        setCost(9);
+        failNext('badGateway', 'undecided');
+        return 'result';
+      },
+    );
+    expect([result, setting.reported.length]).toEqual(['result', 1]);
+    await until(async () => (await balanceOf(key)).used === 9);
+  });
+});

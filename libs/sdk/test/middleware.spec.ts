@@ -1,0 +1,142 @@
+import { FRAMEWORKS, startNest } from './frameworks';
+import { Controller, Get, Inject } from '@nestjs/common';
+import { Weir } from '@weir/sdk';
+import { Quota, SkipQuota, WeirModule } from '@weir/sdk/nestjs';
+import { bucket, budget } from '@weir/testing/limits';
+import { ADMIN_TOKEN } from '@weir/testing/stores';
+import { useWeir } from './setting';
+
+const setting = useWeir();
+const { keyWith, balanceOf } = setting;
+const clientOptions = () => ({
+  url: setting.proxy.url,
+  token: ADMIN_TOKEN,
+  timeoutMs: 20_000,
+  onError() {},
+});
+const as = (key) => ({ 'x-api-key': key.secret });
+
+let app;
+afterEach(() => app.stop());
+
+describe.each(Object.keys(FRAMEWORKS))('%s', (framework) => {
+  const handle = jest.fn(({ keyId, tenantId, metadata, waitMs }) => ({
+    keyId,
+    tenantId,
+    metadata,
+    waitMs,
+  }));
+  async function start(options = {}, client = {}) {
+    handle.mockClear();
+    app = await FRAMEWORKS[framework]({ ...clientOptions(), ...client }, options, handle);
+  }
+  async function outcome(headers) {
+    const response = await app.get(headers);
+    expect(response.headers.get('content-type')).toMatch(/^application\/problem\+json/);
+    return [
+      response.status,
+      (await response.json()).code,
+      response.headers.get('www-authenticate'),
+    ];
+  }
+
+  test('gives the handler the identity, charges once, then answers 429', async () => {
+    const key = await keyWith([budget(3)], { metadata: { tier: 'trial' } });
+    await start({ cost: async () => 2 });
+
+    const allowed = await app.get({ authorization: `bearer ${key.secret}` });
+    expect(await allowed.json()).toMatchObject({
+      keyId: key.id,
+      tenantId: key.tenantId,
+      metadata: key.metadata,
+    });
+    expect(allowed.headers.get('ratelimit')).toMatch(/^"allowance";r=1;t=\d+$/);
+    expect(allowed.headers.get('ratelimit-policy')).toMatch(/^"allowance";q=3;w=\d+$/);
+
+    const refused = await app.get(as(key));
+    expect(refused.status).toBe(429);
+    expect(Number(refused.headers.get('retry-after'))).toBeGreaterThan(0);
+    expect(await refused.json()).toMatchObject({
+      code: 'budget_exhausted',
+      'violated-policies': ['allowance'],
+    });
+    expect(handle).toHaveBeenCalledTimes(1);
+  });
+
+  test('answers 401, 403 and 503 without running the handler', async () => {
+    await start({ scope: 'search' });
+    const keyThat = async (fields, tenant) => as(await keyWith([], fields, tenant));
+
+    for (const headers of [{}, as({ secret: 'wk_unknown' }), as({ secret: 'k'.repeat(600) })]) {
+      expect(await outcome(headers)).toEqual([401, 'key_unknown', 'Bearer']);
+    }
+    expect(await outcome(await keyThat({ status: 'disabled' }))).toEqual([
+      401,
+      'key_disabled',
+      'Bearer',
+    ]);
+    expect(await outcome(await keyThat({}))).toEqual([403, 'scope_missing', null]);
+    expect(await outcome(await keyThat({ scopes: ['search'] }, { status: 'suspended' }))).toEqual([
+      403,
+      'tenant_suspended',
+      null,
+    ]);
+    setting.proxy.faults.push('badGateway');
+    expect(await outcome(await keyThat({ scopes: ['search'] }))).toEqual([
+      503,
+      'unavailable',
+      null,
+    ]);
+    expect(handle).not.toHaveBeenCalled();
+  });
+
+  test("the service's own wrong token is 500, not the client's 401", async () => {
+    await start({}, { token: 'wt_wrong' });
+    expect((await app.get(as(await keyWith()))).status).toBe(500);
+    expect(handle).not.toHaveBeenCalled();
+  });
+
+  test('identifies callers in its own way, and delays instead of refusing', async () => {
+    const key = await keyWith([bucket(1, 1, 100)]);
+    await start({ identify: () => ({ keyId: key.id }), maxWaitMs: 5000 });
+    const started = performance.now();
+    const responses = await Promise.all([app.get(), app.get()]);
+    expect(responses.map(({ status }) => status)).toEqual([200, 200]);
+    expect(performance.now() - started).toBeGreaterThan(95);
+  });
+});
+
+test('Nest takes options from the route, the controller and the module, in that order', async () => {
+  @Controller()
+  @Quota({ cost: 10 })
+  class AppController {
+    constructor(@Inject(Weir) readonly weir) {}
+    @Get('inherits') inherits() {}
+    @Get('own') @Quota({ cost: 1 }) own() {}
+    @Get('open') @SkipQuota() open() {
+      return this.weir instanceof Weir;
+    }
+  }
+  const key = await keyWith();
+  const defaults = { cost: 100, identify: ({ headers }) => headers['x-own-key'] };
+  const useFactory = async () => ({ ...clientOptions(), defaults });
+  app = await startNest(AppController, WeirModule.forRootAsync({ useFactory }));
+
+  for (const path of ['/inherits', '/own']) await app.get({ 'x-own-key': key.secret }, path);
+  expect((await balanceOf(key)).used).toBe(11);
+  expect(await (await app.get({}, '/open')).json()).toBe(true);
+});
+
+test('Nest can guard only the routes that are decorated', async () => {
+  @Controller()
+  class AppController {
+    @Get('plain') plain() {}
+    @Get('guarded') @Quota() guarded() {}
+  }
+  app = await startNest(
+    AppController,
+    WeirModule.forRoot({ ...clientOptions(), protect: 'decorated' }),
+  );
+  const responses = [await app.get({}, '/plain'), await app.get({}, '/guarded')];
+  expect(responses.map(({ status }) => status)).toEqual([200, 401]);
+});
