@@ -9,6 +9,7 @@ await build({
   entryPoints: {
     weir: 'apps/api/src/cli/main.ts',
     'embedded-postgres.worker': 'apps/api/src/platform/embedded-postgres.worker.ts',
+    'key-file.worker': 'apps/api/src/keys/import/key-file.worker.ts',
   },
   outdir: 'dist',
 });

@@ -80,6 +80,10 @@ export const importResultSchema = z.object({
   imported: z.int(),
   skipped: z.int(),
   dryRun: z.boolean(),
+  ignoredColumns: z
+    .array(z.string())
+    .optional()
+    .describe('Columns that Weir does not read, if any'),
 });
 export type ImportResult = z.infer<typeof importResultSchema>;
 

@@ -1,12 +1,15 @@
 import { Module } from '@nestjs/common';
+import { AccessModule } from '../access/access.module';
 import { ChangesModule } from '../changes/changes.module';
+import { ImportRoute } from './import/import.route';
+import { KeyImport } from './import/key-import.service';
 import { KeysController } from './keys.controller';
 import { Keys } from './keys.service';
 import { Search } from './search.service';
 
 @Module({
-  imports: [ChangesModule],
+  imports: [AccessModule, ChangesModule],
   controllers: [KeysController],
-  providers: [Keys, Search],
+  providers: [ImportRoute, KeyImport, Keys, Search],
 })
 export class KeysModule {}

@@ -1,0 +1,61 @@
+/** What Weir reads, and the headers that other systems give it. The first that is present wins. */
+export const COLUMNS = {
+  name: ['name', 'keyalias', 'keyname', 'consumer', 'start'],
+  key: ['key', 'apikey', 'secret', 'value'],
+  sha256: ['sha256', 'hash', 'keyhash', 'sha256hash'],
+  scopes: ['scopes'],
+  metadata: ['metadata', 'meta'],
+  /** Kept in the key's metadata. */
+  notes: ['description', 'tags'],
+  status: ['status', 'state'],
+  enabled: ['enabled', 'isenabled', 'active', 'isactive'],
+  disabled: ['disabled', 'isdisabled', 'blocked', 'inactive', 'isinactive', 'suspended'],
+  revoked: ['revoked', 'isrevoked', 'deleted', 'isdeleted'],
+  disabledAt: ['disabledat'],
+  revokedAt: ['revokedat', 'deletedat', 'deletedatm'],
+  expiresAt: ['expiresat', 'expires', 'expiry', 'expiration', 'expirydate', 'expirationdate'],
+  ttl: ['ttl'],
+  /** Refused rather than ignored: dropping one would drop a limit, or misplace a key. */
+  perImport: ['tenantid', 'planid', 'limits'],
+} as const;
+
+const READ = new Set<string>(Object.values(COLUMNS).flat());
+const RESTRICTING = new Set<string>([
+  ...COLUMNS.status,
+  ...COLUMNS.enabled,
+  ...COLUMNS.disabled,
+  ...COLUMNS.revoked,
+  ...COLUMNS.expiresAt,
+]);
+
+/** A row of either format, by column. `row` counts as a spreadsheet or a list does, from 1. */
+export interface SourceRow {
+  row: number;
+  cells: Map<string, unknown>;
+}
+
+/** The columns that `headers` name, whatever their case, spacing and punctuation. */
+export function columnsOf(headers: string[]): string[] {
+  const columns = headers.map((header) => header.toLowerCase().replace(/[^\p{L}\p{N}]/gu, ''));
+  // "token" is a hash only in LiteLLM's table; elsewhere it could as well be a secret.
+  const isLiteLlm = columns.includes('keyalias') || columns.includes('keyname');
+  return columns.map((column) => (isLiteLlm && column === 'token' ? 'sha256' : column));
+}
+
+export function isRead(column: string): boolean {
+  return READ.has(column);
+}
+
+/** Whether a key would be wrongly usable if this column were lost. */
+export function restrictsKey(column: string): boolean {
+  return RESTRICTING.has(column);
+}
+
+export function namesKeys(columns: string[]): boolean {
+  const has = (names: readonly string[]): boolean => names.some((name) => columns.includes(name));
+  return has(COLUMNS.name) && (has(COLUMNS.key) || has(COLUMNS.sha256));
+}
+
+export function repeatedColumn(columns: string[]): string | undefined {
+  return columns.find((column, index) => isRead(column) && columns.indexOf(column) < index);
+}

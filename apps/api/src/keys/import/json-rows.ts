@@ -1,0 +1,40 @@
+import { columnsOf, repeatedColumn, type SourceRow } from './columns';
+import { FileFault, rowFault } from './faults';
+import { isMurmurHash, MURMUR_REFUSAL } from './secret-cells';
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the text.
+    const position = /at position (\d+)/.exec(String(error))?.[1];
+    const line = position && text.slice(0, Number(position)).split('\n').length;
+    const where = line ? ` at line ${line}` : '';
+    throw new FileFault(`The file is not valid JSON${where}. Send a CSV file as text/csv`);
+  }
+}
+
+export function readJsonRows(text: string, take: (source: SourceRow) => void): void {
+  const json = parseJson(text);
+  const list = isObject(json) ? (json.keys ?? json.data ?? json.items) : json;
+  if (!Array.isArray(list)) {
+    throw new FileFault(
+      'The JSON must be a list of keys, alone or under "keys", "data" or "items"',
+    );
+  }
+  list.forEach((item: unknown, index) => {
+    const row = index + 1;
+    if (typeof item === 'string' && isMurmurHash(item)) throw rowFault(row, MURMUR_REFUSAL);
+    if (!isObject(item))
+      throw rowFault(row, 'it must be an object with "name" and "key" or "sha256"');
+    const columns = columnsOf(Object.keys(item));
+    const repeated = repeatedColumn(columns);
+    if (repeated) throw rowFault(row, `two fields are named "${repeated}"`);
+    const values = Object.values(item);
+    take({ row, cells: new Map(columns.map((column, at) => [column, values[at]])) });
+  });
+}

@@ -1,0 +1,127 @@
+import { Injectable } from '@nestjs/common';
+import type { FieldError, ImportResult, QueryOf, Routes } from '@weir/contracts';
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { Caller } from '../../access/caller';
+import { IMPORTED_SECRETS } from '../../changes/change-draft';
+import { Changes, Committed } from '../../changes/changes.service';
+import { Clock } from '../../platform/clock';
+import { Database, type Transaction } from '../../platform/database';
+import { ProblemError } from '../../platform/problem';
+import { Settings } from '../../platform/settings';
+import { tenantForKeys } from '../key-owner';
+import { MAX_FAULTS, rowError } from './faults';
+import {
+  findKnownSecrets,
+  forgetQueryPlans,
+  insertKeys,
+  refreshStatistics,
+} from './import.queries';
+import type { KeyFile } from './key-file';
+import type { PreparedImport } from './key-file.worker';
+
+type Upload = Omit<KeyFile, 'nowMs'>;
+type Target = QueryOf<Routes['importKeys']>;
+
+const WORKER_HEAP_MB = 768;
+const LARGE_IMPORT = 1000;
+
+function refusal(errors: FieldError[]): ProblemError {
+  const shown = errors.slice(0, MAX_FAULTS);
+  const reasons = shown.map(({ message }) => `${message}.`).join(' ');
+  return new ProblemError('invalid_request', `Nothing was imported. ${reasons}`, shown);
+}
+
+@Injectable()
+export class KeyImport {
+  private lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    private readonly clock: Clock,
+    private readonly settings: Settings,
+  ) {}
+
+  /** `receive` reads the body, and is called only once the tenant and plan are found good. */
+  async import(
+    caller: Caller,
+    target: Target,
+    receive: () => Promise<Upload>,
+  ): Promise<Committed<ImportResult>> {
+    const { prisma } = this.database;
+    const tenantId = await tenantForKeys(prisma, caller, target);
+    const file = await this.prepareInTurn(await receive());
+    if (file.errors.length > 0) throw refusal(file.errors);
+    const resultOf = (imported: number): ImportResult => ({
+      imported,
+      skipped: file.rowCount - imported,
+      dryRun: target.dryRun,
+      ignoredColumns: file.ignoredColumns.length > 0 ? file.ignoredColumns : undefined,
+    });
+    if (target.dryRun) {
+      return new Committed(resultOf(await this.countNew(prisma, file, tenantId)), true);
+    }
+
+    return this.changes.commit(caller, async (draft) => {
+      const { tx, now } = draft;
+      await tenantForKeys(tx, caller, target);
+      const { imported, skipped } = resultOf(await this.countNew(tx, file, tenantId));
+      if (imported === 0) return resultOf(0);
+
+      const planId = target.planId ?? null;
+      await forgetQueryPlans(tx);
+      for (const batch of file.batches) await insertKeys(tx, batch, { tenantId, planId, now });
+      if (imported >= LARGE_IMPORT) await refreshStatistics(tx);
+      const { name } = await tx.tenant.findUniqueOrThrow({ where: { id: tenantId } });
+      draft.touch(IMPORTED_SECRETS);
+      draft.audit({
+        action: 'keys.imported',
+        resourceId: tenantId,
+        resourceName: name,
+        tenantId,
+        after: { tenantId, planId, imported, skipped },
+      });
+      return resultOf(imported);
+    });
+  }
+
+  private async countNew(tx: Transaction, file: PreparedImport, tenantId: string): Promise<number> {
+    let count = file.keyCount;
+    for (const batch of file.batches) {
+      const known = await findKnownSecrets(tx, batch, tenantId);
+      const cause = 'this secret is already in use outside the tenant';
+      const errors = known.foreignRows.map((row) => rowError(row, 'key', cause));
+      if (errors.length > 0) throw refusal(errors);
+      count -= known.count;
+    }
+    return count;
+  }
+
+  /** One worker at a time, so that imports take at most one core and one worker's memory. */
+  private prepareInTurn(upload: Upload): Promise<PreparedImport> {
+    const turn = this.lastTurn.then(() => this.prepare(upload));
+    this.lastTurn = turn.then(
+      () => undefined,
+      () => undefined,
+    );
+    return turn;
+  }
+
+  private async prepare(upload: Upload): Promise<PreparedImport> {
+    const worker = new Worker(this.settings.asset('key-file.worker.mjs'), {
+      workerData: { ...upload, nowMs: this.clock.nowMs() } satisfies KeyFile,
+      resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MB },
+    });
+    try {
+      const [prepared] = await once(worker, 'message');
+      return prepared as PreparedImport;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+      throw new ProblemError(
+        'body_too_large',
+        'The file holds too much to read at once. Split it.',
+      );
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import { MAX_IMPORT_ROWS } from '@weir/contracts';
+import { createHash } from 'node:crypto';
+import { readKeyFile } from '../../src/keys/import/key-file';
+
+const [ONE, TWO] = ['sk_live_0123456789abcdefghij', 'legacy-secret-two'];
+const NOW = '2027-01-15T12:00:00.000Z';
+const hashOf = (secret: string, encoding: 'hex' | 'base64' | 'base64url' = 'hex') =>
+  createHash('sha256').update(secret).digest(encoding);
+
+function read(file: string | Buffer | object) {
+  const isCsv = typeof file === 'string' || Buffer.isBuffer(file);
+  const bytes = Buffer.from(isCsv ? (file as string) : JSON.stringify(file));
+  return readKeyFile({ format: isCsv ? 'csv' : 'json', bytes, nowMs: Date.parse(NOW) });
+}
+
+describe('the same two keys', () => {
+  it.each<[string, string | object]>([
+    ['clean', `name,key,enabled\nZürich,${ONE},true\n"Maps, old",${TWO},false\n`],
+    ['BOM and CRLF', `\ufeffname,key,enabled\r\nZürich,${ONE},1\r\n"Maps, old",${TWO},0`],
+    ['CR only', `name,key,enabled\rZürich,${ONE},yes\r"Maps, old",${TWO},no\r`],
+    ['semicolons', `sep=;\nname;key;enabled\nZürich;${ONE};TRUE\nMaps, old;${TWO};FALSE\n`],
+    ['tabs', `name\tkey\tenabled\nZürich\t${ONE}\t\nMaps, old\t${TWO}\tf\n`],
+    [
+      'other headers',
+      ` Status , API Key ,NAME\nactive, ${ONE} ,Zürich\nDisabled,${TWO},"Maps, old"`,
+    ],
+    [
+      'a title, blank rows and a repeated header',
+      `Keys for "Prod, EU\n,,\nname,key,blocked,\n\nZürich,${ONE},,\n,,,\nname,key,blocked,\n"Maps, old",${TWO},t,\n\n`,
+    ],
+    [
+      'AWS',
+      `Enabled,UsageplanIds,Name,key\ntrue,'a1,b2',Zürich,${ONE}\nFALSE,"a1,b2","Maps, old",${TWO}`,
+    ],
+    [
+      'LiteLLM',
+      `token,key_name,key_alias,blocked\n${hashOf(ONE)},sk-...ghij,Zürich,\n${hashOf(TWO).toUpperCase()},sk-...-two,"Maps, old",t`,
+    ],
+    [
+      'Unkey',
+      [
+        { name: 'Zürich', hash: hashOf(ONE, 'base64'), enabled: true, expires: null },
+        { name: 'Maps, old', hash: hashOf(TWO, 'base64url'), enabled: false },
+      ],
+    ],
+    [
+      "AWS's JSON",
+      {
+        items: [
+          { name: 'Zürich', value: ONE, enabled: true },
+          { name: 'Maps, old', value: TWO, enabled: false },
+        ],
+      },
+    ],
+  ])('are read from %s', (_, file) => {
+    expect(read(file)).toMatchObject({
+      errors: [],
+      rowCount: 2,
+      keys: [
+        { name: 'Zürich', sha256: hashOf(ONE), status: 'active', expiresAt: null },
+        { name: 'Maps, old', sha256: hashOf(TWO), status: 'disabled', expiresAt: null },
+      ],
+    });
+  });
+});
+
+it("reads Kong's consumers, tags and time to live", () => {
+  const data = [{ id: 'k', key: ONE, consumer: { id: 'c-1' }, tags: ['eu'], ttl: 60 }];
+  expect(read({ data, next: null })).toMatchObject({
+    keys: [{ name: 'c-1', metadata: { tags: ['eu'] }, expiresAt: '2027-01-15T12:01:00.000Z' }],
+    ignoredColumns: ['id'],
+  });
+});
+
+it('reads scopes and metadata, and hints at no more than a quarter of a secret', () => {
+  const { keys } = read(`name,key,scopes,metadata\nA,12345678,read write,"{""a"":1}"`);
+  expect(keys).toMatchObject([{ hint: '1…8', scopes: ['read', 'write'], metadata: { a: 1 } }]);
+});
+
+it.each([
+  ['2027-03-01T10:00:00+01:00', '2027-03-01T09:00:00.000Z'],
+  ['2027-03-01 10:00:00.5+01', '2027-03-01T09:00:00.500Z'],
+  ['2027-03-01 10:00', '2027-03-01T10:00:00.000Z'],
+  ['2027-03-01', '2027-03-01T00:00:00.000Z'],
+  ['1800000000', '2027-01-15T08:00:00.000Z'],
+  ['1800000000001', '2027-01-15T08:00:00.001Z'],
+  ['NULL', null],
+])('reads the expiry %s', (cell, expiresAt) => {
+  expect(read(`name,key,expires\nA,${ONE},${cell}`).keys).toMatchObject([{ expiresAt }]);
+});
+
+it('takes the strictest of what a row says', () => {
+  const { keys } = read(`name,key,enabled,deleted_at\nA,${ONE},true,2026-01-01`);
+  expect(keys).toMatchObject([{ status: 'revoked' }]);
+});
+
+it('counts an exact repeat as a row, but not as a key', () => {
+  const { keys, rowCount } = read(`name,key,sha256\nA,${ONE},\nA,,${hashOf(ONE)}`);
+  expect([keys.length, rowCount]).toEqual([1, 2]);
+});
+
+it.each<[string | Buffer | object, RegExp]>([
+  ['', /is empty/],
+  [`A,${ONE}`, /is a header with "name"/],
+  [`name,token\nA,${ONE}`, /is a header with "name"/],
+  [Buffer.from(`name,key\nZürich,${ONE}`, 'latin1'), /not UTF-8/],
+  [Buffer.from(`\ufeffname,key\nA,${ONE}`, 'utf16le'), /not UTF-8/],
+  [`name,key,Key\nA,${ONE},${TWO}`, /^Row 1: two columns/],
+  [`Title\n\nname,key\n\n"A\nB",${TWO}\n,${ONE}`, /^Row 6: it has no name/],
+  [`name,key\nA,`, /^Row 2: it has neither/],
+  [`name,key\nA\0,${ONE}`, /^Row 2: name: Must not contain NUL/],
+  [`name,key\nMaps, old,${ONE}`, /^Row 2: it has more cells/],
+  [`name,key,enabled\nA,${ONE}`, /^Row 2: it ends before the "enabled"/],
+  [`name,key\nA,${TWO}\n\n"B,${ONE}\n`, /^Row 4: a quote/],
+  [`name,key\nA,${ONE}\nTotal,1`, /^Row 3: the key must have 8/],
+  [`name,key\nA,1.23457E+31`, /^Row 2: a spreadsheet/],
+  [`name,key\nA,sk-...a1b2c3`, /^Row 2: the key is masked/],
+  [`name,key,enabled\nA,${ONE},FALSCH`, /^Row 2: "enabled" must be true or false/],
+  [`name,key,expires\nA,${ONE},01/02/2027`, /^Row 2: "expires" must be a time/],
+  [`name,key,expires\nA,${ONE},2027-02-30`, /^Row 2: "expires" must be a time/],
+  [`name,key,enabled\nA,${ONE},true\nA,${ONE},false`, /^Row 3: row 2 has the same key/],
+  [`name,key,sha256\nA,${ONE},${hashOf(TWO)}`, /^Row 2: the hash is not that of the key/],
+  [`name,sha256\nA,${ONE}`, /^Row 2: the hash must be a SHA-256/],
+  [`name,key_hash\nA,1a2b3c4d`, /^Row 2: .*murmur.*Tyk/],
+  [{ keys: ['1a2b3c4d1a2b3c4d'] }, /^Row 1: .*murmur.*Tyk/],
+  [[{ name: 'A', key: ONE, limits: [] }], /^Row 1: "limits" cannot be set by row/],
+  [[{ name: 'A', key: 1234567890 }], /^Row 1: "key" must be text/],
+  [[ONE], /^Row 1: it must be an object/],
+  [{ name: 'A', key: ONE }, /must be a list/],
+])('refuses bad file %# by its cause, quoting no secret', (file, cause) => {
+  const { errors } = read(file);
+  expect(errors).toMatchObject([{ message: expect.stringMatching(cause) }]);
+  expect(JSON.stringify(errors)).not.toMatch(/0123456789|secret-two/);
+});
+
+it('names the line of broken JSON without quoting it', () => {
+  const bytes = Buffer.from(`[\n{"name": "A" "key": "${ONE}"}]`);
+  const { errors } = readKeyFile({ format: 'json', bytes, nowMs: 0 });
+  expect(errors).toMatchObject([{ message: expect.stringMatching(/not valid JSON at line 2\./) }]);
+  expect(errors[0].message).not.toContain('sk_');
+});
+
+it('stops at twenty errors', () => {
+  expect(read(`name,key\n${'A,short\n'.repeat(MAX_IMPORT_ROWS)}`).errors).toHaveLength(20);
+});
