@@ -74,6 +74,15 @@ export const sessionSchema = z.object({
 });
 export type Session = z.infer<typeof sessionSchema>;
 
+/** What `/sign-in/?error=` can say after single sign-on, and the sentence to show for it. */
+export const SINGLE_SIGN_ON_ERRORS = {
+  not_configured: 'Single sign-on is not set up here.',
+  not_invited: 'No operator has your email address. Ask an admin for an invitation.',
+  unverified_email: 'Your provider did not give a verified email address.',
+  failed: "Single sign-on failed. Try again; Weir's log has the reason.",
+} as const;
+export type SingleSignOnError = keyof typeof SINGLE_SIGN_ON_ERRORS;
+
 export const signInSchema = z.strictObject({ email: emailSchema, password: text(256) });
 export const changePasswordSchema = z.strictObject({
   currentPassword: text(256),

@@ -1,4 +1,4 @@
-import { Body, Controller, Req, Res } from '@nestjs/common';
+import { Body, Controller, Redirect, Req, Res } from '@nestjs/common';
 import { type BodyOf, type Link, type Routes, routes, type Session } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Caller } from '../access/caller';
@@ -6,6 +6,7 @@ import { CurrentCaller, Serve } from '../access/route.decorator';
 import { Credentials } from './credentials.service';
 import { Links } from './links.service';
 import { Sessions } from './sessions.service';
+import { SingleSignOn } from './single-sign-on.service';
 
 @Controller()
 export class AuthController {
@@ -13,6 +14,7 @@ export class AuthController {
     private readonly credentials: Credentials,
     private readonly links: Links,
     private readonly sessions: Sessions,
+    private readonly singleSignOn: SingleSignOn,
   ) {}
 
   @Serve(routes.getSession)
@@ -54,5 +56,21 @@ export class AuthController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Session> {
     return this.sessions.start(await this.credentials.redeem(body), reply);
+  }
+
+  @Serve(routes.startSingleSignOn)
+  @Redirect()
+  async startSingleSignOn(
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<{ url: string }> {
+    return { url: await this.singleSignOn.start(reply) };
+  }
+
+  @Serve(routes.finishSingleSignOn)
+  @Redirect()
+  async finishSingleSignOn(
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<{ url: string }> {
+    return { url: await this.singleSignOn.finish(reply) };
   }
 }

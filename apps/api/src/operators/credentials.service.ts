@@ -19,11 +19,11 @@ type Redemption = BodyOf<Routes['redeemLink']>;
 function given<Field extends keyof Redemption>(
   input: Redemption,
   ...fields: Field[]
-): Required<Pick<Redemption, Field>> {
+): Record<Field, string> {
   const missing = fields.filter((field) => input[field] === undefined);
   if (missing.length > 0)
     throw invalidFields(missing.map((path) => ({ path, message: 'Required' })));
-  return input as Required<Pick<Redemption, Field>>;
+  return input as Required<Redemption>;
 }
 
 /** Passwords and links: each method proves who an operator is, and answers their id. */

@@ -8,12 +8,13 @@ import { Links } from './links.service';
 import { OperatorsController } from './operators.controller';
 import { Operators } from './operators.service';
 import { Sessions } from './sessions.service';
+import { SingleSignOn } from './single-sign-on.service';
 import { Throttle } from './throttle.service';
 
 @Module({
   imports: [AccessModule, ChangesModule],
   controllers: [AuthController, OperatorsController],
-  providers: [Credentials, ExpiryChore, Links, Operators, Sessions, Throttle],
+  providers: [Credentials, ExpiryChore, Links, Operators, Sessions, SingleSignOn, Throttle],
   exports: [Links],
 })
 export class OperatorsModule {}

@@ -1,0 +1,139 @@
+import { Injectable } from '@nestjs/common';
+import type { SingleSignOnError } from '@weir/contracts';
+import type { FastifyReply } from 'fastify';
+import * as oidc from 'openid-client';
+import { cookieOf } from '../access/authenticator.service';
+import { Database } from '../platform/database';
+import { Log, reasonOf } from '../platform/log';
+import { Settings } from '../platform/settings';
+import { Sessions } from './sessions.service';
+
+const ATTEMPT_COOKIE = 'weir_sso';
+const ATTEMPT_MS = 10 * 60_000;
+const PROVIDER_TIMEOUT_S = 10;
+
+interface Claims {
+  email?: unknown;
+  email_verified?: unknown;
+}
+
+/** Basic is the standard's default; the body is used where the provider says it may be. */
+function clientAuthentication(secret: string | undefined): oidc.ClientAuth {
+  if (secret === undefined) return oidc.None();
+  return (server, ...request) => {
+    const inBody = server.token_endpoint_auth_methods_supported?.includes('client_secret_post');
+    return (inBody ? oidc.ClientSecretPost : oidc.ClientSecretBasic)(secret)(server, ...request);
+  };
+}
+
+function signInPage(error: SingleSignOnError): string {
+  return `/sign-in/?error=${error}`;
+}
+
+/**
+ * OpenID Connect, by the code flow with PKCE. It signs in operators who were invited, by their
+ * verified email address, and creates none. Both steps answer where the browser goes next.
+ */
+@Injectable()
+export class SingleSignOn {
+  private discovered?: oidc.Configuration;
+
+  constructor(
+    private readonly database: Database,
+    private readonly settings: Settings,
+    private readonly sessions: Sessions,
+    private readonly log: Log,
+  ) {}
+
+  start(reply: FastifyReply): Promise<string> {
+    return this.withProvider(async (provider) => {
+      const [state, nonce] = [oidc.randomState(), oidc.randomNonce()];
+      const verifier = oidc.randomPKCECodeVerifier();
+      this.sessions.setCookie(
+        reply,
+        ATTEMPT_COOKIE,
+        [state, nonce, verifier].join('.'),
+        ATTEMPT_MS,
+      );
+      return oidc.buildAuthorizationUrl(provider, {
+        redirect_uri: this.callbackUrl().href,
+        scope: 'openid email',
+        state,
+        nonce,
+        code_challenge: await oidc.calculatePKCECodeChallenge(verifier),
+        code_challenge_method: 'S256',
+      }).href;
+    });
+  }
+
+  finish(reply: FastifyReply): Promise<string> {
+    return this.withProvider(async (provider) => {
+      const { email, email_verified } = await this.claims(provider, reply);
+      if (typeof email !== 'string' || String(email_verified) !== 'true') {
+        return signInPage('unverified_email');
+      }
+      // Only ASCII is folded: lower-casing turns some other letters into ASCII ones.
+      const where = { email: email.replace(/[A-Z]/g, (letter) => letter.toLowerCase()) };
+      const operator = await this.database.prisma.operator.findUnique({ where });
+      if (!operator) return signInPage('not_invited');
+      await this.database.prisma.link.deleteMany({
+        where: { operatorId: operator.id, purpose: 'invitation' },
+      });
+      await this.sessions.start(operator.id, reply);
+      return '/';
+    });
+  }
+
+  private async claims(provider: oidc.Configuration, reply: FastifyReply): Promise<Claims> {
+    const [state, nonce, verifier] = cookieOf(reply.request, ATTEMPT_COOKIE)?.split('.') ?? [];
+    this.sessions.setCookie(reply, ATTEMPT_COOKIE, '', 0);
+    if (!state || !nonce || !verifier) {
+      throw new Error('The sign-in took too long, or did not start at WEIR_PUBLIC_URL');
+    }
+    const answer = this.callbackUrl();
+    answer.search = new URL(reply.request.url, answer).search;
+    const tokens = await oidc.authorizationCodeGrant(provider, answer, {
+      expectedState: state,
+      expectedNonce: nonce,
+      pkceCodeVerifier: verifier,
+    });
+    const claims = tokens.claims()!;
+    const complete = 'email' in claims && 'email_verified' in claims;
+    if (complete || !provider.serverMetadata().userinfo_endpoint) return claims as Claims;
+    return oidc.fetchUserInfo(provider, tokens.access_token, claims.sub);
+  }
+
+  private callbackUrl(): URL {
+    return new URL('/v1/auth/sso/callback', this.settings.env.WEIR_PUBLIC_URL);
+  }
+
+  /** Discovery waits for the first use, so a provider that is down does not stop Weir's start. */
+  private async withProvider(
+    step: (provider: oidc.Configuration) => Promise<string>,
+  ): Promise<string> {
+    const { WEIR_OIDC_ISSUER, WEIR_OIDC_CLIENT_ID, WEIR_OIDC_CLIENT_SECRET } = this.settings.env;
+    if (!WEIR_OIDC_ISSUER || !WEIR_OIDC_CLIENT_ID) return signInPage('not_configured');
+    try {
+      const issuer = new URL(WEIR_OIDC_ISSUER);
+      this.discovered ??= await oidc.discovery(
+        issuer,
+        WEIR_OIDC_CLIENT_ID,
+        undefined,
+        clientAuthentication(WEIR_OIDC_CLIENT_SECRET),
+        {
+          timeout: PROVIDER_TIMEOUT_S,
+          execute: [
+            oidc.enableNonRepudiationChecks,
+            ...(issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : []),
+          ],
+        },
+      );
+      return await step(this.discovered);
+    } catch (error) {
+      const { error: providerError, cause } = error as { error?: string; cause?: unknown };
+      const detail = providerError ?? (cause instanceof Error ? cause.message : undefined);
+      this.log.warn('Single sign-on failed', { reason: reasonOf(error), detail });
+      return signInPage('failed');
+    }
+  }
+}
