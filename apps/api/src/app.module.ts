@@ -9,6 +9,7 @@ import { PlansModule } from './plans/plans.module';
 import { PreviewModule } from './preview/preview.module';
 import { TenantsModule } from './tenants/tenants.module';
 import { UsageModule } from './usage/usage.module';
+import { WebhooksModule } from './webhooks/webhooks.module';
 
 @Module({
   imports: [
@@ -22,6 +23,7 @@ import { UsageModule } from './usage/usage.module';
     PreviewModule,
     TenantsModule,
     UsageModule,
+    WebhooksModule,
   ],
 })
 export class AppModule {}

@@ -1,0 +1,59 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { DAY_MS, webhookEventSchema } from '@weir/contracts';
+import type { AuditEntry, ChangeDraft } from '../changes/change-draft';
+import { Changes } from '../changes/changes.service';
+import { Chores } from '../platform/chores';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Alerts } from './alerts.service';
+import { enqueue } from './outbox';
+import { Sender } from './sender.service';
+
+const LOG_KEPT_MS = 30 * DAY_MS;
+const LOG_KEPT_PER_WEBHOOK = 1000;
+
+/** At least `minMs`, and long enough that looking takes no more than a twentieth of the time. */
+function sparingly(minMs: number): (lastRunMs: number) => number {
+  return (lastRunMs) => Math.max(minMs, lastRunMs * 20);
+}
+
+async function announce(entry: AuditEntry, { tx, now }: ChangeDraft): Promise<void> {
+  const { data: type } = webhookEventSchema.safeParse(entry.action);
+  const data = entry.after ?? entry.before;
+  if (type && data) await enqueue(tx, [{ type, tenantId: entry.tenantId, data }], now);
+}
+
+/** Fills the outbox, has it sent, and keeps it bounded. */
+@Injectable()
+export class WebhookChores implements OnApplicationBootstrap {
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+    private readonly chores: Chores,
+    private readonly changes: Changes,
+    private readonly alerts: Alerts,
+    private readonly sender: Sender,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.changes.onAudit(announce);
+    this.chores.repeat('Sending webhooks', 1000, () => this.sender.dispatch());
+    this.chores.repeat('Budget alerts', sparingly(2000), () => this.alerts.checkBudgets());
+    this.chores.repeat('Expiry alerts', sparingly(10_000), () => this.alerts.checkExpiries());
+    this.chores.repeat('Pruning webhook deliveries', sparingly(60_000), () => this.prune());
+  }
+
+  async prune(): Promise<void> {
+    const { prisma } = this.database;
+    const nowMs = this.clock.nowMs();
+    await prisma.alert.deleteMany({ where: { expiresAt: { lt: new Date(nowMs - DAY_MS) } } });
+    await prisma.$executeRaw`
+      DELETE FROM webhook_deliveries WHERE id IN (
+        SELECT id FROM (
+          SELECT id, status, created_at, row_number() OVER (
+            PARTITION BY webhook_id, status = 'pending' ORDER BY id DESC) AS place
+          FROM webhook_deliveries) AS ranked
+        WHERE created_at < ${new Date(nowMs - LOG_KEPT_MS)}
+          OR (status <> 'pending' AND place > ${LOG_KEPT_PER_WEBHOOK}))`;
+  }
+}
