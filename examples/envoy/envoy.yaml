@@ -1,5 +1,5 @@
 # Serves a backend on port 8000, asking Weir about every request.
-# Not run: this follows Envoy's ext_authz reference, and no test has been through Envoy itself.
+# Not run: no test has been through Envoy itself.
 static_resources:
   listeners:
     - address:
