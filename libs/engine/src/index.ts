@@ -1,11 +1,13 @@
 export type * from './engine';
 export * from './memory/memory-engine';
+export * from './redis/redis-engine';
 export * from './rules/amounts';
 export * from './rules/balance-id';
 export * from './rules/bucket';
 export * from './rules/calendar';
 export type * from './rules/change';
 export * from './rules/decision';
+export * from './rules/effects';
 export * from './rules/journal';
 export * from './rules/operation';
 export * from './rules/tally';

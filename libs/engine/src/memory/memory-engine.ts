@@ -121,6 +121,7 @@ export class MemoryEngine implements Engine {
 
   async seal(_shard: string, epoch: number): Promise<void> {
     this.ready = false;
+    this.fence = undefined;
     this.head = { epoch, seq: 0, offset: 0 };
     this.trimmedOffset = 0;
     this.decider.accounts.zeroBudgets();

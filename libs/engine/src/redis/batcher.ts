@@ -1,0 +1,132 @@
+import type { Request, Result, Touch } from '../engine';
+import type { Operation } from '../rules/operation';
+import { wireBatchOf } from './batch-codec';
+import type { Lane, Reply } from './lane';
+import { outcomesOf } from './outcome-codec';
+import type { RedisClock } from './redis-clock';
+import { RequestQueue, type Waiting } from './request-queue';
+
+const AWAY: Result = { kind: 'unavailable', reason: 'away' };
+const OVERLOADED: Result = { kind: 'unavailable', reason: 'overloaded' };
+const OUTDATED: Result = { kind: 'stale', fence: -1, changes: [] };
+
+/** With this many operations waiting, Redis starts on them while this process reads more. */
+const EAGER_OPERATIONS = 24;
+/** Redis needs time for the work itself: a batch with more limits than this is allowed longer. */
+const LIMITS_PER_TIMEOUT = 4000;
+
+export interface BatcherOptions {
+  timeoutMs: number;
+  onBatch(operations: number): void;
+}
+
+function limitCountOf(operations: Operation[]): number {
+  let count = 0;
+  for (const { key, tenant } of operations) {
+    count += tenant.limits.limits.length + (key?.limits.limits.length ?? 0);
+  }
+  return count;
+}
+
+function undecidedResult(reply: Reply | undefined, revision: number): Result {
+  if (reply?.kind === 'unrestored') return { kind: 'unrestored' };
+  if (reply?.kind === 'backlog') return OVERLOADED;
+  if (reply?.kind !== 'stale') return AWAY;
+  const known = reply.touched.includes(null) ? [] : reply.touched;
+  const changes = known.map((touched, index): Touch => ({
+    revision: revision + index + 1,
+    touched: JSON.parse(String(touched)) as string[],
+  }));
+  return { kind: 'stale', fence: reply.fence, changes };
+}
+
+/** Sends the requests that arrive together, or while Redis is busy, as one script call. */
+export class Batcher {
+  private readonly queue = new RequestQueue();
+  private sending = false;
+  private scheduled = false;
+
+  constructor(
+    private readonly lane: Lane,
+    private readonly clock: RedisClock,
+    private readonly options: BatcherOptions,
+  ) {}
+
+  run(request: Request): Promise<Result> {
+    if (this.lane.doubt) return Promise.resolve(AWAY);
+    return new Promise((resolve) => {
+      if (!this.queue.add({ request, resolve })) resolve(OVERLOADED);
+      else if (this.queue.operations >= EAGER_OPERATIONS) this.flush();
+      else this.flushSoon();
+    });
+  }
+
+  private flushSoon(): void {
+    if (this.scheduled || this.sending) return;
+    this.scheduled = true;
+    setImmediate(() => {
+      this.scheduled = false;
+      this.flush();
+    });
+  }
+
+  private flush(): void {
+    if (this.sending || this.queue.isEmpty) return;
+    if (this.lane.doubt) {
+      for (const { resolve } of this.queue.take(Infinity)) resolve(AWAY);
+      return;
+    }
+
+    const current: Waiting[] = [];
+    let revision = Infinity;
+    for (const waiting of this.queue.take()) {
+      const ownRevision = waiting.request.revision();
+      if (ownRevision < 0) {
+        waiting.resolve(OUTDATED);
+      } else {
+        current.push(waiting);
+        revision = Math.min(revision, ownRevision);
+      }
+    }
+    if (current.length === 0) return this.flushSoon();
+    this.sending = true;
+    void this.deliver(current, revision);
+  }
+
+  private async deliver(batch: Waiting[], revision: number): Promise<void> {
+    const operations: Operation[] = [];
+    for (const { request } of batch) operations.push(...request.operations);
+    this.options.onBatch(operations.length);
+    const allowedMs =
+      this.options.timeoutMs * Math.max(1, limitCountOf(operations) / LIMITS_PER_TIMEOUT);
+    const giveUpAt = performance.now() + allowedMs;
+
+    let wire = wireBatchOf(operations, this.clock.nowMs());
+    let reply = await this.lane.send(wire, revision, allowedMs);
+    // These replies have corrected the clock, so the next try has the right periods and deadline.
+    for (let tries = 1; reply?.kind === 'late' || reply?.kind === 'other-period'; tries++) {
+      const leftMs = giveUpAt - performance.now();
+      if (leftMs <= 0 && tries > 1) break;
+      wire = wireBatchOf(operations, this.clock.nowMs());
+      reply = await this.lane.send(wire, revision, Math.max(leftMs, allowedMs / 5));
+    }
+
+    this.sending = false;
+    if (reply?.kind !== 'decided') {
+      const result = undecidedResult(reply, revision);
+      for (const { resolve } of batch) resolve(result);
+      // Not at once: these callers are about to catch up, and the next batch should benefit.
+      return this.flushSoon();
+    }
+
+    this.flush();
+    const outcomes = outcomesOf(wire, reply.outcomes, reply.atMs, reply.repeats);
+    let next = 0;
+    for (const { request, resolve } of batch) {
+      resolve({
+        kind: 'decided',
+        outcomes: outcomes.slice(next, (next += request.operations.length)),
+      });
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+
+export interface RedisAddress {
+  mode: 'standalone' | 'cluster' | 'sentinel';
+  /** redis:// or rediss://. The first gives the user, password, database and TLS for all. */
+  urls: string[];
+  sentinelName?: string;
+  sentinelPassword?: string;
+}
+
+const RECONNECT_MS = 50;
+
+function nodeOf({ hostname, port }: URL, defaultPort: number): { host: string; port: number } {
+  return { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || defaultPort) };
+}
+
+/** A client that is not yet connected, and that fails at once while it is not. */
+export function createClient(address: RedisAddress, timeoutMs: number): Redis | Cluster {
+  const urls = address.urls.map((url) => new URL(url));
+  const first = urls[0]!;
+  const silenceMs = Math.max(1500, 10 * timeoutMs);
+  const tls = first.protocol === 'rediss:' ? {} : undefined;
+  const common = {
+    username: decodeURIComponent(first.username) || undefined,
+    password: decodeURIComponent(first.password) || undefined,
+    tls,
+    connectTimeout: 1000,
+    commandTimeout: silenceMs,
+    socketTimeout: silenceMs,
+    // With its defaults, ioredis sends a command again after a lost reply, and charges twice.
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+  } satisfies RedisOptions;
+
+  if (address.mode === 'cluster') {
+    return new Cluster(
+      urls.map((url) => nodeOf(url, 6379)),
+      {
+        lazyConnect: true,
+        enableOfflineQueue: false,
+        clusterRetryStrategy: () => RECONNECT_MS,
+        slotsRefreshInterval: 1000,
+        retryDelayOnTryAgain: 10,
+        retryDelayOnFailover: RECONNECT_MS,
+        retryDelayOnClusterDown: RECONNECT_MS,
+        maxRedirections: 4,
+        // A certificate is for the name, so names are not turned into addresses first.
+        dnsLookup: (hostname, done) => done(null, hostname),
+        redisOptions: common,
+      },
+    );
+  }
+
+  const single: RedisOptions = {
+    ...common,
+    db: Number(first.pathname.slice(1)),
+    lazyConnect: true,
+    enableOfflineQueue: false,
+    retryStrategy: () => RECONNECT_MS,
+    reconnectOnError: (error) => error.message.includes('READONLY'),
+  };
+  if (address.mode === 'standalone') return new Redis({ ...single, ...nodeOf(first, 6379) });
+  return new Redis({
+    ...single,
+    sentinels: urls.map((url) => nodeOf(url, 26_379)),
+    name: address.sentinelName,
+    sentinelPassword: address.sentinelPassword,
+    sentinelRetryStrategy: () => RECONNECT_MS,
+    sentinelCommandTimeout: 1000,
+    failoverDetector: true,
+    enableTLSForSentinelMode: tls !== undefined,
+    sentinelTLS: tls,
+  });
+}
+
+/** The eviction policies in force, other than the safe one. */
+export async function evictionPolicies(client: Redis | Cluster): Promise<string[]> {
+  const nodes = client instanceof Cluster ? client.nodes('master') : [client];
+  const reports = await Promise.all(nodes.map((node) => node.info('memory')));
+  const policies = reports.flatMap((report) => /maxmemory_policy:(\S+)/.exec(report)?.[1] ?? []);
+  return [...new Set(policies)].filter((policy) => policy !== 'noeviction');
+}

@@ -1,0 +1,41 @@
+-- Starts every script: a shard's keys, its time and its marker.
+-- ARGV[1] is the time in Unix milliseconds, or empty for Redis's own.
+
+local STATE = KEYS[1] -- hash: the marker, and an account for each key and tenant
+local RECORDS = KEYS[2] -- hash: holds, idempotency keys, last replies, recent changes
+local DUE = KEYS[3] -- sorted set: record ids by when to look at them again
+local OPEN_HOLDS = KEYS[4] -- sorted set, by name: "<tenant> <expiry> <record id>"
+local JOURNAL = KEYS[5] -- stream, with ids "<epoch>-<seq>"
+
+local call, floor, min, max = redis.call, math.floor, math.min, math.max
+
+-- tostring and .. keep only 14 digits.
+local function digits(number)
+  return string.format('%.0f', number)
+end
+
+local now = tonumber(ARGV[1])
+if not now then
+  local time = call('TIME')
+  now = time[1] * 1000 + floor(time[2] / 1000)
+end
+
+-- {replid, epoch, ready, fence, seq, offset, trimmedOffset}. It shares a key with the balances,
+-- so that nothing can drop them and leave it.
+local packedMarker = call('HGET', STATE, '#')
+local marker = packedMarker and cmsgpack.unpack(packedMarker)
+
+local function saveMarker()
+  call('HSET', STATE, '#', cmsgpack.pack(marker))
+end
+
+-- A restart or a failover changes this id, and either may have gone back in time.
+local function replicationId()
+  local info = call('INFO', 'replication')
+  local _, last = string.find(info, 'master_replid:', 1, true)
+  return string.sub(info, last + 1, last + 40)
+end
+
+local function isTrusted()
+  return marker and marker.ready and marker.replid == replicationId()
+end

@@ -1,0 +1,183 @@
+import type { Cluster, Redis } from 'ioredis';
+import type { Engine, OpenHold, Request, Result, ShardStatus } from '../engine';
+import type { Adjustment, Change } from '../rules/change';
+import type { JournalEntry, JournalPosition } from '../rules/journal';
+import { Batcher, type BatcherOptions } from './batcher';
+import { createClient, evictionPolicies, type RedisAddress } from './connection';
+import { PackedEntry } from './journal-codec';
+import { Lane, type LaneOptions } from './lane';
+import { RedisClock } from './redis-clock';
+import { ShardScripts } from './scripts';
+import { CLUSTER_SHARDS, shardOf, SINGLE_SHARD } from './shards';
+
+export interface RedisEngineOptions extends LaneOptions, BatcherOptions {
+  address: RedisAddress;
+  /** Keeps installations that share a server apart. */
+  namespace: string;
+  /** For tests: the time that scripts use instead of Redis's. */
+  fixedNowMs?: () => number;
+}
+
+interface Shard {
+  scripts: ShardScripts;
+  lane: Lane;
+  batcher: Batcher;
+  sweepCursor: number;
+}
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const JOURNAL_PAGE_ENTRIES = 64;
+/** Keeps each script call to a few milliseconds. */
+const ADJUSTMENTS_PER_CALL = 1000;
+
+/** The limits as Lua on Redis, shared by any number of processes. */
+export class RedisEngine implements Engine {
+  readonly shards: readonly string[];
+  private readonly client: Redis | Cluster;
+  private readonly clock: RedisClock;
+  private readonly byName = new Map<string, Shard>();
+
+  constructor(private readonly options: RedisEngineOptions) {
+    this.shards = options.address.mode === 'cluster' ? CLUSTER_SHARDS : SINGLE_SHARD;
+    this.client = createClient(options.address, options.timeoutMs);
+    this.clock = new RedisClock(options.fixedNowMs);
+    for (const name of this.shards) {
+      const scripts = new ShardScripts(this.client, options.namespace, name, options.fixedNowMs);
+      const lane = new Lane(scripts, this.clock, options);
+      const batcher = new Batcher(lane, this.clock, options);
+      this.byName.set(name, { scripts, lane, batcher, sweepCursor: 0 });
+    }
+  }
+
+  /** Rejects, with the last reason, unless Redis can run Weir's scripts within ten seconds. */
+  async connect(): Promise<void> {
+    let lastError: unknown = new Error('no answer');
+    this.client.on('error', (error: Error & { lastNodeError?: Error }) => {
+      lastError = error.lastNodeError ?? error;
+    });
+    this.client.connect().catch(() => {});
+    await new Promise<void>((resolve, reject) => {
+      const timer = setTimeout(() => reject(lastError), CONNECT_TIMEOUT_MS);
+      this.client.once('ready', () => resolve(clearTimeout(timer)));
+    });
+    this.client.on('error', this.options.onTrouble);
+    this.client.on('ready', () => this.options.onTrouble(undefined));
+    await this.status(this.shards[0]!);
+  }
+
+  unsafeEvictionPolicies(): Promise<string[]> {
+    return evictionPolicies(this.client);
+  }
+
+  shardOf(tenantId: string): string {
+    return shardOf(tenantId, this.shards);
+  }
+
+  nowMs(): number {
+    return this.clock.nowMs();
+  }
+
+  run(shard: string, request: Request): Promise<Result> {
+    return this.shard(shard).batcher.run(request);
+  }
+
+  isAnswering(shard: string): boolean {
+    return this.shard(shard).lane.doubt === undefined;
+  }
+
+  async status(shard: string): Promise<ShardStatus> {
+    const sentAt = performance.now();
+    const reply = await this.shard(shard).scripts.run<number[]>('status');
+    const [nowMs, ready, epoch, seq, fence] = reply as [number, number, number, number, number];
+    this.clock.observe(nowMs, sentAt);
+    return { nowMs, ready: ready === 1, epoch, seq, fence: fence < 0 ? undefined : fence };
+  }
+
+  async openHolds(tenantId: string): Promise<OpenHold[]> {
+    const { scripts } = this.shard(this.shardOf(tenantId));
+    const rows = await scripts.run<[number, Buffer, ...(Buffer | number)[]][]>(
+      'openHolds',
+      tenantId,
+    );
+    return rows.map(([expiresAtMs, keyId, ...pairs]) => {
+      const cost: OpenHold['cost'] = {};
+      for (let at = 0; at < pairs.length; at += 2) cost[String(pairs[at])] = Number(pairs[at + 1]);
+      return { keyId: keyId.toString() || null, cost, expiresAtMs };
+    });
+  }
+
+  async raiseFence(shard: string, changes: Change[]): Promise<number> {
+    const { scripts } = this.shard(shard);
+    const waiting = changes.map((change) => ({
+      ...change,
+      touched: JSON.stringify(change.touched),
+    }));
+    let fence: number;
+    do {
+      let size = 0;
+      const cut = waiting.findIndex(
+        ({ adjustments }) => (size += adjustments.length + 1) > ADJUSTMENTS_PER_CALL,
+      );
+      const part = waiting.splice(0, cut < 0 ? waiting.length : cut + 1);
+      fence = await scripts.run<number>('fence', JSON.stringify(part));
+    } while (waiting.length > 0);
+    return fence;
+  }
+
+  async readJournal(shard: string, { epoch, seq }: JournalPosition): Promise<JournalEntry[]> {
+    const { journalKey } = this.shard(shard).scripts;
+    const after = `(${epoch}-${seq}`;
+    const entries = await this.client.xrangeBuffer(
+      journalKey,
+      after,
+      '+',
+      'COUNT',
+      JOURNAL_PAGE_ENTRIES,
+    );
+    return entries.map(PackedEntry.fromStream);
+  }
+
+  async trimJournal(shard: string, through: JournalPosition & { offset: number }): Promise<void> {
+    await this.shard(shard).scripts.run('trim', through.epoch, through.seq, through.offset);
+  }
+
+  keptEntries(shard: string): readonly JournalEntry[] {
+    return this.shard(shard).lane.kept;
+  }
+
+  forgetKept(shard: string, isSafe: (entry: JournalEntry) => boolean): void {
+    const { lane } = this.shard(shard);
+    lane.kept = lane.kept.filter((entry) => !isSafe(entry));
+  }
+
+  async seal(shard: string, epoch: number): Promise<void> {
+    await this.shard(shard).scripts.run('recover', 'seal', epoch);
+  }
+
+  async restore(shard: string, epoch: number, adjustments: Adjustment[]): Promise<void> {
+    for (let first = 0; first < adjustments.length; first += ADJUSTMENTS_PER_CALL) {
+      const part = JSON.stringify(adjustments.slice(first, first + ADJUSTMENTS_PER_CALL));
+      await this.shard(shard).scripts.run('recover', 'restore', epoch, part);
+    }
+  }
+
+  async open(shard: string, epoch: number, fence: number): Promise<void> {
+    await this.shard(shard).scripts.run('recover', 'open', epoch, fence);
+  }
+
+  async sweep(name: string): Promise<boolean> {
+    const shard = this.shard(name);
+    const [cursor, more] = await shard.scripts.run<[number, number]>('sweep', shard.sweepCursor);
+    shard.sweepCursor = cursor;
+    return more === 1;
+  }
+
+  async close(): Promise<void> {
+    for (const { lane } of this.byName.values()) lane.close();
+    this.client.disconnect();
+  }
+
+  private shard(name: string): Shard {
+    return this.byName.get(name)!;
+  }
+}
