@@ -3,7 +3,7 @@
 /** A folder imports only from the rows below its own. */
 const API_ROWS = [
   ['cli'],
-  ['enforcement', 'balances', 'preview', 'site', 'openapi'],
+  ['enforcement', 'balances', 'health', 'preview', 'site', 'openapi'],
   ['tenants', 'plans', 'keys', 'usage', 'operators', 'access-tokens', 'audit', 'webhooks'],
   ['access'],
   ['metering'],

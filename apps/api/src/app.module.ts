@@ -2,6 +2,9 @@ import { Module } from '@nestjs/common';
 import { AccessModule } from './access/access.module';
 import { AccessTokensModule } from './access-tokens/access-tokens.module';
 import { AuditModule } from './audit/audit.module';
+import { BalancesModule } from './balances/balances.module';
+import { EnforcementModule } from './enforcement/enforcement.module';
+import { HealthModule } from './health/health.module';
 import { KeysModule } from './keys/keys.module';
 import { OpenApiModule } from './openapi/openapi.module';
 import { OperatorsModule } from './operators/operators.module';
@@ -16,6 +19,9 @@ import { WebhooksModule } from './webhooks/webhooks.module';
     AccessModule,
     AccessTokensModule,
     AuditModule,
+    BalancesModule,
+    EnforcementModule,
+    HealthModule,
     KeysModule,
     OpenApiModule,
     OperatorsModule,

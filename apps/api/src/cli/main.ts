@@ -1,9 +1,37 @@
 #!/usr/bin/env node
-import { createApp } from '../app';
-import { readSettings } from '../platform/settings';
+import { version } from '../../../../package.json';
+import { StartupError } from '../platform/settings';
+import { type Command, UsageError } from './command';
+import { serveCommand } from './serve.command';
 
-const settings = readSettings(process.env, import.meta.dirname);
-const app = await createApp(settings);
-await app.listen(settings.env.PORT, settings.env.HOST);
-console.log(`Weir is listening on ${await app.getUrl()}`);
-process.once('SIGTERM', () => void app.close());
+const COMMANDS = new Map<string, Command>([['serve', serveCommand]]);
+
+const HELP = `Usage: weir COMMAND [OPTIONS]
+
+${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(16)}${summary}`).join('\n')}
+
+  --help          Show this, or a command's own options
+  --version       Show the version
+
+Exit status: 0 on success, 1 on failure, 2 for wrong arguments.`;
+
+async function main([name = '', ...args]: string[]): Promise<void> {
+  const command = COMMANDS.get(name);
+  if (name === '--version' || name === '-v') return console.log(version);
+  if ([name, ...args].some((arg) => arg === '--help' || arg === '-h') || name === 'help') {
+    return console.log(command?.usage ?? HELP);
+  }
+  if (!command) throw new UsageError(name ? `There is no command "${name}".` : 'Name a command.');
+  await command.run(args, import.meta.dirname);
+}
+
+try {
+  await main(process.argv.slice(2));
+  process.exit();
+} catch (error) {
+  const { message, code } = error as NodeJS.ErrnoException;
+  const misused = error instanceof UsageError || code?.startsWith('ERR_PARSE_ARGS');
+  if (misused) console.error(`${message}\nSee weir --help.`);
+  else console.error(error instanceof StartupError ? message : error);
+  process.exit(misused ? 2 : 1);
+}

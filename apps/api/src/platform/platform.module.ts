@@ -1,16 +1,22 @@
-import { type DynamicModule, Module, type OnApplicationShutdown } from '@nestjs/common';
+import { type DynamicModule, Inject, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
+import type { Engine } from '@weir/engine';
 import { Chores } from './chores';
 import { Clock } from './clock';
 import { Database } from './database';
+import { ENGINE, openEngine } from './engine';
 import { Log } from './log';
+import { Metrics } from './metrics';
 import { ProblemFilter } from './problem.filter';
 import { Settings } from './settings';
 
 /** Global, so Nest shuts it down after every module that uses its stores. */
 @Module({})
 export class PlatformModule implements OnApplicationShutdown {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    @Inject(ENGINE) private readonly engine: Engine,
+  ) {}
 
   static with(settings: Settings, clock: Clock): DynamicModule {
     return {
@@ -20,16 +26,23 @@ export class PlatformModule implements OnApplicationShutdown {
         { provide: Settings, useValue: settings },
         { provide: Clock, useValue: clock },
         { provide: Database, useFactory: Database.open, inject: [Settings, Log] },
+        {
+          provide: ENGINE,
+          useFactory: openEngine,
+          inject: [Settings, Database, Clock, Log, Metrics],
+        },
         { provide: APP_FILTER, useExisting: ProblemFilter },
         Chores,
         Log,
+        Metrics,
         ProblemFilter,
       ],
-      exports: [Chores, Clock, Database, Log, ProblemFilter, Settings],
+      exports: [Chores, Clock, Database, ENGINE, Log, Metrics, ProblemFilter, Settings],
     };
   }
 
   async onApplicationShutdown(): Promise<void> {
+    await this.engine.close();
     await this.database.close();
   }
 }

@@ -1,0 +1,83 @@
+import { Body, Controller, Headers, Param } from '@nestjs/common';
+import {
+  type Balance,
+  type GrantRequest,
+  type Holds,
+  type OwnBalance,
+  routes,
+} from '@weir/contracts';
+import { bearerOf } from '../access/authenticator.service';
+import type { Caller } from '../access/caller';
+import { CurrentCaller, Serve } from '../access/route.decorator';
+import type { Committed } from '../changes/changes.service';
+import { Balances } from './balances.service';
+import { Corrections } from './corrections.service';
+
+@Controller()
+export class BalancesController {
+  constructor(
+    private readonly balances: Balances,
+    private readonly corrections: Corrections,
+  ) {}
+
+  @Serve(routes.getOwnBalance)
+  own(@Headers('authorization') authorization?: string): Promise<OwnBalance> {
+    return this.balances.ofHolder(bearerOf(authorization));
+  }
+
+  @Serve(routes.getKeyBalance)
+  ofKey(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Balance> {
+    return this.balances.of(caller, 'key', id);
+  }
+
+  @Serve(routes.listKeyHolds)
+  holdsOfKey(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Holds> {
+    return this.balances.holdsOf(caller, 'key', id);
+  }
+
+  @Serve(routes.grantToKey)
+  grantToKey(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body() grant: GrantRequest,
+  ): Promise<Committed<Balance>> {
+    return this.corrections.grant(caller, 'key', id, grant);
+  }
+
+  @Serve(routes.resetKeyLimit)
+  resetKey(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body('limitName') limitName: string,
+  ): Promise<Committed<Balance>> {
+    return this.corrections.reset(caller, 'key', id, limitName);
+  }
+
+  @Serve(routes.getTenantBalance)
+  ofTenant(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Balance> {
+    return this.balances.of(caller, 'tenant', id);
+  }
+
+  @Serve(routes.listTenantHolds)
+  holdsOfTenant(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Holds> {
+    return this.balances.holdsOf(caller, 'tenant', id);
+  }
+
+  @Serve(routes.grantToTenant)
+  grantToTenant(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body() grant: GrantRequest,
+  ): Promise<Committed<Balance>> {
+    return this.corrections.grant(caller, 'tenant', id, grant);
+  }
+
+  @Serve(routes.resetTenantLimit)
+  resetTenant(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body('limitName') limitName: string,
+  ): Promise<Committed<Balance>> {
+    return this.corrections.reset(caller, 'tenant', id, limitName);
+  }
+}

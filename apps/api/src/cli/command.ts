@@ -1,0 +1,12 @@
+/** A subcommand of `weir`. */
+export interface Command {
+  /** One line for `weir --help`. */
+  summary: string;
+  /** Printed by `weir NAME --help`. */
+  usage: string;
+  /** Resolves when the command is done. `distDir` is the built package's folder. */
+  run(args: string[], distDir: string): Promise<void>;
+}
+
+/** The arguments make no sense. The exit status is 2. */
+export class UsageError extends Error {}

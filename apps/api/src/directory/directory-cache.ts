@@ -1,0 +1,134 @@
+import { LRUCache } from 'lru-cache';
+import { IMPORTED_SECRETS } from '../changes/change-draft';
+import type { Found, KeyRow, PlanRow, Reference, TenantRow, TokenRow } from './lookup-query';
+import { isFresh, Owners, type Perishable, type Subject } from './subject';
+
+type Cached<Row> = Row & Perishable & { subject?: Subject };
+export type CachedToken = TokenRow & Perishable;
+
+const MAX_KEYS = 250_000;
+const MAX_KEY_BYTES = 192 * 2 ** 20;
+const MAX_OTHERS = 50_000;
+
+function dispose(entry: Perishable): void {
+  entry.evicted = true;
+}
+
+/**
+ * Keys, tenants, plans and access tokens, bounded by size and never by age. A read gives undefined
+ * for a miss, and null for what is known not to exist.
+ */
+export class DirectoryCache {
+  /** Perishes when something unknown may have become known. */
+  unknownMark: Perishable = {};
+  private readonly unknown = new LRUCache<string, true>({ max: MAX_OTHERS });
+  private readonly keys = new LRUCache<string, Cached<KeyRow>>({
+    max: MAX_KEYS,
+    maxSize: MAX_KEY_BYTES,
+    sizeCalculation: (key) => key.bytes,
+    dispose: (key) => {
+      dispose(key);
+      for (const { sha256 } of key.secrets) this.keysBySecret.delete(sha256);
+    },
+  });
+  private readonly keysBySecret = new Map<string, Cached<KeyRow>>();
+  private readonly tenants = new LRUCache<string, Cached<TenantRow>>({ max: MAX_OTHERS, dispose });
+  private readonly plans = new LRUCache<string, Cached<PlanRow>>({ max: MAX_OTHERS, dispose });
+  private readonly tokens = new LRUCache<string, CachedToken>({ max: MAX_OTHERS, dispose });
+  private readonly owners = new Owners();
+
+  token(sha256: string): CachedToken | null | undefined {
+    return this.tokens.get(sha256) ?? this.absence({ kind: 'token', value: sha256 });
+  }
+
+  subject(reference: Reference, nowMs: number): Subject | null | undefined {
+    const { kind, value } = reference;
+    if (kind === 'tenant') return this.tenantSubject(value) ?? this.absence(reference);
+
+    const id = kind === 'secret' ? this.keysBySecret.get(value)?.id : value;
+    const key = id === undefined ? undefined : this.keys.get(id);
+    if (!key) return this.absence(reference);
+    for (const { sha256, expiresAtMs } of key.secrets) {
+      if (expiresAtMs !== null && expiresAtMs <= nowMs && sha256 === value) return null;
+    }
+    return this.keySubject(key);
+  }
+
+  /** Keeps what a lookup found, except what has been `touched` since it was read. */
+  store(references: Reference[], found: Found, touched: Set<string>): void {
+    const keep = <Row extends { id: string }>(
+      cache: LRUCache<string, Row>,
+      id: string,
+      row: Row,
+    ): boolean => {
+      const isNew = !touched.has(row.id) && !cache.has(id);
+      if (isNew) cache.set(id, row);
+      return isNew;
+    };
+    for (const plan of found.plans) keep(this.plans, plan.id, plan);
+    for (const tenant of found.tenants) keep(this.tenants, tenant.id, tenant);
+    for (const token of found.tokens) keep(this.tokens, token.sha256, token);
+    const existing = new Set([
+      ...found.tenants.map(({ id }) => id),
+      ...found.tokens.map(({ sha256 }) => sha256),
+    ]);
+    for (const key of found.keys) {
+      const kept = keep(this.keys, key.id, key);
+      existing.add(key.id);
+      for (const { sha256 } of key.secrets) {
+        existing.add(sha256);
+        if (kept) this.keysBySecret.set(sha256, key);
+      }
+    }
+    if (touched.has(IMPORTED_SECRETS)) return;
+    for (const { kind, value } of references) {
+      if (!existing.has(value)) this.unknown.set(`${kind} ${value}`, true);
+    }
+  }
+
+  evict(id: string): void {
+    if (id === IMPORTED_SECRETS) return this.forgetUnknown();
+    for (const cache of [this.keys, this.tenants, this.plans]) if (cache.delete(id)) return;
+    const token = id.startsWith('tok_') ? this.tokens.find((token) => token.id === id) : undefined;
+    if (token) this.tokens.delete(token.sha256);
+  }
+
+  clear(): void {
+    for (const cache of [this.keys, this.tenants, this.plans, this.tokens]) cache.clear();
+    this.forgetUnknown();
+  }
+
+  private forgetUnknown(): void {
+    this.unknown.clear();
+    dispose(this.unknownMark);
+    this.unknownMark = {};
+  }
+
+  private absence({ kind, value }: Reference): null | undefined {
+    return this.unknown.get(`${kind} ${value}`) ? null : undefined;
+  }
+
+  private tenantSubject(id: string): Subject | undefined {
+    const tenant = this.tenants.get(id);
+    if (!tenant) return undefined;
+    if (tenant.subject && isFresh(tenant.subject.parts)) return tenant.subject;
+
+    const plan = tenant.planId === null ? undefined : this.plans.get(tenant.planId);
+    if (tenant.planId !== null && !plan) return undefined;
+    const tenantOwner = this.owners.of(tenant, plan, tenant);
+    const parts = plan ? [tenant, plan] : [tenant];
+    return (tenant.subject = { key: undefined, keyOwner: undefined, tenant, tenantOwner, parts });
+  }
+
+  private keySubject(key: Cached<KeyRow>): Subject | undefined {
+    if (key.subject && isFresh(key.subject.parts)) return key.subject;
+
+    const above = this.tenantSubject(key.tenantId);
+    const plan = key.planId === null ? undefined : this.plans.get(key.planId);
+    if (!above || (key.planId !== null && !plan)) return undefined;
+    const { tenant, tenantOwner } = above;
+    const keyOwner = this.owners.of(key, plan, tenant);
+    const parts = above.parts.concat(plan ? [key, plan] : [key]);
+    return (key.subject = { key, keyOwner, tenant, tenantOwner, parts });
+  }
+}

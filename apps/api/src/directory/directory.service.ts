@@ -1,0 +1,108 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Touch } from '@weir/engine';
+import { readChangesSince } from '../changes/change-log';
+import { Changes } from '../changes/changes.service';
+import { Fence } from '../ledger/fence.service';
+import { Chores } from '../platform/chores';
+import { Database } from '../platform/database';
+import { Log } from '../platform/log';
+import { Settings } from '../platform/settings';
+import { coalesced, succeedsWithin } from '../platform/waiting';
+import { type CachedToken, DirectoryCache } from './directory-cache';
+import { lookUp, type Reference } from './lookup-query';
+import { LookupQueue } from './lookup-queue';
+
+const POLL_MS = 500;
+const RECENT_CHANGES = 1000;
+/** How long a change waits for Redis before it is answered 202. */
+const FENCE_PATIENCE_MS = 1500;
+
+/** What decisions need from Postgres, cached and right as of one revision. */
+@Injectable()
+export class Directory implements OnApplicationBootstrap {
+  readonly cache = new DirectoryCache();
+  revision = 0;
+  private recent: Touch[] = [];
+  /** Apart, so that batches of unknown keys do not delay single calls. */
+  private readonly singles = new LookupQueue((references) => this.fetch(references));
+  private readonly batches = new LookupQueue((references) => this.fetch(references));
+  private readonly sync = coalesced(() => this.readChanges());
+
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    private readonly fence: Fence,
+    private readonly chores: Chores,
+    private readonly settings: Settings,
+    private readonly log: Log,
+  ) {}
+
+  async onApplicationBootstrap(): Promise<void> {
+    const { revision } = await this.database.prisma.installation.findFirstOrThrow();
+    this.revision = Number(revision);
+    this.chores.repeat('Reading changes', POLL_MS, this.sync);
+    this.changes.enforceWith(async () => {
+      const patienceMs = Math.max(FENCE_PATIENCE_MS, this.settings.env.WEIR_REDIS_TIMEOUT_MS);
+      const raised = await succeedsWithin(patienceMs, this.fence.raise());
+      // Without the fence, this process at least obeys at once.
+      if (!raised) await succeedsWithin(patienceMs, this.sync());
+      return raised;
+    });
+  }
+
+  /** Fills misses in the cache. Rejects if they cannot be looked up now. */
+  load(references: Reference[]): Promise<void> {
+    return (references.length > 1 ? this.batches : this.singles).add(references);
+  }
+
+  /** Null if there is no such token. Rejects if that cannot be told now. */
+  async token(sha256: string): Promise<CachedToken | null> {
+    for (;;) {
+      const token = this.cache.token(sha256);
+      if (token !== undefined) return token;
+      await this.load([{ kind: 'token', value: sha256 }]);
+    }
+  }
+
+  /** Reaches the engine's fence: by the changes that it sent, else by Postgres's. */
+  async catchUp(fence: number, changes: Touch[]): Promise<void> {
+    this.advance(changes);
+    if (this.revision < fence) await this.sync();
+  }
+
+  private advance(changes: Touch[]): void {
+    for (const { revision, touched } of changes) {
+      if (revision !== this.revision + 1) continue;
+      for (const id of touched) this.cache.evict(id);
+      this.revision = revision;
+      if (this.recent.push({ revision, touched }) > RECENT_CHANGES) this.recent.shift();
+    }
+  }
+
+  private async readChanges(): Promise<void> {
+    const { revision, changes } = await readChangesSince(
+      this.database.pools.lookups,
+      this.revision,
+    );
+    if (changes?.length === 0) return;
+    // First the fence: two processes must not take turns at one bucket with old and new sizes.
+    await succeedsWithin(this.settings.env.WEIR_REDIS_TIMEOUT_MS, this.fence.raise());
+    if (changes) return this.advance(changes);
+    this.cache.clear();
+    this.recent = [];
+    this.revision = revision;
+  }
+
+  private async fetch(references: Reference[]): Promise<void> {
+    const found = await lookUp(this.database.pools.lookups, references).catch((error: unknown) => {
+      this.log.failed('Looking up keys', error);
+      throw error;
+    });
+    this.log.working('Looking up keys');
+    if (found.revision > this.revision) await this.sync();
+
+    const since = this.recent.filter(({ revision }) => revision > found.revision);
+    if (since.length !== this.revision - found.revision) return;
+    this.cache.store(references, found, new Set(since.flatMap(({ touched }) => touched)));
+  }
+}

@@ -1,0 +1,49 @@
+import { Injectable } from '@nestjs/common';
+import type { GateSettings, Role } from '@weir/contracts';
+import type { FastifyRequest } from 'fastify';
+import {
+  Authenticator,
+  bearerOf,
+  SETTING_ADMIN,
+  unauthorized,
+} from '../access/authenticator.service';
+import { authorize } from '../access/caller';
+import { Directory } from '../directory/directory.service';
+import type { Asker } from '../metering/call';
+import { sha256 } from '../platform/ids';
+
+export interface Decider extends Asker {
+  role: Role;
+  gate?: GateSettings | null;
+}
+
+/** Undefined if the token is not cached and Postgres is away. */
+type Found = Decider | undefined;
+
+function permitted(asker: Decider | null): Decider {
+  if (!asker) throw unauthorized();
+  if (asker.role === 'viewer') authorize({ ...SETTING_ADMIN, ...asker }, 'decide');
+  return asker;
+}
+
+/** Authenticates the callers of decisions, from the directory's cache and so mostly without waiting. */
+@Injectable()
+export class Askers {
+  constructor(
+    private readonly authenticator: Authenticator,
+    private readonly directory: Directory,
+  ) {}
+
+  of(request: FastifyRequest): Found | Promise<Found> {
+    const token = bearerOf(request.headers.authorization);
+    return token ? this.withToken(token) : this.authenticator.authenticate(request).then(permitted);
+  }
+
+  withToken(token: string): Found | Promise<Found> {
+    const hash = sha256(token);
+    if (this.authenticator.isAdminToken(hash)) return SETTING_ADMIN;
+    const cached = this.directory.cache.token(hash);
+    if (cached !== undefined) return permitted(cached);
+    return this.directory.token(hash).then(permitted, () => undefined);
+  }
+}

@@ -1,0 +1,92 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { type BodyOf, type Decision, DECISION_STATUS, type Route, routes } from '@weir/contracts';
+import { rateLimitFields } from '@weir/sdk/rate-limit-fields';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { z } from 'zod';
+import type { Asker, Call } from '../metering/call';
+import { parseInput, ProblemError } from '../platform/problem';
+import { ProblemFilter } from '../platform/problem.filter';
+import { Askers } from './askers.service';
+import { chargeCall, CheckCall } from './calls';
+import { Decisions } from './decisions.service';
+import { Reservations } from './reservations.service';
+
+type Request = FastifyRequest<{ Params: { id: string } }>;
+type Handler = (asker: Asker | undefined, request: Request, reply: FastifyReply) => Promise<void>;
+
+const JSON_TYPE = 'application/json; charset=utf-8';
+
+function bodyOf<R extends { body: z.ZodType }>(route: R, request: Request): BodyOf<R> {
+  return parseInput(route.body, request.body ?? {}) as BodyOf<R>;
+}
+
+function sendDecision(reply: FastifyReply, decision: Decision): void {
+  if (decision.code === 'idempotency_conflict') {
+    throw new ProblemError(decision.code, 'This idempotencyKey was used with another cost.');
+  }
+  reply
+    .status(DECISION_STATUS[decision.code])
+    .headers(rateLimitFields(decision))
+    .header('content-type', JSON_TYPE)
+    .send(JSON.stringify(decision));
+}
+
+/** The routes that decide. They are Fastify's own: Nest's pipeline costs more than a decision. */
+@Injectable()
+export class DecisionRoutes implements OnModuleInit {
+  constructor(
+    private readonly host: HttpAdapterHost,
+    private readonly askers: Askers,
+    private readonly decisions: Decisions,
+    private readonly reservations: Reservations,
+    private readonly problems: ProblemFilter,
+  ) {}
+
+  onModuleInit(): void {
+    const { check, checkBatch, charge, reserve, settle, release, extend } = routes;
+    const { reservations } = this;
+    this.serveOne(check, (request) => new CheckCall(bodyOf(check, request)));
+    this.serveOne(charge, (request) => chargeCall(bodyOf(charge, request)));
+    this.serveOne(reserve, (request) => reservations.reserve(bodyOf(reserve, request)));
+    this.serveOne(settle, (request, asker) =>
+      reservations.settle(asker, request.params.id, bodyOf(settle, request).cost),
+    );
+    this.serveOne(release, (request, asker) => reservations.release(asker, request.params.id));
+    this.serveOne(extend, (request, asker) =>
+      reservations.extend(asker, request.params.id, bodyOf(extend, request).ttlMs),
+    );
+    this.serve(checkBatch, async (asker, request, reply) => {
+      const calls = bodyOf(checkBatch, request).checks.map((item) => new CheckCall(item));
+      const decisions = await this.decisions.decide(asker, calls);
+      reply.header('content-type', JSON_TYPE).send(JSON.stringify({ decisions }));
+    });
+  }
+
+  private serveOne(
+    route: Route,
+    callOf: (request: Request, asker: Asker | undefined) => Call,
+  ): void {
+    this.serve(route, async (asker, request, reply) => {
+      const [decision] = await this.decisions.decide(asker, [callOf(request, asker)]);
+      sendDecision(reply, decision!);
+    });
+  }
+
+  private serve(route: Route, handle: Handler): void {
+    this.host.httpAdapter.getInstance<FastifyInstance>().route<{ Params: { id: string } }>({
+      method: route.method,
+      url: route.path,
+      config: { route },
+      errorHandler: (error, request, reply) => this.problems.send(error, request, reply),
+      handler: (request, reply) => {
+        const asker = this.askers.of(request);
+        const handled =
+          asker instanceof Promise
+            ? asker.then((found) => handle(found, request, reply))
+            : handle(asker, request, reply);
+        handled.catch((error: unknown) => this.problems.send(error, request, reply));
+      },
+    });
+  }
+}

@@ -1,0 +1,19 @@
+import { Module } from '@nestjs/common';
+import { AccessModule } from '../access/access.module';
+import { DirectoryModule } from '../directory/directory.module';
+import { MeteringModule } from '../metering/metering.module';
+import { Askers } from './askers.service';
+import { DecisionRoutes } from './decision.routes';
+import { Decisions } from './decisions.service';
+import { GateGuard } from './gate.guard';
+import { GateRoutes } from './gate.routes';
+import { Reservations } from './reservations.service';
+import { SimulationController } from './simulation.controller';
+import { Tickets } from './tickets.service';
+
+@Module({
+  imports: [AccessModule, DirectoryModule, MeteringModule],
+  controllers: [SimulationController],
+  providers: [Askers, DecisionRoutes, Decisions, GateGuard, GateRoutes, Reservations, Tickets],
+})
+export class EnforcementModule {}

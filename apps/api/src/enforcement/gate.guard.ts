@@ -1,0 +1,61 @@
+import { Injectable } from '@nestjs/common';
+import type { GateSettings, Problem } from '@weir/contracts';
+import { rateLimitFields } from '@weir/sdk/rate-limit-fields';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { setTimeout } from 'node:timers/promises';
+import { bearerOf } from '../access/authenticator.service';
+import { ProblemError } from '../platform/problem';
+import { PROBLEM_TYPE, problemBody } from '../platform/problem.filter';
+import { Askers } from './askers.service';
+import { CheckCall } from './calls';
+import { Decisions } from './decisions.service';
+import { gateRefusal } from './gate-refusal';
+
+const DEFAULT_GATE: GateSettings = {};
+
+function refuse(reply: FastifyReply, problem: Problem): false {
+  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  reply
+    .status(problem.status)
+    .header('x-weir-code', problem.code)
+    .type(PROBLEM_TYPE)
+    .send(JSON.stringify(problem));
+  return false;
+}
+
+/** Admits a gateway's client by its API key, or sends the refusal. Only the key comes from the client. */
+@Injectable()
+export class GateGuard {
+  constructor(
+    private readonly askers: Askers,
+    private readonly decisions: Decisions,
+  ) {}
+
+  async admits(request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
+    const { headers } = request;
+    try {
+      const asker = await this.askers.withToken(String(headers['x-weir-token'] ?? ''));
+      const gate = asker?.gate ?? DEFAULT_GATE;
+      const key = String(headers['x-api-key'] || (bearerOf(headers.authorization) ?? ''));
+      const { cost, scope, maxWaitMs } = gate;
+      const decision = (
+        await this.decisions.decide(asker, [new CheckCall({ key, cost, scope, maxWaitMs })])
+      )[0]!;
+
+      reply.headers(rateLimitFields(decision));
+      if (!decision.allowed) return refuse(reply, gateRefusal(decision, gate, request.id));
+      if (decision.waitMs) await setTimeout(decision.waitMs);
+      reply
+        .header('x-weir-code', 'ok')
+        .header('x-weir-key-id', decision.keyId)
+        .header('x-weir-tenant-id', decision.tenantId);
+      return true;
+    } catch (error) {
+      if (!(error instanceof ProblemError)) throw error;
+      // The client is not at fault, and must not be told to mend its key.
+      const detail =
+        "The gateway's access token in X-Weir-Token is missing, wrong or may not decide.";
+      return refuse(reply, problemBody(500, error.code, detail, request.id));
+    }
+  }
+}

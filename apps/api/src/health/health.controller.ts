@@ -1,0 +1,42 @@
+import { Controller, Header } from '@nestjs/common';
+import type { Route } from '@weir/contracts';
+import { Registry } from 'prom-client';
+import { Serve } from '../access/route.decorator';
+import { UsageWriter } from '../ledger/usage-writer.service';
+import { Metrics } from '../platform/metrics';
+import { ProblemError } from '../platform/problem';
+import { Readiness } from './readiness.service';
+
+function probe(path: string, summary: string): Route {
+  return { method: 'GET', path, summary, access: 'public' };
+}
+
+@Controller()
+export class HealthController {
+  constructor(
+    private readonly readiness: Readiness,
+    private readonly metrics: Metrics,
+    private readonly usageWriter: UsageWriter,
+  ) {}
+
+  @Serve(probe('/healthz', 'Tell whether the process is serving'))
+  live(): { status: 'ok' } {
+    if (this.readiness.draining) throw new ProblemError('unavailable', 'Shutting down.');
+    return { status: 'ok' };
+  }
+
+  @Serve(probe('/readyz', 'Tell whether both stores answer'))
+  async ready(): Promise<{ status: 'ok' }> {
+    const failing = await this.readiness.failingStores();
+    if (failing.length > 0)
+      throw new ProblemError('unavailable', `Failing: ${failing.join(', ')}.`);
+    return this.live();
+  }
+
+  @Serve(probe('/metrics', 'Read Prometheus metrics'))
+  @Header('content-type', Registry.PROMETHEUS_CONTENT_TYPE)
+  read(): Promise<string> {
+    this.usageWriter.measureLag();
+    return this.metrics.registry.metrics();
+  }
+}

@@ -1,0 +1,7 @@
+import { Module } from '@nestjs/common';
+import { LedgerModule } from '../ledger/ledger.module';
+import { HealthController } from './health.controller';
+import { Readiness } from './readiness.service';
+
+@Module({ imports: [LedgerModule], controllers: [HealthController], providers: [Readiness] })
+export class HealthModule {}

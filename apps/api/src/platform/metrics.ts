@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import { DECISION_STATUS, type DecisionCode } from '@weir/contracts';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+/** This process's Prometheus metrics. None has a label per key or tenant. */
+@Injectable()
+export class Metrics {
+  readonly registry = new Registry();
+  private readonly registers = [this.registry];
+
+  /** Plain numbers, as a labelled counter hashes its labels on every call. */
+  readonly decisions = Object.fromEntries(
+    Object.keys(DECISION_STATUS).map((code) => [code, 0]),
+  ) as Record<DecisionCode, number>;
+
+  readonly degraded = new Counter({
+    name: 'weir_degraded_decisions_total',
+    help: 'Decisions made from memory while Redis was away',
+    registers: this.registers,
+  });
+
+  readonly latency = new Histogram({
+    name: 'weir_decision_duration_seconds',
+    help: 'Time to decide a request, single or batch',
+    buckets: [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1],
+    registers: this.registers,
+  });
+
+  readonly batchSize = new Histogram({
+    name: 'weir_batch_size',
+    help: 'Operations in one call to Redis',
+    buckets: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024],
+    registers: this.registers,
+  });
+
+  readonly journalLag = new Gauge({
+    name: 'weir_journal_lag_seconds',
+    help: 'How far usage in Postgres may be behind decisions',
+    registers: this.registers,
+  });
+
+  readonly recoveries = new Counter({
+    name: 'weir_recoveries_total',
+    help: 'Shards that this process restored from Postgres, first starts aside',
+    registers: this.registers,
+  });
+
+  constructor() {
+    const { decisions } = this;
+    new Counter({
+      name: 'weir_decisions_total',
+      help: 'Decisions by code',
+      labelNames: ['code'],
+      registers: this.registers,
+      collect(): void {
+        this.reset();
+        for (const [code, count] of Object.entries(decisions)) this.inc({ code }, count);
+      },
+    });
+  }
+
+  /** Memory, CPU and event-loop delay. They cannot be stopped, so only a real server starts them. */
+  watchProcess(): void {
+    collectDefaultMetrics({ register: this.registry, prefix: 'weir_' });
+  }
+}

@@ -1,0 +1,31 @@
+/**
+ * Lets many callers share runs of `work`, one at a time. Each gets a run that starts after it
+ * asked, so it sees whatever the caller had already done.
+ */
+export function coalesced<Result>(work: () => Promise<Result>): () => Promise<Result> {
+  let running: Promise<unknown> = Promise.resolve();
+  let next: Promise<Result> | undefined;
+  return () => {
+    if (!next) {
+      next = running.then(() => {
+        next = undefined;
+        return work();
+      });
+      running = next.catch(() => {});
+    }
+    return next;
+  };
+}
+
+/** Whether `work` succeeded in time. If it is slow it carries on. */
+export function succeedsWithin(timeoutMs: number, work: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, timeoutMs, false);
+    void work
+      .then(
+        () => resolve(true),
+        () => resolve(false),
+      )
+      .finally(() => clearTimeout(timer));
+  });
+}
