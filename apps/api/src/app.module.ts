@@ -10,6 +10,7 @@ import { OpenApiModule } from './openapi/openapi.module';
 import { OperatorsModule } from './operators/operators.module';
 import { PlansModule } from './plans/plans.module';
 import { PreviewModule } from './preview/preview.module';
+import { SiteModule } from './site/site.module';
 import { TenantsModule } from './tenants/tenants.module';
 import { UsageModule } from './usage/usage.module';
 import { WebhooksModule } from './webhooks/webhooks.module';
@@ -27,6 +28,7 @@ import { WebhooksModule } from './webhooks/webhooks.module';
     OperatorsModule,
     PlansModule,
     PreviewModule,
+    SiteModule,
     TenantsModule,
     UsageModule,
     WebhooksModule,

@@ -1,0 +1,24 @@
+import type { FieldError } from '@weir/contracts';
+
+/** A problem from the API, or input that the dashboard refused before sending it. */
+export class ApiError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly errors: FieldError[] = [],
+    readonly requestId?: string,
+  ) {
+    super(message);
+  }
+}
+
+export function invalidInput(
+  errors: FieldError[],
+  summary: string = 'Some fields need another look.',
+): ApiError {
+  return new ApiError('invalid_request', summary, errors);
+}
+
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof ApiError && error.code === code;
+}

@@ -1,0 +1,3 @@
+export { AuditPage as default } from '../../../audit/audit.page';
+
+export const metadata = { title: 'Audit log' };

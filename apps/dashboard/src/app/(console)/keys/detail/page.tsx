@@ -1,0 +1,3 @@
+export { KeyPage as default } from '../../../../keys/key.page';
+
+export const metadata = { title: 'Key' };

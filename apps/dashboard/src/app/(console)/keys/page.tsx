@@ -1,0 +1,3 @@
+export { KeysPage as default } from '../../../keys/keys.page';
+
+export const metadata = { title: 'Keys' };

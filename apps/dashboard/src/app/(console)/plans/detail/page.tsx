@@ -1,0 +1,3 @@
+export { PlanPage as default } from '../../../../plans/plan.page';
+
+export const metadata = { title: 'Plan' };

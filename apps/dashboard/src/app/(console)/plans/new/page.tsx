@@ -1,0 +1,3 @@
+export { NewPlanPage as default } from '../../../../plans/new-plan.page';
+
+export const metadata = { title: 'New plan' };

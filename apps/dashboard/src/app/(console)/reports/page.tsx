@@ -1,0 +1,3 @@
+export { ReportsPage as default } from '../../../reports/reports.page';
+
+export const metadata = { title: 'Reports' };

@@ -1,0 +1,3 @@
+export { TenantPage as default } from '../../../../tenants/tenant.page';
+
+export const metadata = { title: 'Tenant' };

@@ -1,0 +1,3 @@
+export { WebhookPage as default } from '../../../../webhooks/webhook.page';
+
+export const metadata = { title: 'Webhook' };

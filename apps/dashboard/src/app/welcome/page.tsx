@@ -1,0 +1,3 @@
+export { WelcomePage as default } from '../../session/welcome.page';
+
+export const metadata = { title: 'Welcome' };

@@ -1,0 +1,103 @@
+'use client';
+
+import type { AuditEvent } from '@weir/contracts';
+import { ScrollText, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useList } from '../api/api.hooks';
+import { ResourceFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { RangeFilter } from '../filters/range.filter';
+import { RECENT_RANGES, useTimeRange } from '../filters/time-range';
+import { useUrlState } from '../filters/url-state';
+import { browserTimeZone, formatTime } from '../format/time.format';
+import { ResourceLink, type ResourceType } from '../search/resource.link';
+import {
+  Button,
+  Card,
+  type Column,
+  Empty,
+  PagedTable,
+  PageHeader,
+  Stacked,
+  Toolbar,
+  useDialogs,
+} from '../ui';
+import { AuditEventDialog, changedFields } from './audit-event.dialog';
+import { describeAction } from './audit.sentence';
+
+const ACTOR_TYPES = { operator: 'Operator', access_token: 'Access token', system: 'System' };
+const TYPES_BY_PREFIX: Record<string, ResourceType> = { ten: 'tenant', key: 'key', plan: 'plan' };
+
+function Resource({ event: { resourceId, resourceName } }: { event: AuditEvent }): ReactNode {
+  const type = TYPES_BY_PREFIX[resourceId.split('_')[0]!];
+  if (!type) return <span className="wrap-anywhere">{resourceName}</span>;
+  return (
+    <ResourceLink type={type} id={resourceId}>
+      {resourceName}
+    </ResourceLink>
+  );
+}
+
+function Change({ event }: { event: AuditEvent }): ReactNode {
+  const { open } = useDialogs();
+  return (
+    <Stacked below={event.before && event.after && changedFields(event).join(', ')}>
+      <button
+        type="button"
+        className="link text-left"
+        onClick={() => open(<AuditEventDialog event={event} />)}
+      >
+        {describeAction(event.action)}
+      </button>
+    </Stacked>
+  );
+}
+
+const COLUMNS: Column<AuditEvent>[] = [
+  { header: 'Change', cell: (event) => <Change event={event} /> },
+  { header: 'Of', cell: (event) => <Resource event={event} /> },
+  {
+    header: 'By',
+    secondary: true,
+    cell: ({ actor }) => <Stacked below={ACTOR_TYPES[actor.type]}>{actor.name}</Stacked>,
+  },
+  { header: 'When', kind: 'number', cell: ({ createdAt }) => formatTime(createdAt, 'dayTime') },
+];
+
+export function AuditPage(): ReactNode {
+  const [{ q, tenantId, resourceId }, update] = useUrlState();
+  const range = useTimeRange('all');
+  const { from, to } = range.filter;
+  const list = useList('listAuditEvents', { query: { q, tenantId, resourceId, from, to } });
+  return (
+    <>
+      <PageHeader
+        title="Audit log"
+        description={`Every change, with before and after. Times are in ${browserTimeZone()}.`}
+      />
+      <Toolbar>
+        <TextFilter label="Filter by change, name or id" />
+        <ResourceFilter type="tenant" />
+        <RangeFilter range={range} options={[['all', 'All time'], ...RECENT_RANGES]} />
+        {resourceId && (
+          <Button icon={X} onClick={() => update({ resourceId: '' })}>
+            Only {list.data?.[0]?.resourceName ?? resourceId}
+          </Button>
+        )}
+      </Toolbar>
+      <Card>
+        <PagedTable
+          label="Audit events"
+          list={list}
+          columns={COLUMNS}
+          empty={
+            <UnlessFiltered>
+              <Empty icon={ScrollText} title="No changes yet">
+                Create a key or a plan, and it is recorded here.
+              </Empty>
+            </UnlessFiltered>
+          }
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,25 @@
+import type { Limit, OwnerKind } from '@weir/contracts';
+
+/** A key or a tenant, as far as its balances are concerned. */
+export interface Owner {
+  id: string;
+  name: string;
+  planId: string | null;
+  planName: string | null;
+  limits: Limit[];
+}
+
+export const OWNER_ROUTES = {
+  key: {
+    balance: 'getKeyBalance',
+    holds: 'listKeyHolds',
+    grant: 'grantToKey',
+    reset: 'resetKeyLimit',
+  },
+  tenant: {
+    balance: 'getTenantBalance',
+    holds: 'listTenantHolds',
+    grant: 'grantToTenant',
+    reset: 'resetTenantLimit',
+  },
+} as const satisfies Record<OwnerKind, object>;

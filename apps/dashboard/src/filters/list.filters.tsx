@@ -1,0 +1,108 @@
+import { Search, SearchX } from 'lucide-react';
+import { type ReactNode, useRef, useState } from 'react';
+import { mayBeSecret } from '../format/secret.pattern';
+import { SearchDialog } from '../search/search.dialog';
+import { useOperator } from '../session/operator.context';
+import { Button, Empty, Select, useDialogs } from '../ui';
+import { ResourcePicker } from './resource.picker';
+import { type UrlState, useUrlState } from './url-state';
+
+export function ResourceFilter({ type }: { type: 'tenant' | 'plan' | 'key' }): ReactNode {
+  const [state, update] = useUrlState();
+  const { seesAllTenants } = useOperator();
+  if (type === 'tenant' && !seesAllTenants) return null;
+  return (
+    <div className="w-40 max-sm:grow">
+      <ResourcePicker
+        type={type}
+        aria-label={`Filter by ${type}`}
+        noneLabel={`All ${type}s`}
+        tenantId={type === 'tenant' ? undefined : state.tenantId}
+        value={state[`${type}Id`] ?? ''}
+        onChange={(id) => update({ [`${type}Id`]: id })}
+      />
+    </div>
+  );
+}
+
+export function StatusFilter({ statuses }: { statuses: Record<string, string> }): ReactNode {
+  const [{ status = '' }, update] = useUrlState();
+  return (
+    <Select
+      aria-label="Filter by status"
+      value={status}
+      options={[['', 'Any status'], ...Object.entries(statuses)]}
+      onChange={(status) => update({ status })}
+    />
+  );
+}
+
+/** Filters a list by `q`. A pasted secret goes to the search dialog, which sends it in a body. */
+export function TextFilter({ label }: { label: string }): ReactNode {
+  const [{ q = '' }, update] = useUrlState();
+  const { open } = useDialogs();
+  const [typed, setTyped] = useState<string | null>(null);
+  const timer = useRef<number>(undefined);
+
+  function apply(text: string): void {
+    clearTimeout(timer.current);
+    update({ q: text.trim() });
+  }
+
+  function type(text: string): void {
+    clearTimeout(timer.current);
+    if (mayBeSecret(text)) {
+      setTyped(null);
+      open(<SearchDialog initialText={text} />);
+    } else {
+      setTyped(text);
+      timer.current = window.setTimeout(apply, 200, text);
+    }
+  }
+
+  return (
+    <div className="relative w-full sm:w-72">
+      <Search className="absolute inset-y-0 left-2.5 my-auto size-4 text-muted" />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        maxLength={200}
+        className="control pl-8!"
+        value={typed ?? q}
+        onChange={(event) => type(event.target.value)}
+        onBlur={() => {
+          if (typed !== null && typed.trim() !== q) apply(typed);
+          setTyped(null);
+        }}
+      />
+    </div>
+  );
+}
+
+const FILTERS: (keyof UrlState)[] = [
+  'q',
+  'tenantId',
+  'planId',
+  'status',
+  'resourceId',
+  'range',
+  'from',
+  'to',
+];
+
+/** For an empty list: "nothing matches" under a filter, else its children. */
+export function UnlessFiltered({ children }: { children: ReactNode }): ReactNode {
+  const [state, update] = useUrlState();
+  if (!FILTERS.some((name) => state[name])) return children;
+  const clear = (): void => update(Object.fromEntries(FILTERS.map((name) => [name, ''])));
+  return (
+    <Empty
+      icon={SearchX}
+      title="Nothing matches"
+      action={<Button onClick={clear}>Clear filters</Button>}
+    >
+      Try other words, or fewer filters.
+    </Empty>
+  );
+}

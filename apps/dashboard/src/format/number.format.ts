@@ -1,0 +1,22 @@
+const exact = new Intl.NumberFormat('en', { maximumFractionDigits: 6 });
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const percent = new Intl.NumberFormat('en', { style: 'percent', maximumFractionDigits: 1 });
+
+export const formatNumber = (value: number): string => exact.format(value);
+export const formatCompact = (value: number): string => compact.format(value);
+
+/** A share that is not zero never reads as zero. */
+export function formatPercent(share: number): string {
+  return share > 0 && share < 0.001 ? '<0.1%' : percent.format(share);
+}
+
+export function countOf(count: number, noun: string): string {
+  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Reads "1200", "1,200" and "0.5". Anything else, such as the ambiguous "0,5", is NaN. */
+export function parseNumber(text: string): number {
+  const trimmed = text.trim();
+  const plain = /^-?(\d+|[1-9]\d{0,2}([, _]\d{3})+|(?=\.))(\.\d+)?$/.test(trimmed);
+  return plain ? Number(trimmed.replace(/[, _]/g, '')) : NaN;
+}

@@ -1,0 +1,126 @@
+import type { Key } from '@weir/contracts';
+import { Ban, Pause, Pencil, Play, RefreshCw, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { call } from '../api/api.client';
+import { DAY_MS, formatDuration, HOUR_MS } from '../format/time.format';
+import { useOperator } from '../session/operator.context';
+import { Button, FormDialog, Menu, SelectField, useDialogs, useFields } from '../ui';
+import { KeySecretDialog } from './key-secret.dialog';
+import { EditKeyDialog } from './key.dialog';
+
+interface KeyProps {
+  apiKey: Key;
+}
+
+const GRACE_OPTIONS: [string, string][] = [
+  ['0', 'At once'],
+  ...[HOUR_MS, DAY_MS, 7 * DAY_MS, 30 * DAY_MS].map((ms): [string, string] => [
+    String(ms),
+    `In ${formatDuration(ms)}`,
+  ]),
+];
+
+function RotateDialog({ apiKey: { id, name } }: KeyProps): ReactNode {
+  const [{ graceMs }, bind] = useFields({ graceMs: String(DAY_MS) });
+  return (
+    <FormDialog
+      title={`Rotate ${name}`}
+      description="The key gets a new secret, and keeps its balances."
+      submitLabel="Rotate"
+      run={() => call('rotateKey', { id, body: { graceMs: Number(graceMs) } })}
+      next={(key) => <KeySecretDialog apiKey={key} />}
+    >
+      <SelectField
+        label="The old secret stops working"
+        options={GRACE_OPTIONS}
+        {...bind('graceMs')}
+      />
+    </FormDialog>
+  );
+}
+
+function SwitchDialog({ apiKey: { id, name, tenantName, status } }: KeyProps): ReactNode {
+  const disabling = status === 'active';
+  const verb = disabling ? 'Disable' : 'Enable';
+  return (
+    <FormDialog
+      title={`${verb} ${name}?`}
+      description={`Calls by ${tenantName} with this key are ${disabling ? 'refused until you enable it' : 'accepted again at once'}.`}
+      submitLabel={`${verb} key`}
+      destructive={disabling}
+      done={`Key ${verb.toLowerCase()}d`}
+      run={() => call('updateKey', { id, body: { status: disabling ? 'disabled' : 'active' } })}
+    />
+  );
+}
+
+function RevokeDialog({ apiKey: { id, name, tenantName, hint } }: KeyProps): ReactNode {
+  return (
+    <FormDialog
+      title={`Revoke ${name}?`}
+      description={`Calls by ${tenantName} with ${hint} are refused from now on. This cannot be undone: to pause a key, disable it.`}
+      submitLabel="Revoke key"
+      destructive
+      done="Key revoked"
+      run={() => call('revokeKey', { id })}
+    />
+  );
+}
+
+function DeleteDialog({ apiKey: { id, name, tenantName, hint } }: KeyProps): ReactNode {
+  return (
+    <FormDialog
+      title={`Delete ${name}?`}
+      description={`Weir forgets ${hint} of ${tenantName} for good, and refuses it as unknown. Its usage stays in reports.`}
+      submitLabel="Delete key"
+      destructive
+      done="Key deleted"
+      run={() => call('deleteKey', { id })}
+      goTo={() => '/keys/'}
+    />
+  );
+}
+
+export function KeyActions({ apiKey: key }: KeyProps): ReactNode {
+  const { open } = useDialogs();
+  if (!useOperator().isAdmin) return null;
+  const live = key.status !== 'revoked';
+  const active = key.status === 'active';
+  return (
+    <>
+      {live && (
+        <Button icon={Pencil} onClick={() => open(<EditKeyDialog apiKey={key} />)}>
+          Edit
+        </Button>
+      )}
+      {live && (
+        <Button icon={RefreshCw} onClick={() => open(<RotateDialog apiKey={key} />)}>
+          Rotate
+        </Button>
+      )}
+      <Menu
+        label="More actions"
+        variant="plain"
+        items={[
+          live && {
+            label: active ? 'Disable' : 'Enable',
+            icon: active ? Pause : Play,
+            onSelect: () => open(<SwitchDialog apiKey={key} />),
+          },
+          live && {
+            label: 'Revoke',
+            icon: Ban,
+            destructive: true,
+            onSelect: () => open(<RevokeDialog apiKey={key} />),
+          },
+          {
+            label: 'Delete',
+            icon: Trash2,
+            destructive: true,
+            onSelect: () => open(<DeleteDialog apiKey={key} />),
+          },
+        ]}
+      />
+    </>
+  );
+}

@@ -1,0 +1,136 @@
+import type { IssuedKey, Key } from '@weir/contracts';
+import type { ReactNode } from 'react';
+import { call, type Input } from '../api/api.client';
+import { ResourceField } from '../filters/resource.picker';
+import { browserTimeZone, toLocalInput } from '../format/time.format';
+import { type LimitDraft, readDrafts, toDraft } from '../limits/limit.draft';
+import { LimitsEditor } from '../limits/limits.editor';
+import { detailHref } from '../search/resource.link';
+import { requireTenant, TenantField, useInitialTenantId } from '../tenants/tenant.field';
+import { type Bind, FieldRow, FormDialog, MoreFields, TextField, useFields } from '../ui';
+import { JsonField, readJsonObject, toJsonText } from '../ui/json.field';
+import { KeySecretDialog } from './key-secret.dialog';
+
+interface KeyValues {
+  tenantId: string;
+  name: string;
+  planId: string;
+  limits: LimitDraft[];
+  scopes: string;
+  expiresAt: string;
+  metadata: string;
+}
+
+function valuesOf(tenantId: string, key?: Key): KeyValues {
+  return {
+    tenantId,
+    name: key?.name ?? '',
+    planId: key?.planId ?? '',
+    limits: key?.limits.map(toDraft) ?? [],
+    scopes: key?.scopes.join(', ') ?? '',
+    expiresAt: key?.expiresAt ? toLocalInput(key.expiresAt) : '',
+    metadata: toJsonText(key?.metadata),
+  };
+}
+
+function bodyOf(values: KeyValues): Input<'createKey'>['body'] {
+  return {
+    name: values.name,
+    planId: values.planId || null,
+    limits: readDrafts(values.limits),
+    scopes: values.scopes
+      .split(',')
+      .map((scope) => scope.trim())
+      .filter(Boolean),
+    expiresAt: values.expiresAt ? new Date(values.expiresAt).toISOString() : null,
+    metadata: readJsonObject(values.metadata, 'metadata'),
+  };
+}
+
+function KeyFields({ bind }: { bind: Bind<KeyValues> }): ReactNode {
+  return (
+    <>
+      <FieldRow>
+        <TextField label="Name" required {...bind('name')} />
+        <ResourceField
+          type="plan"
+          label="Plan"
+          noneLabel="No plan"
+          tenantId={bind('tenantId').value || null}
+          {...bind('planId')}
+        />
+      </FieldRow>
+      <LimitsEditor
+        hint="The key's own, on top of its plan's. One named like a limit of the plan replaces it."
+        {...bind('limits')}
+      />
+      <MoreFields label="Scopes, expiry and metadata">
+        <FieldRow>
+          <TextField
+            label="Scopes"
+            hint="Separated by commas."
+            placeholder="search, export"
+            {...bind('scopes')}
+          />
+          <TextField
+            label="Expires"
+            hint={`In ${browserTimeZone()}. Empty for never.`}
+            type="datetime-local"
+            {...bind('expiresAt')}
+          />
+        </FieldRow>
+        <JsonField
+          label="Metadata"
+          hint="Returned with every allowed decision."
+          {...bind('metadata')}
+        />
+      </MoreFields>
+    </>
+  );
+}
+
+export function KeyDialog({ tenantId }: { tenantId?: string }): ReactNode {
+  const [values, bind] = useFields(valuesOf(useInitialTenantId(tenantId)));
+  const create = (): Promise<IssuedKey> =>
+    call('createKey', { body: { tenantId: requireTenant(values.tenantId), ...bodyOf(values) } });
+  return (
+    <FormDialog
+      wide
+      title="New key"
+      description="Its secret is shown once, on the next screen."
+      submitLabel="Create key"
+      run={create}
+      goTo={({ id }) => detailHref('key', id)}
+      next={(key) => <KeySecretDialog apiKey={key} />}
+    >
+      {!tenantId && <TenantField {...bind('tenantId')} />}
+      <KeyFields bind={bind} />
+    </FormDialog>
+  );
+}
+
+export function EditKeyDialog({ apiKey: key }: { apiKey: Key }): ReactNode {
+  const initial = valuesOf(key.tenantId, key);
+  const [values, bind] = useFields(initial);
+
+  // The form drops an expiry's seconds and splits scopes at commas, so these go only if edited.
+  function save(): Promise<Key> {
+    const body = { ...bodyOf(values), version: key.version };
+    if (values.scopes === initial.scopes) delete body.scopes;
+    if (values.expiresAt === initial.expiresAt) delete body.expiresAt;
+    return call('updateKey', { id: key.id, body });
+  }
+
+  return (
+    <FormDialog
+      wide
+      title={`Edit ${key.name}`}
+      description="Changes apply to the very next call."
+      submitLabel="Save"
+      done="Key saved"
+      run={save}
+    >
+      <KeyFields bind={bind} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,97 @@
+'use client';
+
+import type { Key } from '@weir/contracts';
+import type { ReactNode } from 'react';
+import { useRead } from '../api/api.hooks';
+import { RecentChangesCard } from '../audit/recent-changes.card';
+import { BalancesCard } from '../balances/balances.card';
+import { HoldsCard } from '../balances/holds.card';
+import { RangeFilter } from '../filters/range.filter';
+import { useTimeRange } from '../filters/time-range';
+import { formatTime } from '../format/time.format';
+import { PlanLink, TenantLink } from '../search/resource.link';
+import { DetailFrame } from '../shell/detail.frame';
+import { Card, Columns, CopyableId, Facts, Notice, PageHeader, useNow } from '../ui';
+import { toJsonText } from '../ui/json.field';
+import { useAuditedEdits, usePlanEdits } from '../usage/edits.hook';
+import { RefusalsCard } from '../usage/refusals.card';
+import { TrafficCard } from '../usage/traffic.card';
+import { KeyActions } from './key.actions';
+import { KeyStatus } from './keys.table';
+
+function DetailsCard({ apiKey: key }: { apiKey: Key }): ReactNode {
+  const now = useNow();
+  const metadata = toJsonText(key.metadata);
+  const graceEnd = key.previousSecretExpiresAt;
+  return (
+    <Card title="Details">
+      <Facts
+        facts={{
+          Id: <CopyableId id={key.id} />,
+          Secret: <code className="text-xs">{key.hint}</code>,
+          'Old secret':
+            graceEnd &&
+            Date.parse(graceEnd) > now &&
+            `Works until ${formatTime(graceEnd, 'dayTime')}`,
+          Tenant: <TenantLink of={key} />,
+          Plan: <PlanLink of={key} />,
+          Scopes: key.scopes.join(', '),
+          Expires: key.expiresAt ? formatTime(key.expiresAt, 'full') : 'Never',
+          Created: formatTime(key.createdAt, 'date'),
+          Metadata: metadata && <pre className="text-xs whitespace-pre-wrap">{metadata}</pre>,
+        }}
+      />
+    </Card>
+  );
+}
+
+function KeyDetail({ apiKey: key }: { apiKey: Key }): ReactNode {
+  const { id } = key;
+  const tenant = useRead('getTenant', { id: key.tenantId }).data;
+  const range = useTimeRange('1h');
+  const edits = [
+    ...useAuditedEdits(id, range),
+    ...useAuditedEdits(key.tenantId, range),
+    ...usePlanEdits(key.planId),
+    ...usePlanEdits(tenant?.planId === key.planId ? null : tenant?.planId),
+  ];
+  return (
+    <>
+      <PageHeader
+        title={key.name}
+        parent={{ label: 'Keys', href: '/keys/' }}
+        badge={<KeyStatus apiKey={key} />}
+      >
+        <KeyActions apiKey={key} />
+      </PageHeader>
+      {tenant?.status === 'suspended' && (
+        <Notice tone="warn">
+          {tenant.name} is suspended, so every call with this key is refused.
+        </Notice>
+      )}
+      <Columns
+        aside={
+          <>
+            <DetailsCard apiKey={key} />
+            <HoldsCard kind="key" id={id} />
+            <RecentChangesCard resourceId={id} />
+          </>
+        }
+      >
+        <BalancesCard kind="key" id={id} owners={{ key, tenant }} />
+        <TrafficCard
+          title="Traffic"
+          actions={<RangeFilter range={range} />}
+          subject={{ keyId: id }}
+          range={range}
+          edits={edits}
+        />
+        <RefusalsCard subject={{ keyId: id }} range={range} />
+      </Columns>
+    </>
+  );
+}
+
+export function KeyPage(): ReactNode {
+  return <DetailFrame type="key">{(key) => <KeyDetail apiKey={key} />}</DetailFrame>;
+}

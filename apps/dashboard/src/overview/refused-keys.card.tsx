@@ -1,0 +1,48 @@
+import { CircleCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useRead } from '../api/api.hooks';
+import type { TimeRange } from '../filters/time-range';
+import { formatNumber, formatPercent } from '../format/number.format';
+import { type Group, GroupName } from '../reports/group.name';
+import { Card, type Column, Empty, Loaded, Table } from '../ui';
+import { CodeLabel, refusalRate } from '../usage/outcomes';
+
+function mainReasonOf({ rejectedBy }: Group): string {
+  return Object.entries(rejectedBy).sort(([, a], [, b]) => b - a)[0]![0];
+}
+
+const COLUMNS: Column<Group>[] = [
+  { header: 'Key', cell: (group) => <GroupName groupBy="key" group={group} /> },
+  { header: 'Mostly', secondary: true, cell: (group) => <CodeLabel code={mainReasonOf(group)} /> },
+  { header: 'Refused', kind: 'number', cell: ({ rejected }) => formatNumber(rejected) },
+  { header: 'Share', kind: 'number', cell: (group) => formatPercent(refusalRate(group)) },
+];
+
+export function RefusedKeysCard({
+  tenantId,
+  range,
+}: {
+  tenantId?: string;
+  range: TimeRange;
+}): ReactNode {
+  const query = { tenantId, ...range.filter, groupBy: 'key', sort: 'rejected', top: 6 } as const;
+  const usage = useRead('getUsage', { query }, range);
+  return (
+    <Card title="Keys most refused">
+      <Loaded query={usage}>
+        {({ groups = [] }) => (
+          <Table
+            label="Refused keys"
+            columns={COLUMNS}
+            rows={groups.filter(({ rejected }) => rejected > 0)}
+            empty={
+              <Empty icon={CircleCheck} title="Nobody was refused">
+                Keys that run into a limit in this range appear here.
+              </Empty>
+            }
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,100 @@
+import type { Plan } from '@weir/contracts';
+import { type ReactNode, useState } from 'react';
+import { invalidInput } from '../api/api.error';
+import { changesBetween } from '../limits/limit.changes';
+import { type LimitDraft, parseDrafts, toDraft } from '../limits/limit.draft';
+import { Button, TextField, useDialogs } from '../ui';
+import { useLeaveWarning } from '../ui/secret.dialog';
+import { PlanWorkbench } from './plan.workbench';
+import { ReviewDialog } from './review.dialog';
+
+interface Draft {
+  /** The version that the edits started from. Saving over any other is a conflict. */
+  base: Plan;
+  name: string;
+  limits: LimitDraft[];
+  touched: boolean;
+}
+
+const draftOf = (base: Plan): Draft => ({
+  base,
+  name: base.name,
+  limits: base.limits.map(toDraft),
+  touched: false,
+});
+
+interface PlanEditorProps {
+  plan: Plan;
+  mayEdit: boolean;
+  children: ReactNode;
+}
+
+export function PlanEditor({ plan, mayEdit, children }: PlanEditorProps): ReactNode {
+  const { open } = useDialogs();
+  const [draft, setDraft] = useState(() => draftOf(plan));
+  const [error, setError] = useState<Error | null>(null);
+  if (!draft.touched && plan.version > draft.base.version) setDraft(draftOf(plan));
+
+  const { base, name } = draft;
+  const { limits, errors } = parseDrafts(draft.limits);
+  const changed = !limits || name !== base.name || changesBetween(base.limits, limits).length > 0;
+  useLeaveWarning(changed && mayEdit);
+  const edit = (change: Partial<Draft>): void => setDraft({ ...draft, ...change, touched: true });
+
+  function startOver(from: Plan): void {
+    setDraft(draftOf(from));
+    setError(null);
+  }
+
+  function review(): void {
+    setError(limits ? null : invalidInput(errors));
+    if (limits)
+      open(
+        <ReviewDialog
+          base={base}
+          name={name}
+          limits={limits}
+          mayEdit={mayEdit}
+          onSaved={startOver}
+        />,
+      );
+  }
+
+  return (
+    <PlanWorkbench
+      limits={{
+        name: 'limits',
+        value: draft.limits,
+        onChange: (drafts) => edit({ limits: drafts }),
+      }}
+      error={error}
+      onSubmit={review}
+      fields={
+        mayEdit && (
+          <TextField
+            label="Name"
+            name="name"
+            required
+            value={name}
+            onChange={(text) => edit({ name: text })}
+          />
+        )
+      }
+      buttons={
+        <>
+          <p className="mr-auto text-[13px] text-muted">
+            {mayEdit
+              ? changed && 'Not saved yet'
+              : 'You can try changes to this plan, but not save them.'}
+          </p>
+          {changed && <Button onClick={() => startOver(plan)}>Discard</Button>}
+          <Button type="submit" variant="primary" disabled={!changed}>
+            {mayEdit ? 'Preview and save' : 'Preview'}
+          </Button>
+        </>
+      }
+    >
+      {children}
+    </PlanWorkbench>
+  );
+}

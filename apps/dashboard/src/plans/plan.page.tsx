@@ -1,0 +1,120 @@
+'use client';
+
+import type { Plan } from '@weir/contracts';
+import { Copy, Trash2 } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { call } from '../api/api.client';
+import { useRead } from '../api/api.hooks';
+import { RangeFilter } from '../filters/range.filter';
+import { useTimeRange } from '../filters/time-range';
+import { hrefOf } from '../filters/url-state';
+import { countOf } from '../format/number.format';
+import { detailHref } from '../search/resource.link';
+import { useOperator } from '../session/operator.context';
+import { DetailFrame } from '../shell/detail.frame';
+import { Badge, FormDialog, Menu, PageHeader, TextField, useDialogs, useFields } from '../ui';
+import { usePlanEdits } from '../usage/edits.hook';
+import { TrafficCard } from '../usage/traffic.card';
+import { PlanEditor } from './plan.editor';
+import { ShadowNotices } from './shadow.notices';
+import { VersionsCard } from './versions.card';
+
+function DuplicateDialog({ plan }: { plan: Plan }): ReactNode {
+  const tenantId = useOperator().operator.tenantId ?? plan.tenantId;
+  const [{ name }, bind] = useFields({ name: `Copy of ${plan.name}` });
+  return (
+    <FormDialog
+      title={`Duplicate ${plan.name}`}
+      description="A new plan with the same limits, and no keys."
+      submitLabel="Create plan"
+      done="Plan created"
+      run={() => call('createPlan', { body: { name, tenantId, limits: plan.limits } })}
+      goTo={({ id }) => detailHref('plan', id)}
+    >
+      <TextField label="Name" required {...bind('name')} />
+    </FormDialog>
+  );
+}
+
+function DeleteDialog({ plan: { id, name } }: { plan: Plan }): ReactNode {
+  return (
+    <FormDialog
+      title={`Delete ${name}?`}
+      description="The plan and its versions are gone for good. Move its keys and tenants to another plan first."
+      submitLabel="Delete plan"
+      destructive
+      done="Plan deleted"
+      run={() => call('deletePlan', { id })}
+      goTo={() => '/plans/'}
+    />
+  );
+}
+
+function Reach({ plan: { id, tenantId, keyCount, tenantCount } }: { plan: Plan }): ReactNode {
+  const owner = useRead('getTenant', tenantId ? { id: tenantId } : null).data;
+  return (
+    <>
+      {tenantId ? `Private to ${owner?.name ?? 'one tenant'}` : 'Shared'}, and used by{' '}
+      <Link className="link text-ink underline" href={hrefOf('/keys/', { planId: id })}>
+        {countOf(keyCount, 'key')}
+      </Link>{' '}
+      and{' '}
+      <Link className="link text-ink underline" href={hrefOf('/tenants/', { planId: id })}>
+        {countOf(tenantCount, 'tenant')}
+      </Link>
+      . <code className="text-xs select-all">{id}</code>
+    </>
+  );
+}
+
+function PlanDetail({ plan }: { plan: Plan }): ReactNode {
+  const { open } = useDialogs();
+  const { isAdmin, isPlatformAdmin } = useOperator();
+  const mayEdit = isPlatformAdmin || (isAdmin && plan.tenantId !== null);
+  const range = useTimeRange('24h');
+  const edits = usePlanEdits(plan.id);
+  return (
+    <>
+      <PageHeader
+        title={plan.name}
+        parent={{ label: 'Plans', href: '/plans/' }}
+        badge={<Badge>Version {plan.version}</Badge>}
+        description={<Reach plan={plan} />}
+      >
+        <Menu
+          label="More actions"
+          variant="plain"
+          items={[
+            isAdmin && {
+              label: 'Duplicate',
+              icon: Copy,
+              onSelect: () => open(<DuplicateDialog plan={plan} />),
+            },
+            mayEdit && {
+              label: 'Delete',
+              icon: Trash2,
+              destructive: true,
+              onSelect: () => open(<DeleteDialog plan={plan} />),
+            },
+          ]}
+        />
+      </PageHeader>
+      <ShadowNotices plan={plan} mayEdit={mayEdit} />
+      <PlanEditor plan={plan} mayEdit={mayEdit}>
+        <TrafficCard
+          title="Traffic"
+          actions={<RangeFilter range={range} />}
+          subject={{ planId: plan.id }}
+          range={range}
+          edits={edits}
+        />
+        <VersionsCard plan={plan} mayEdit={mayEdit} />
+      </PlanEditor>
+    </>
+  );
+}
+
+export function PlanPage(): ReactNode {
+  return <DetailFrame type="plan">{(plan) => <PlanDetail plan={plan} />}</DetailFrame>;
+}

@@ -1,0 +1,100 @@
+import { useMutation } from '@tanstack/react-query';
+import { type Decision, MAX_SIMULATED_CALLS } from '@weir/contracts';
+import type { ReactNode } from 'react';
+import { call } from '../api/api.client';
+import { countOf, formatNumber } from '../format/number.format';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../format/time.format';
+import { type LimitDraft, readDrafts } from '../limits/limit.draft';
+import { Button, Card, ErrorNotice, Form, SelectField, TextField, useFields } from '../ui';
+import { CodeLabel } from '../usage/outcomes';
+
+const SPANS = Object.entries({
+  'A second': SECOND_MS,
+  'A minute': MINUTE_MS,
+  'An hour': HOUR_MS,
+  'A day': DAY_MS,
+}).map(([label, spanMs]) => [String(spanMs), label] as const);
+
+function Outcomes({ decisions }: { decisions: Decision[] }): ReactNode {
+  const counts = new Map<string, number>();
+  for (const { code } of decisions) counts.set(code, (counts.get(code) ?? 0) + 1);
+  const firstRefused = decisions.findIndex(({ allowed }) => !allowed);
+  return (
+    <div role="status" className="space-y-1 text-[13px]">
+      {[...counts].map(([code, count]) => (
+        <p key={code} className="flex justify-between">
+          <CodeLabel code={code} />{' '}
+          <span className="font-medium tabular-nums">{formatNumber(count)}</span>
+        </p>
+      ))}
+      {firstRefused >= 0 && (
+        <p className="text-xs text-muted">
+          The first refusal comes after {countOf(firstRefused, 'call')}.
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** Runs evenly spaced calls through the real engine against all the limits in the form. */
+export function SimulationCard({ drafts }: { drafts: LimitDraft[] }): ReactNode {
+  const [values, bind] = useFields({ calls: '200', spanMs: String(MINUTE_MS) });
+  const [costs, bindCost] = useFields<Record<string, string>>({});
+  const meters = [...new Set(drafts.map(({ meter }) => meter.trim()))].filter(
+    (meter) => meter && meter !== 'permits',
+  );
+  const scenario = JSON.stringify([drafts, values, costs]);
+
+  const simulation = useMutation({
+    async mutationFn() {
+      const count = Number(values.calls);
+      const cost = Object.fromEntries(meters.map((meter) => [meter, Number(costs[meter] ?? 1)]));
+      const calls = Array.from({ length: count }, (_, index) => ({
+        atMs: Math.floor((index * Number(values.spanMs)) / count),
+        cost,
+      }));
+      return {
+        scenario,
+        ...(await call('simulate', { body: { limits: readDrafts(drafts), calls } })),
+      };
+    },
+  });
+
+  return (
+    <Card title="Simulate steady traffic">
+      <div className="p-4">
+        <Form error={null} onSubmit={simulation.mutate}>
+          <div className="grid grid-cols-2 gap-3">
+            <TextField
+              label="Calls"
+              type="number"
+              min={1}
+              max={MAX_SIMULATED_CALLS}
+              required
+              {...bind('calls')}
+            />
+            <SelectField label="Spread over" options={SPANS} {...bind('spanMs')} />
+            {meters.map((meter) => (
+              <TextField
+                key={meter}
+                label={`${meter} a call`}
+                type="number"
+                min={0}
+                required
+                {...bindCost(meter)}
+                value={costs[meter] ?? '1'}
+              />
+            ))}
+          </div>
+          <Button type="submit" disabled={simulation.isPending}>
+            Simulate
+          </Button>
+          <ErrorNotice error={simulation.error} />
+          {simulation.data?.scenario === scenario && (
+            <Outcomes decisions={simulation.data.decisions} />
+          )}
+        </Form>
+      </div>
+    </Card>
+  );
+}

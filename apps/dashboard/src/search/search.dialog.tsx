@@ -1,0 +1,45 @@
+import { MAX_SECRET_LENGTH } from '@weir/contracts';
+import { useRouter } from 'next/navigation';
+import { type ReactNode, useState } from 'react';
+import { useRead } from '../api/api.hooks';
+import { Dialog, useDialogs } from '../ui';
+import { OptionSearch, useDebounced } from '../ui/option-search';
+import { detailHref } from './resource.link';
+
+const TYPE_LABELS = { tenant: 'Tenant', key: 'Key', plan: 'Plan' };
+
+export function SearchDialog({ initialText = '' }: { initialText?: string }): ReactNode {
+  const router = useRouter();
+  const { close } = useDialogs();
+  const [text, setText] = useState(initialText);
+  const q = useDebounced(text.trim().slice(0, MAX_SECRET_LENGTH));
+  const { data, error } = useRead('search', q ? { body: { q } } : null, { uncached: true });
+
+  const options = (data?.items ?? []).map((hit) => ({
+    ...hit,
+    label: hit.name,
+    detail: [TYPE_LABELS[hit.type], hit.tenantName, hit.hint].filter(Boolean).join(' · '),
+  }));
+  const none = data && options.length === 0 && 'Nothing matches. Check for a missing character.';
+
+  return (
+    <Dialog
+      title="Search"
+      description="Find a tenant, key or plan. A pasted secret is never put in a URL."
+      wide
+      transient
+    >
+      <OptionSearch
+        label="Name, id, hint or secret"
+        text={text}
+        onTextChange={setText}
+        options={options}
+        note={error?.message ?? none}
+        onPick={({ type, id }) => {
+          close();
+          router.push(detailHref(type, id));
+        }}
+      />
+    </Dialog>
+  );
+}

@@ -1,0 +1,77 @@
+'use client';
+
+import { useMutation } from '@tanstack/react-query';
+import { routes } from '@weir/contracts';
+import type { ReactNode } from 'react';
+import { call } from '../api/api.client';
+import { useRead } from '../api/api.hooks';
+import { useUrlState } from '../filters/url-state';
+import { Button, ErrorNotice, Form, Notice, TextField, useFields } from '../ui';
+import { Doorway } from './doorway';
+
+const SINGLE_SIGN_ON_ERRORS = new Map([
+  ['not_invited', 'No operator has that email address. Ask an admin for an invitation.'],
+]);
+
+/** Only a page of this dashboard, whatever the link that led here says. */
+function destinationOf(next: string = '/'): string {
+  return /^\/([a-z-]+\/)*(\?|$)/.test(next) ? next : '/';
+}
+
+export function SignInPage(): ReactNode {
+  const [{ next, error }] = useUrlState();
+  const session = useRead('getSession', {}).data;
+  const [body, bind] = useFields({ email: '', password: '' });
+  const signIn = useMutation({
+    mutationFn: () => call('signIn', { body }),
+    onSuccess: () => location.replace(destinationOf(next)),
+  });
+
+  if (session?.needsSetup) {
+    return (
+      <Doorway
+        title="Set up Weir"
+        description="There is no operator yet. Open the one-time link that Weir printed when it started, or restart it for a new one."
+      />
+    );
+  }
+  return (
+    <Doorway title="Sign in">
+      {error && (
+        <Notice tone="danger">
+          {SINGLE_SIGN_ON_ERRORS.get(error) ?? 'Single sign-on failed. Try again.'}
+        </Notice>
+      )}
+      <Form error={signIn.error} onSubmit={signIn.mutate}>
+        <TextField
+          label="Email"
+          type="email"
+          autoComplete="username"
+          required
+          autoFocus
+          {...bind('email')}
+        />
+        <TextField
+          label="Password"
+          type="password"
+          autoComplete="current-password"
+          required
+          {...bind('password')}
+        />
+        <ErrorNotice error={signIn.error} />
+        <Button type="submit" variant="primary" disabled={signIn.isPending || signIn.isSuccess}>
+          Sign in
+        </Button>
+      </Form>
+      {session?.singleSignOn && (
+        <Button onClick={() => location.assign(routes.startSingleSignOn.path)}>
+          Use single sign-on
+        </Button>
+      )}
+      <p className="text-xs text-muted">
+        Forgot your password? Ask an admin for a link, or run{' '}
+        <code className="whitespace-nowrap">weir reset-password</code> on the server.
+      </p>
+    </Doorway>
+  );
+}

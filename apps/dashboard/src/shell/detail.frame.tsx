@@ -1,0 +1,50 @@
+import { FileQuestion } from 'lucide-react';
+import { Fragment, type ReactNode } from 'react';
+import type { Output } from '../api/api.client';
+import { hasCode } from '../api/api.error';
+import { useRead } from '../api/api.hooks';
+import { useUrlState } from '../filters/url-state';
+import type { ResourceType } from '../search/resource.link';
+import { ButtonLink, Card, Empty, Loaded, Skeleton } from '../ui';
+
+const ROUTES = {
+  tenant: 'getTenant',
+  key: 'getKey',
+  plan: 'getPlan',
+  webhook: 'getWebhook',
+} as const;
+
+interface DetailFrameProps<Type extends ResourceType> {
+  type: Type;
+  children: (resource: Output<(typeof ROUTES)[Type]>) => ReactNode;
+}
+
+/** Loads the resource whose id is in the query string. */
+export function DetailFrame<Type extends ResourceType>({
+  type,
+  children,
+}: DetailFrameProps<Type>): ReactNode {
+  const [{ id }] = useUrlState();
+  const query = useRead(ROUTES[type as ResourceType], id ? { id } : null);
+  if (!id || hasCode(query.error, 'not_found')) {
+    return (
+      <Card>
+        <Empty
+          icon={FileQuestion}
+          title={`No such ${type}`}
+          action={<ButtonLink href={`/${type}s/`}>See all {type}s</ButtonLink>}
+        >
+          It may have been deleted. The audit log tells by whom, and reports keep its usage.
+        </Empty>
+      </Card>
+    );
+  }
+  if (query.isPlaceholderData) return <Skeleton rows={3} />;
+  return (
+    <Loaded query={query}>
+      {(resource) => (
+        <Fragment key={id}>{children(resource as Output<(typeof ROUTES)[Type]>)}</Fragment>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,69 @@
+import {
+  BookOpen,
+  Building2,
+  ChartColumn,
+  Gauge,
+  KeyRound,
+  Layers,
+  type LucideIcon,
+  ScrollText,
+  Ticket,
+  Users,
+  Webhook,
+} from 'lucide-react';
+import Link from 'next/link';
+import { usePathname } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { hrefOf, useUrlState } from '../filters/url-state';
+
+type Entry = [label: string, path: string, icon: LucideIcon];
+
+const DAILY: Entry[] = [
+  ['Overview', '/', Gauge],
+  ['Tenants', '/tenants/', Building2],
+  ['Keys', '/keys/', KeyRound],
+  ['Plans', '/plans/', Layers],
+  ['Reports', '/reports/', ChartColumn],
+];
+const ADMINISTRATION: Entry[] = [
+  ['Access tokens', '/access-tokens/', Ticket],
+  ['Operators', '/operators/', Users],
+  ['Webhooks', '/webhooks/', Webhook],
+  ['Audit log', '/audit/', ScrollText],
+];
+
+const ENTRY_CLASSES =
+  'flex h-8 items-center gap-2.5 rounded-md px-2.5 text-[13px] font-medium text-muted hover:text-ink aria-[current]:bg-wash aria-[current]:text-ink max-lg:h-10';
+
+export function Navigation({ onNavigate }: { onNavigate: () => void }): ReactNode {
+  const pathname = usePathname();
+  const [{ tenantId }] = useUrlState();
+
+  const linkTo = ([label, path, Icon]: Entry): ReactNode => {
+    const current = path === '/' ? pathname === path : pathname.startsWith(path);
+    return (
+      <Link
+        key={path}
+        href={hrefOf(path, path === '/tenants/' ? {} : { tenantId })}
+        aria-current={current ? 'page' : undefined}
+        onClick={onNavigate}
+        className={ENTRY_CLASSES}
+      >
+        <Icon className={`size-4 ${current ? 'text-accent' : ''}`} />
+        {label}
+      </Link>
+    );
+  };
+
+  return (
+    <nav aria-label="Main" className="flex flex-1 flex-col gap-0.5">
+      {DAILY.map(linkTo)}
+      <hr className="mx-2.5 my-2.5" />
+      {ADMINISTRATION.map(linkTo)}
+      <a href="/docs" target="_blank" className={`mt-auto ${ENTRY_CLASSES}`}>
+        <BookOpen className="size-4" />
+        API reference
+      </a>
+    </nav>
+  );
+}

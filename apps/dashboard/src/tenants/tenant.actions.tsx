@@ -1,0 +1,89 @@
+import type { Tenant } from '@weir/contracts';
+import { Pause, Pencil, Play, Plus, Trash2, Upload } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { call } from '../api/api.client';
+import { ImportDialog } from '../keys/import.dialog';
+import { KeyDialog } from '../keys/key.dialog';
+import { useOperator } from '../session/operator.context';
+import { Button, FormDialog, Menu, useDialogs } from '../ui';
+import { TenantDialog } from './tenant.dialog';
+
+function SuspensionDialog({ tenant: { id, name, status } }: { tenant: Tenant }): ReactNode {
+  const suspending = status === 'active';
+  const verb = suspending ? 'Suspend' : 'Resume';
+  return (
+    <FormDialog
+      title={`${verb} ${name}?`}
+      description={
+        suspending
+          ? 'Calls with any of its keys are refused until you resume it.'
+          : 'Its keys work again at once.'
+      }
+      submitLabel={`${verb} tenant`}
+      destructive={suspending}
+      done={suspending ? 'Tenant suspended' : 'Tenant resumed'}
+      run={() =>
+        call('updateTenant', { id, body: { status: suspending ? 'suspended' : 'active' } })
+      }
+    />
+  );
+}
+
+function DeleteDialog({ tenant: { id, name } }: { tenant: Tenant }): ReactNode {
+  return (
+    <FormDialog
+      title={`Delete ${name}?`}
+      description="Its private plans, access tokens, operators and webhooks go with it, for good. Its keys must be revoked first. Its usage stays in reports."
+      submitLabel="Delete tenant"
+      destructive
+      done="Tenant deleted"
+      run={() => call('deleteTenant', { id })}
+      goTo={() => '/tenants/'}
+    />
+  );
+}
+
+export function TenantActions({ tenant }: { tenant: Tenant }): ReactNode {
+  const { isAdmin, isPlatformAdmin } = useOperator();
+  const { open } = useDialogs();
+  if (!isAdmin) return null;
+  const active = tenant.status === 'active';
+  return (
+    <>
+      <Button
+        variant="primary"
+        icon={Plus}
+        onClick={() => open(<KeyDialog tenantId={tenant.id} />)}
+      >
+        New key
+      </Button>
+      {isPlatformAdmin && (
+        <Button icon={Pencil} onClick={() => open(<TenantDialog tenant={tenant} />)}>
+          Edit
+        </Button>
+      )}
+      <Menu
+        label="More actions"
+        variant="plain"
+        items={[
+          {
+            label: 'Import keys',
+            icon: Upload,
+            onSelect: () => open(<ImportDialog tenantId={tenant.id} />),
+          },
+          isPlatformAdmin && {
+            label: active ? 'Suspend' : 'Resume',
+            icon: active ? Pause : Play,
+            onSelect: () => open(<SuspensionDialog tenant={tenant} />),
+          },
+          isPlatformAdmin && {
+            label: 'Delete',
+            icon: Trash2,
+            destructive: true,
+            onSelect: () => open(<DeleteDialog tenant={tenant} />),
+          },
+        ]}
+      />
+    </>
+  );
+}

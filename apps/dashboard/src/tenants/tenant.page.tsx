@@ -1,0 +1,117 @@
+'use client';
+
+import type { Tenant } from '@weir/contracts';
+import { KeyRound } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useList } from '../api/api.hooks';
+import { RecentChangesCard } from '../audit/recent-changes.card';
+import { BalancesCard } from '../balances/balances.card';
+import { HoldsCard } from '../balances/holds.card';
+import { RangeFilter } from '../filters/range.filter';
+import { useTimeRange } from '../filters/time-range';
+import { hrefOf } from '../filters/url-state';
+import { formatTime } from '../format/time.format';
+import { KeysTable } from '../keys/keys.table';
+import { PlanLink } from '../search/resource.link';
+import { DetailFrame } from '../shell/detail.frame';
+import {
+  ButtonLink,
+  Card,
+  Columns,
+  CopyableId,
+  Empty,
+  Facts,
+  PageHeader,
+  StatusBadge,
+} from '../ui';
+import { toJsonText } from '../ui/json.field';
+import { useAuditedEdits, usePlanEdits } from '../usage/edits.hook';
+import { RefusalsCard } from '../usage/refusals.card';
+import { TrafficCard } from '../usage/traffic.card';
+import { TenantActions } from './tenant.actions';
+import { OUTAGE_LABELS } from './tenant.dialog';
+
+function DetailsCard({ tenant }: { tenant: Tenant }): ReactNode {
+  const metadata = toJsonText(tenant.metadata);
+  return (
+    <Card title="Details">
+      <Facts
+        facts={{
+          Id: <CopyableId id={tenant.id} />,
+          'External id': tenant.externalId,
+          Plan: <PlanLink of={tenant} />,
+          'Time zone': tenant.timeZone,
+          'Billing day': tenant.billingDay,
+          'In an outage': OUTAGE_LABELS[tenant.onOutage],
+          Created: formatTime(tenant.createdAt, 'date'),
+          Metadata: metadata && <pre className="text-xs whitespace-pre-wrap">{metadata}</pre>,
+        }}
+      />
+    </Card>
+  );
+}
+
+function KeysCard({ tenantId }: { tenantId: string }): ReactNode {
+  const list = useList('listKeys', { query: { tenantId, pageSize: 10 } });
+  return (
+    <Card
+      title="Keys"
+      actions={
+        <ButtonLink variant="quiet" href={hrefOf('/reports/', { tenantId, groupBy: 'key' })}>
+          Usage by key
+        </ButtonLink>
+      }
+    >
+      <KeysTable
+        list={list}
+        showsTenant={false}
+        empty={
+          <Empty icon={KeyRound} title="No keys yet">
+            Issue a key, or import the ones that this tenant already holds.
+          </Empty>
+        }
+      />
+    </Card>
+  );
+}
+
+function TenantDetail({ tenant }: { tenant: Tenant }): ReactNode {
+  const { id } = tenant;
+  const range = useTimeRange('1h');
+  const edits = [...useAuditedEdits(id, range), ...usePlanEdits(tenant.planId)];
+  return (
+    <>
+      <PageHeader
+        title={tenant.name}
+        parent={{ label: 'Tenants', href: '/tenants/' }}
+        badge={<StatusBadge status={tenant.status} />}
+      >
+        <TenantActions tenant={tenant} />
+      </PageHeader>
+      <Columns
+        aside={
+          <>
+            <DetailsCard tenant={tenant} />
+            <HoldsCard kind="tenant" id={id} />
+            <RecentChangesCard resourceId={id} />
+          </>
+        }
+      >
+        <BalancesCard kind="tenant" id={id} owners={{ tenant }} />
+        <TrafficCard
+          title="Traffic"
+          actions={<RangeFilter range={range} />}
+          subject={{ tenantId: id }}
+          range={range}
+          edits={edits}
+        />
+        <RefusalsCard subject={{ tenantId: id }} range={range} />
+        <KeysCard tenantId={id} />
+      </Columns>
+    </>
+  );
+}
+
+export function TenantPage(): ReactNode {
+  return <DetailFrame type="tenant">{(tenant) => <TenantDetail tenant={tenant} />}</DetailFrame>;
+}

@@ -1,0 +1,88 @@
+'use client';
+
+import type { Tenant } from '@weir/contracts';
+import { Building2, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useList } from '../api/api.hooks';
+import { ResourceFilter, StatusFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { useUrlState } from '../filters/url-state';
+import { PlanLink, ResourceLink } from '../search/resource.link';
+import { useOperator } from '../session/operator.context';
+import {
+  Button,
+  Card,
+  type Column,
+  Empty,
+  Moment,
+  PagedTable,
+  PageHeader,
+  Stacked,
+  StatusBadge,
+  Toolbar,
+  useDialogs,
+} from '../ui';
+import { TenantDialog } from './tenant.dialog';
+
+const COLUMNS: Column<Tenant>[] = [
+  {
+    header: 'Tenant',
+    cell: ({ id, name, externalId }) => (
+      <Stacked below={externalId}>
+        <ResourceLink type="tenant" id={id}>
+          {name}
+        </ResourceLink>
+      </Stacked>
+    ),
+  },
+  { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+  { header: 'Plan', cell: (tenant) => <PlanLink of={tenant} /> },
+  { header: 'Time zone', secondary: true, cell: ({ timeZone }) => timeZone },
+  { header: 'Billing day', kind: 'number', secondary: true, cell: ({ billingDay }) => billingDay },
+  {
+    header: 'Created',
+    kind: 'number',
+    secondary: true,
+    cell: ({ createdAt }) => <Moment at={createdAt} />,
+  },
+];
+
+export function TenantsPage(): ReactNode {
+  const [{ q, planId, status }] = useUrlState();
+  const { isPlatformAdmin } = useOperator();
+  const { open } = useDialogs();
+  const list = useList('listTenants', { query: { q, planId, status: status as Tenant['status'] } });
+  return (
+    <>
+      <PageHeader
+        title="Tenants"
+        description="Customers or teams. A tenant's limits are shared by all its keys."
+      >
+        {isPlatformAdmin && (
+          <Button variant="primary" icon={Plus} onClick={() => open(<TenantDialog />)}>
+            New tenant
+          </Button>
+        )}
+      </PageHeader>
+      <Toolbar>
+        <TextFilter label="Filter by name or id" />
+        <ResourceFilter type="plan" />
+        <StatusFilter statuses={{ active: 'Active', suspended: 'Suspended' }} />
+      </Toolbar>
+      <Card>
+        <PagedTable
+          label="Tenants"
+          list={list}
+          columns={COLUMNS}
+          empty={
+            <UnlessFiltered>
+              <Empty icon={Building2} title="No tenants yet">
+                Every key belongs to a tenant. Create one for each customer or team, then issue its
+                keys.
+              </Empty>
+            </UnlessFiltered>
+          }
+        />
+      </Card>
+    </>
+  );
+}

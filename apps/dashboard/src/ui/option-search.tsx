@@ -1,0 +1,101 @@
+import { Search } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from 'react';
+
+export interface Option {
+  id: string;
+  label: string;
+  detail?: ReactNode;
+}
+
+interface OptionSearchProps<Item extends Option> {
+  label: string;
+  text: string;
+  onTextChange: (text: string) => void;
+  options: Item[];
+  /** Shown under the options: why there are none, or that there are more. */
+  note?: ReactNode;
+  onPick: (option: Item) => void;
+}
+
+export function useDebounced<Value>(value: Value, delayMs: number = 150): Value {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), delayMs);
+    return () => clearTimeout(timer);
+  }, [value, delayMs]);
+  return settled;
+}
+
+/** A text box over a list of options, worked by arrow keys and Enter. */
+export function OptionSearch<Item extends Option>({
+  label,
+  text,
+  onTextChange,
+  options,
+  note,
+  onPick,
+}: OptionSearchProps<Item>): ReactNode {
+  const listId = useId();
+  const [activeId, setActiveId] = useState<string>();
+  const activeIndex = Math.max(
+    0,
+    options.findIndex(({ id }) => id === activeId),
+  );
+  const active = options[activeIndex];
+
+  function handleKey(event: KeyboardEvent): void {
+    const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
+    if (step === undefined) return;
+    event.preventDefault();
+    if (!active) return;
+    if (step === 0) return onPick(active);
+    const index = (activeIndex + step + options.length) % options.length;
+    setActiveId(options[index]!.id);
+    document.getElementById(`${listId}-${index}`)?.scrollIntoView({ block: 'nearest' });
+  }
+
+  return (
+    <div>
+      <div className="flex items-center gap-2 border-b px-2">
+        <Search className="size-4 shrink-0 text-muted" />
+        <input
+          role="combobox"
+          aria-label={label}
+          aria-expanded={options.length > 0}
+          aria-controls={listId}
+          aria-activedescendant={active && `${listId}-${activeIndex}`}
+          placeholder={label}
+          autoComplete="off"
+          spellCheck={false}
+          className="h-9 w-full outline-none! placeholder:text-muted"
+          value={text}
+          onChange={(event) => onTextChange(event.target.value)}
+          onKeyDown={handleKey}
+        />
+      </div>
+      <ul
+        id={listId}
+        role="listbox"
+        aria-label="Matches"
+        hidden={!active}
+        className="max-h-72 overflow-y-auto pt-1"
+      >
+        {options.map((option, index) => (
+          <li
+            key={option.id}
+            id={`${listId}-${index}`}
+            role="option"
+            aria-selected={option === active}
+            onPointerMove={() => setActiveId(option.id)}
+            onClick={() => onPick(option)}
+            className="flex cursor-pointer items-baseline justify-between gap-3 rounded-md px-2 py-1.5 text-[13px] aria-selected:bg-wash"
+          >
+            <span className="truncate">{option.label}</span>
+            <span className="truncate text-xs text-muted">{option.detail}</span>
+          </li>
+        ))}
+      </ul>
+      {note && <p className="px-2 py-2.5 text-xs text-muted">{note}</p>}
+    </div>
+  );
+}

@@ -1,0 +1,29 @@
+import { useRead } from '../api/api.hooks';
+import { describeAction } from '../audit/audit.sentence';
+import type { TimeRange } from '../filters/time-range';
+import type { Edit } from './slots';
+
+const PAGE_SIZE = 200;
+
+export function useAuditedEdits(
+  resourceId: string | undefined,
+  { filter: { from, to } }: TimeRange,
+): Edit[] {
+  const query = { resourceId, from, to, pageSize: PAGE_SIZE };
+  const events = useRead('listAuditEvents', resourceId ? { query } : null).data?.items ?? [];
+  return events.map((event) => ({
+    at: event.createdAt,
+    summary: `${describeAction(event.action)} by ${event.actor.name}`,
+  }));
+}
+
+/** From its versions, since a tenant's operators cannot read a shared plan's audit events. */
+export function usePlanEdits(id: string | null | undefined): Edit[] {
+  const versions = useRead('listPlanVersions', id ? { id, query: { pageSize: PAGE_SIZE } } : null);
+  return (versions.data?.items ?? [])
+    .filter(({ version }) => version > 1)
+    .map(({ createdAt, name, version }) => ({
+      at: createdAt,
+      summary: `Plan ${name} changed to version ${version}`,
+    }));
+}

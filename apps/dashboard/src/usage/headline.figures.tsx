@@ -1,0 +1,75 @@
+import type { UsageTotals } from '@weir/contracts';
+import { ArrowDownRight, ArrowUpRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { formatCompact, formatNumber, formatPercent } from '../format/number.format';
+import { refusalRate } from './outcomes';
+
+export function Figure({
+  label,
+  value,
+  children,
+}: {
+  label: string;
+  value: string;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div role="group" aria-label={label} className="min-w-0 bg-surface px-4 py-3">
+      <p className="truncate text-[13px] text-muted">{label}</p>
+      <p className="text-2xl font-semibold tracking-tight tabular-nums">{value}</p>
+      <p className="min-h-4 text-xs text-muted">{children}</p>
+    </div>
+  );
+}
+
+const formatFigure = (value: number): string =>
+  value < 1e7 ? formatNumber(value) : formatCompact(value);
+
+function RateChange({ now, before }: { now: number; before: number }): ReactNode {
+  const text = `${formatPercent(before)} before`;
+  if (formatPercent(now) === formatPercent(before)) return text;
+  const Icon = now > before ? ArrowUpRight : ArrowDownRight;
+  return (
+    <span className={`flex items-center gap-0.5 ${now > before ? 'text-danger' : 'text-accent'}`}>
+      <Icon className="size-3.5" />
+      {now > before ? 'Up' : 'Down'} from {formatPercent(before)}
+    </span>
+  );
+}
+
+/** `previous` is the period of the same length just before. */
+export function HeadlineFigures({
+  totals,
+  previous,
+}: {
+  totals: UsageTotals;
+  previous?: UsageTotals;
+}): ReactNode {
+  const meters = Object.keys(totals.cost)
+    .filter((name) => name !== 'permits')
+    .sort();
+  const meter = meters[0] ?? 'permits';
+  const before = (value?: number): ReactNode =>
+    previous && `${formatFigure(value ?? 0)} the period before`;
+  const hadCalls = previous && previous.allowed + previous.rejected > 0;
+  return (
+    <div className="grid grid-cols-2 gap-px border-b bg-line md:grid-cols-4">
+      <Figure label="Allowed" value={formatFigure(totals.allowed)}>
+        {before(previous?.allowed)}
+      </Figure>
+      <Figure label="Refused" value={formatFigure(totals.rejected)}>
+        {before(previous?.rejected)}
+      </Figure>
+      <Figure label="Refusal rate" value={formatPercent(refusalRate(totals))}>
+        {hadCalls ? (
+          <RateChange now={refusalRate(totals)} before={refusalRate(previous)} />
+        ) : (
+          previous && 'No earlier calls'
+        )}
+      </Figure>
+      <Figure label={`Cost in ${meter}`} value={formatFigure(totals.cost[meter] ?? 0)}>
+        {before(previous?.cost[meter])}
+      </Figure>
+    </div>
+  );
+}

@@ -1,0 +1,123 @@
+'use client';
+
+import type { Webhook } from '@weir/contracts';
+import { Pause, Pencil, Play, Send, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { call } from '../api/api.client';
+import { useAction } from '../api/api.hooks';
+import { TenantLink } from '../search/resource.link';
+import { useOperator } from '../session/operator.context';
+import { DetailFrame } from '../shell/detail.frame';
+import {
+  Button,
+  Card,
+  Columns,
+  CopyableId,
+  ErrorNotice,
+  Facts,
+  FormDialog,
+  Menu,
+  Notice,
+  PageHeader,
+  StatusBadge,
+  useDialogs,
+} from '../ui';
+import { DeliveriesCard, describeAnswer } from './deliveries.card';
+import { EditWebhookDialog, EVENT_LABELS } from './webhook.dialog';
+
+function DeleteDialog({ webhook: { id, url } }: { webhook: Webhook }): ReactNode {
+  return (
+    <FormDialog
+      title="Delete this webhook?"
+      description={`${url} gets no more events, and its delivery log is deleted.`}
+      submitLabel="Delete webhook"
+      destructive
+      done="Webhook deleted"
+      run={() => call('deleteWebhook', { id })}
+      goTo={() => '/webhooks/'}
+    />
+  );
+}
+
+function DetailsCard({ webhook }: { webhook: Webhook }): ReactNode {
+  return (
+    <Card title="Details">
+      <Facts
+        facts={{
+          Id: <CopyableId id={webhook.id} />,
+          URL: webhook.url,
+          Tenant: <TenantLink of={webhook} />,
+          Events: webhook.events.map((event) => <p key={event}>{EVENT_LABELS[event] ?? event}</p>),
+        }}
+      />
+    </Card>
+  );
+}
+
+function WebhookDetail({ webhook }: { webhook: Webhook }): ReactNode {
+  const { id, url, description, status } = webhook;
+  const { open } = useDialogs();
+  const active = status === 'active';
+  const test = useAction(() => call('testWebhook', { id }));
+  const toggle = useAction(() =>
+    call('updateWebhook', { id, body: { status: active ? 'disabled' : 'active' } }),
+  );
+  const arrived = test.data?.status === 'delivered';
+  return (
+    <>
+      <PageHeader
+        title={description || new URL(url).host}
+        parent={{ label: 'Webhooks', href: '/webhooks/' }}
+        badge={<StatusBadge status={status} />}
+      >
+        {useOperator().isAdmin && (
+          <>
+            <Button
+              variant="primary"
+              icon={Send}
+              disabled={test.isPending}
+              onClick={() => test.mutate()}
+            >
+              Send a test event
+            </Button>
+            <Button icon={Pencil} onClick={() => open(<EditWebhookDialog webhook={webhook} />)}>
+              Edit
+            </Button>
+            <Menu
+              label="More actions"
+              variant="plain"
+              items={[
+                {
+                  label: active ? 'Disable' : 'Enable',
+                  icon: active ? Pause : Play,
+                  onSelect: () => toggle.mutate(),
+                },
+                {
+                  label: 'Delete',
+                  icon: Trash2,
+                  destructive: true,
+                  onSelect: () => open(<DeleteDialog webhook={webhook} />),
+                },
+              ]}
+            />
+          </>
+        )}
+      </PageHeader>
+      <ErrorNotice error={test.error ?? toggle.error} />
+      {test.data && (
+        <Notice tone={arrived ? 'good' : 'danger'}>
+          The test event {arrived ? 'arrived' : 'did not arrive'}: {describeAnswer(test.data)}
+        </Notice>
+      )}
+      <Columns aside={<DetailsCard webhook={webhook} />}>
+        <DeliveriesCard id={id} />
+      </Columns>
+    </>
+  );
+}
+
+export function WebhookPage(): ReactNode {
+  return (
+    <DetailFrame type="webhook">{(webhook) => <WebhookDetail webhook={webhook} />}</DetailFrame>
+  );
+}

@@ -1,0 +1,90 @@
+'use client';
+
+import type { Webhook } from '@weir/contracts';
+import { Plus, Webhook as WebhookIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useList } from '../api/api.hooks';
+import { ResourceFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { useUrlState } from '../filters/url-state';
+import { countOf } from '../format/number.format';
+import { ResourceLink, TenantLink } from '../search/resource.link';
+import { useOperator } from '../session/operator.context';
+import {
+  Button,
+  Card,
+  type Column,
+  Empty,
+  Moment,
+  PagedTable,
+  PageHeader,
+  Stacked,
+  StatusBadge,
+  Toolbar,
+  useDialogs,
+} from '../ui';
+import { NewWebhookDialog } from './webhook.dialog';
+
+const COLUMNS: Column<Webhook>[] = [
+  {
+    header: 'Endpoint',
+    cell: ({ id, url, description }) => (
+      <Stacked below={description}>
+        <ResourceLink type="webhook" id={id}>
+          {url}
+        </ResourceLink>
+      </Stacked>
+    ),
+  },
+  { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+  { header: 'Listens to', secondary: true, cell: ({ events }) => countOf(events.length, 'event') },
+  { header: 'Tenant', secondary: true, cell: (webhook) => <TenantLink of={webhook} /> },
+  {
+    header: 'Created',
+    kind: 'number',
+    secondary: true,
+    cell: ({ createdAt }) => <Moment at={createdAt} />,
+  },
+];
+
+export function WebhooksPage(): ReactNode {
+  const [{ q, tenantId }] = useUrlState();
+  const { isAdmin } = useOperator();
+  const { open } = useDialogs();
+  const list = useList('listWebhooks', { query: { q, tenantId } });
+  return (
+    <>
+      <PageHeader
+        title="Webhooks"
+        description="Hear about budgets and keys before your customers do."
+      >
+        {isAdmin && (
+          <Button
+            variant="primary"
+            icon={Plus}
+            onClick={() => open(<NewWebhookDialog tenantId={tenantId} />)}
+          >
+            New webhook
+          </Button>
+        )}
+      </PageHeader>
+      <Toolbar>
+        <TextFilter label="Filter by URL or description" />
+        <ResourceFilter type="tenant" />
+      </Toolbar>
+      <Card>
+        <PagedTable
+          label="Webhooks"
+          list={list}
+          columns={COLUMNS}
+          empty={
+            <UnlessFiltered>
+              <Empty icon={WebhookIcon} title="No webhooks yet">
+                Add one to be told when a budget reaches 80%, or a key is about to expire.
+              </Empty>
+            </UnlessFiltered>
+          }
+        />
+      </Card>
+    </>
+  );
+}
