@@ -71,7 +71,8 @@ function Reach({ plan: { id, tenantId, keyCount, tenantCount } }: { plan: Plan }
 function PlanDetail({ plan }: { plan: Plan }): ReactNode {
   const { open } = useDialogs();
   const { isAdmin, isPlatformAdmin } = useOperator();
-  const mayEdit = isPlatformAdmin || (isAdmin && plan.tenantId !== null);
+  // The plan that a tenant itself is on is its ceiling, which its own admins cannot raise.
+  const mayEdit = isPlatformAdmin || (isAdmin && plan.tenantId !== null && plan.tenantCount === 0);
   const range = useTimeRange('24h');
   const edits = usePlanEdits(plan.id);
   return (

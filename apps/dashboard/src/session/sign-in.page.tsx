@@ -1,7 +1,7 @@
 'use client';
 
 import { useMutation } from '@tanstack/react-query';
-import { routes } from '@weir/contracts';
+import { routes, type SingleSignOnError } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
 import { useRead } from '../api/api.hooks';
@@ -9,9 +9,17 @@ import { useUrlState } from '../filters/url-state';
 import { Button, ErrorNotice, Form, Notice, TextField, useFields } from '../ui';
 import { Doorway } from './doorway';
 
-const SINGLE_SIGN_ON_ERRORS = new Map([
-  ['not_invited', 'No operator has that email address. Ask an admin for an invitation.'],
-]);
+const SINGLE_SIGN_ON_ERRORS: Record<SingleSignOnError, string> = {
+  not_configured: 'Single sign-on is not set up on this installation.',
+  not_invited: 'No operator has that email address. Ask an admin for an invitation.',
+  unverified_email: 'Your identity provider has not verified your email address.',
+  failed: "Single sign-on failed. Try again, or look in Weir's log for the reason.",
+};
+
+function describeFailure(code: string): string {
+  const known = Object.hasOwn(SINGLE_SIGN_ON_ERRORS, code);
+  return SINGLE_SIGN_ON_ERRORS[known ? (code as SingleSignOnError) : 'failed'];
+}
 
 /** Only a page of this dashboard, whatever the link that led here says. */
 function destinationOf(next: string = '/'): string {
@@ -37,11 +45,7 @@ export function SignInPage(): ReactNode {
   }
   return (
     <Doorway title="Sign in">
-      {error && (
-        <Notice tone="danger">
-          {SINGLE_SIGN_ON_ERRORS.get(error) ?? 'Single sign-on failed. Try again.'}
-        </Notice>
-      )}
+      {error && <Notice tone="danger">{describeFailure(error)}</Notice>}
       <Form error={signIn.error} onSubmit={signIn.mutate}>
         <TextField
           label="Email"

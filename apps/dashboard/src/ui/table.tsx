@@ -16,7 +16,6 @@ interface TableProps<Row> {
   label: string;
   /** False leaves a column out. */
   columns: (Column<Row> | false)[];
-  rows: Row[];
   total?: Row;
   empty?: ReactNode;
 }
@@ -32,7 +31,7 @@ export function Table<Row extends object>({
   rows,
   total,
   empty,
-}: TableProps<Row>): ReactNode {
+}: TableProps<Row> & { rows: Row[] }): ReactNode {
   if (rows.length === 0 && empty) return empty;
   const shown = columns.filter((column) => column !== false);
   const cellsOf = (row: Row): ReactNode =>
@@ -84,7 +83,7 @@ export function Table<Row extends object>({
 export function PagedTable<Row extends object>({
   list,
   ...table
-}: Omit<TableProps<Row>, 'rows'> & { list: ListQuery<Row> }): ReactNode {
+}: TableProps<Row> & { list: ListQuery<Row> }): ReactNode {
   return (
     <>
       <Loaded query={list}>{(rows) => <Table {...table} rows={rows} />}</Loaded>
