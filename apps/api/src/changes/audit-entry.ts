@@ -1,4 +1,7 @@
-import type { AuditEntry } from './change-draft';
+import type { Actor, AuditEntry } from './change-draft';
+
+/** Weir acting by itself, or from its command line. */
+export const SYSTEM: Actor = { type: 'system', id: 'weir', name: 'Weir' };
 
 interface Shown {
   id: string;

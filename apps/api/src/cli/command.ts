@@ -10,3 +10,13 @@ export interface Command {
 
 /** The arguments make no sense. The exit status is 2. */
 export class UsageError extends Error {}
+
+/** The command could not do its work. The message is shown without a stack. */
+export class CommandFailure extends Error {
+  constructor(
+    message: string,
+    readonly exitStatus: number = 1,
+  ) {
+    super(message);
+  }
+}

@@ -1,10 +1,16 @@
 #!/usr/bin/env node
 import { version } from '../../../../package.json';
 import { StartupError } from '../platform/settings';
-import { type Command, UsageError } from './command';
+import { type Command, CommandFailure, UsageError } from './command';
+import { importCommand } from './import.command';
+import { resetPasswordCommand } from './reset-password.command';
 import { serveCommand } from './serve.command';
 
-const COMMANDS = new Map<string, Command>([['serve', serveCommand]]);
+const COMMANDS = new Map<string, Command>([
+  ['serve', serveCommand],
+  ['import', importCommand],
+  ['reset-password', resetPasswordCommand],
+]);
 
 const HELP = `Usage: weir COMMAND [OPTIONS]
 
@@ -29,6 +35,10 @@ try {
   await main(process.argv.slice(2));
   process.exit();
 } catch (error) {
+  if (error instanceof CommandFailure) {
+    console.error(error.message);
+    process.exit(error.exitStatus);
+  }
   const { message, code } = error as NodeJS.ErrnoException;
   const misused = error instanceof UsageError || code?.startsWith('ERR_PARSE_ARGS');
   if (misused) console.error(`${message}\nSee weir --help.`);

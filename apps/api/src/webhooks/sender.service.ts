@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { WITH_TENANT } from '../access/ownership';
+import { SYSTEM } from '../changes/audit-entry';
 import { Changes } from '../changes/changes.service';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
@@ -124,7 +125,7 @@ export class Sender implements OnModuleDestroy {
 
   /** Unless someone has meanwhile pointed it at another URL. */
   private async disable(id: string, url: string): Promise<void> {
-    await this.changes.commit({ type: 'system', id: 'weir', name: 'Weir' }, async (draft) => {
+    await this.changes.commit(SYSTEM, async (draft) => {
       const where = { id, url, status: 'active' };
       const before = await draft.tx.webhook.findUnique({ where, include: WITH_TENANT });
       if (!before) return;

@@ -1,0 +1,59 @@
+import { parseArgs } from 'node:util';
+import { SYSTEM } from '../changes/audit-entry';
+import { Changes } from '../changes/changes.service';
+import { Links } from '../operators/links.service';
+import { Operators } from '../operators/operators.service';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Log } from '../platform/log';
+import { readSettings, type Settings } from '../platform/settings';
+import { type Command, CommandFailure, UsageError } from './command';
+
+const MAX_ADMINS_SHOWN = 20;
+
+function localUrl({ env: { HOST, PORT } }: Settings): string {
+  const host = HOST === '0.0.0.0' || HOST === '::' ? '127.0.0.1' : HOST;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${PORT}`;
+}
+
+async function noSuchOperator({ prisma }: Database): Promise<CommandFailure> {
+  const admins = await prisma.operator.findMany({
+    where: { role: 'admin', tenantId: null },
+    take: MAX_ADMINS_SHOWN,
+  });
+  const help = admins.length
+    ? `The platform's admins are: ${admins.map(({ email }) => email).join(', ')}`
+    : 'The platform has no admin here: use the DATABASE_URL or WEIR_DATA_DIR that Weir runs with.';
+  return new CommandFailure(`No operator has this email address. ${help}`);
+}
+
+export const resetPasswordCommand: Command = {
+  summary: "Print a one-time link that sets an operator's password",
+  usage: `Usage: weir reset-password EMAIL
+
+Prints a one-time link that sets the operator's password. Run it with the settings of
+\`weir serve\`. With the embedded stores, stop Weir first, and start it again to use the link.`,
+
+  async run(args: string[], distDir: string): Promise<void> {
+    const [email, ...surplus] = parseArgs({ args, allowPositionals: true }).positionals;
+    if (!email || surplus.length > 0) throw new UsageError("Give one operator's email address.");
+    const settings = readSettings(process.env, distDir);
+    const database = await Database.open(settings, new Log(settings));
+    try {
+      const where = { email: email.toLowerCase() };
+      const operator = await database.prisma.operator.findUnique({ where });
+      if (!operator) throw await noSuchOperator(database);
+
+      const clock = new Clock();
+      const links = new Links(database, clock, settings);
+      const operators = new Operators(database, new Changes(database, clock), links);
+      const caller = { ...SYSTEM, role: 'admin', tenantId: null } as const;
+      const { value } = await operators.renewLink(caller, operator.id, localUrl(settings));
+      console.log(
+        `Set a new password at ${value.link}\nIt works once, until ${value.linkExpiresAt}.`,
+      );
+    } finally {
+      await database.close();
+    }
+  },
+};
