@@ -47,13 +47,23 @@ export function likeLiteral(text: string): string {
   return text.replace(/[\\%_]/g, '\\$&');
 }
 
-/** An `OR` for rows that have `q`, literally and in any case, in one of `fields`. */
+/** Folding case costs Postgres several times as much as the match, and these need none. */
+const CASE_SENSITIVE = ['id', 'resourceId', 'hint'];
+
+interface TextFilter {
+  contains: string;
+  mode: 'default' | 'insensitive';
+}
+
+/** An `OR` for rows that have `q`, literally, in one of `fields`. */
 export function containing<const Field extends string>(
   q: string | undefined,
   ...fields: Field[]
-): { [F in Field]?: { contains: string; mode: 'insensitive' } }[] | undefined {
+): Partial<Record<Field, TextFilter>>[] | undefined {
   const text = q?.trim();
   if (!text) return undefined;
-  const filter = { contains: likeLiteral(text), mode: 'insensitive' } as const;
-  return fields.map((field) => ({ [field]: filter }) as { [F in Field]: typeof filter });
+  return fields.map((field) => {
+    const mode = CASE_SENSITIVE.includes(field) ? 'default' : 'insensitive';
+    return { [field]: { contains: likeLiteral(text), mode } } as Record<Field, TextFilter>;
+  });
 }

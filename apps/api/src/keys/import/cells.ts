@@ -13,6 +13,7 @@ export function valueOf(cells: Cells, column: string): unknown {
 /** Those of `columns` that have a value in this row, each with that value. */
 export function filled(cells: Cells, columns: readonly string[]): [string, unknown][] {
   return columns
+    .filter((column) => cells.has(column))
     .map((column): [string, unknown] => [column, valueOf(cells, column)])
     .filter(([, value]) => value !== undefined);
 }

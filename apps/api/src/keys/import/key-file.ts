@@ -17,7 +17,7 @@ export interface KeyFile {
 
 export interface KeyFileContents {
   /** Each secret once. */
-  keys: (ImportedKey & { row: number })[];
+  keys: ImportedKey[];
   rowCount: number;
   ignoredColumns: string[];
   /** If there is any, the rest is incomplete. */
@@ -34,8 +34,12 @@ function textOf(bytes: Uint8Array): string {
   return text;
 }
 
+function detailsOf({ name, status, expiresAt, scopes, metadata }: ImportedKey): string {
+  return JSON.stringify([name, status, expiresAt, scopes, metadata]);
+}
+
 export function readKeyFile({ format, bytes, nowMs }: KeyFile): KeyFileContents {
-  const keys = new Map<string, { row: number; key: ImportedKey }>();
+  const keys = new Map<string, ImportedKey>();
   const ignored = new Set<string>();
   const errors: FieldError[] = [];
   let rowCount = 0;
@@ -50,10 +54,10 @@ export function readKeyFile({ format, bytes, nowMs }: KeyFile): KeyFileContents 
       }
     }
     try {
-      const key = readKey(cells, nowMs);
+      const key = readKey({ row, cells }, nowMs);
       const earlier = keys.get(key.sha256);
-      if (!earlier) keys.set(key.sha256, { row, key });
-      else if (JSON.stringify({ ...key, hint: earlier.key.hint }) !== JSON.stringify(earlier.key)) {
+      if (!earlier) keys.set(key.sha256, key);
+      else if (detailsOf(key) !== detailsOf(earlier)) {
         throw new CellFault('key', `row ${earlier.row} has the same key with other details`);
       }
     } catch (error) {
@@ -71,7 +75,7 @@ export function readKeyFile({ format, bytes, nowMs }: KeyFile): KeyFileContents 
     else if (!(error instanceof EnoughErrors)) throw error;
   }
   return {
-    keys: [...keys.values()].map(({ row, key }) => ({ ...key, row })),
+    keys: [...keys.values()],
     rowCount,
     ignoredColumns: [...ignored],
     errors,

@@ -15,6 +15,6 @@ const { keys, ...summary } = readKeyFile(workerData as KeyFile);
 const batches: string[] = [];
 for (let start = 0; start < keys.length && summary.errors.length === 0; start += BATCH_SIZE) {
   const batch = keys.slice(start, start + BATCH_SIZE);
-  batches.push(JSON.stringify(batch.map((key) => ({ ...key, id: newId('key') }))));
+  batches.push(JSON.stringify(batch.map((key) => ({ id: newId('key'), ...key }))));
 }
 parentPort!.postMessage({ ...summary, keyCount: keys.length, batches } satisfies PreparedImport);

@@ -1,12 +1,13 @@
 import { createKeySchema, type Key, type Metadata } from '@weir/contracts';
 import { type Cells, filled } from './cells';
-import { COLUMNS } from './columns';
+import { COLUMNS, type SourceRow } from './columns';
 import { CellFault } from './faults';
 import { isObject } from './json-rows';
 import { readSecret } from './secret-cells';
 import { readExpiry, readStatus } from './validity-cells';
 
 export interface ImportedKey {
+  row: number;
   name: string;
   sha256: string;
   hint: string;
@@ -49,7 +50,7 @@ function readMetadata(cells: Cells): unknown {
 }
 
 /** Throws a `CellFault` for the first value that cannot be read. */
-export function readKey(cells: Cells, nowMs: number): ImportedKey {
+export function readKey({ row, cells }: SourceRow, nowMs: number): ImportedKey {
   const [perImport] = filled(cells, COLUMNS.perImport)[0] ?? [];
   if (perImport) {
     throw new CellFault(
@@ -57,7 +58,7 @@ export function readKey(cells: Cells, nowMs: number): ImportedKey {
       `"${perImport}" cannot be set by row; remove it, and give the import a tenant and a plan`,
     );
   }
-  const secret = readSecret(cells);
+  const { sha256, hint } = readSecret(cells);
   const { data, error } = describedSchema.safeParse({
     name: readName(cells),
     scopes: readScopes(cells),
@@ -68,7 +69,9 @@ export function readKey(cells: Cells, nowMs: number): ImportedKey {
     throw new CellFault(String(path[0]), `${String(path[0])}: ${message}`);
   }
   return {
-    ...secret,
+    row,
+    sha256,
+    hint,
     name: data.name,
     status: readStatus(cells),
     expiresAt: readExpiry(cells, nowMs),

@@ -49,7 +49,7 @@ const DATE_TIME =
 function isoTimeOf(text: string): string | undefined {
   if (/^\d{10}(\d{3})?$/.test(text)) return new Date(Number(text.padEnd(13, '0'))).toISOString();
   const [, date, time = '00:00', seconds = ':00', hours = '+00', minutes = '00'] =
-    DATE_TIME.exec(text) ?? [];
+    DATE_TIME.exec(text.replaceAll('/', '-')) ?? [];
   return timeSchema.safeParse(`${date}T${time}${seconds}${hours}:${minutes}`).data;
 }
 
@@ -59,7 +59,10 @@ export function readExpiry(cells: Cells, nowMs: number): string | null {
   if (time && !/^(never|0|-1)$/i.test(String(time[1]))) {
     const iso = isoTimeOf(String(time[1]));
     if (iso) return new Date(iso).toISOString();
-    throw new CellFault(time[0], `"${time[0]}" must be a time such as 2027-01-31T09:00:00Z`);
+    throw new CellFault(
+      time[0],
+      `"${time[0]}" must be a time with the year first, as in 2027-01-31 or 2027-01-31T09:00:00Z, since day and month could be mixed up`,
+    );
   }
   const [ttl] = filled(cells, COLUMNS.ttl);
   if (!ttl || Number(ttl[1]) === 0) return null;
