@@ -1,0 +1,242 @@
+import { DAY_MS } from '@weir/contracts';
+import { NEVER_MS } from '@weir/engine';
+import { budget } from '@weir/testing/limits';
+import { until } from '@weir/testing/until';
+import { Webhook } from 'standardwebhooks';
+import { Database } from '../../src/platform/database';
+import { Alerts } from '../../src/webhooks/alerts.service';
+import { newDelivery } from '../../src/webhooks/outbox';
+import { Sender } from '../../src/webhooks/sender.service';
+import { WebhookChores } from '../../src/webhooks/webhooks.chores';
+import { startWeir, type Weir } from '../harness';
+import { type Receiver, startReceiver } from './webhook-receiver';
+
+const BUDGET_EVENTS = ['budget.warning', 'budget.exhausted'];
+let weir: Weir;
+let prisma: Database['prisma'];
+let receiver: Receiver;
+let tenantId: string;
+
+beforeAll(async () => {
+  weir = await startWeir({ env: { WEIR_WEBHOOKS_ALLOW_PRIVATE: 'true' } });
+  prisma = weir.app.get(Database).prisma;
+  weir.clock.set(new Date().toISOString());
+});
+beforeEach(async () => {
+  receiver = await startReceiver();
+  tenantId = (await weir.api.create('/v1/tenants', { name: 'Search team' })).id;
+});
+afterEach(async () => {
+  await prisma.webhook.deleteMany();
+  await receiver.stop();
+});
+afterAll(() => weir.stop());
+
+const subscribe = (events: string[], fields = {}) =>
+  weir.api.create('/v1/webhooks', { url: receiver.url, events, tenantId, ...fields });
+const newKey = (fields = {}) => weir.api.create('/v1/keys', { tenantId, name: 'Key', ...fields });
+const logOf = async ({ id }) => (await weir.api.get(`/v1/webhooks/${id}/deliveries`)).body.items;
+
+/** Does now what the background does every few seconds. */
+async function settle() {
+  const [alerts, sender] = [weir.app.get(Alerts), weir.app.get(Sender)];
+  await Promise.all([alerts.checkBudgets(), alerts.checkBudgets(), alerts.checkExpiries()]);
+  await sender.idle();
+  await sender.dispatch();
+  await sender.idle();
+}
+
+async function newlyReceived() {
+  await settle();
+  const events = receiver.events();
+  receiver.requests.length = 0;
+  return events.sort((one, other) => one.type.localeCompare(other.type));
+}
+
+describe('delivery', () => {
+  it("signs the tenant's own key changes, and sends no secret", async () => {
+    const { secret } = await subscribe(['key.created', 'key.rotated']);
+    await weir.api.createKey();
+    const key = await newKey();
+    await weir.api.patch(`/v1/keys/${key.id}`, { name: 'Not subscribed to' });
+    await weir.api.post(`/v1/keys/${key.id}/rotate`);
+    await weir.api.post('/v1/keys', { tenantId, name: 'Refused', planId: 'plan_x' }).expect(400);
+    await settle();
+
+    const verified = receiver.requests.map(({ body, headers }) =>
+      new Webhook(secret).verify(body, headers as Record<string, string>),
+    );
+    expect(verified).toHaveLength(2);
+    expect(await newlyReceived()).toMatchObject([
+      { type: 'key.created', data: { id: key.id } },
+      { type: 'key.rotated', data: { id: key.id } },
+    ]);
+    expect(JSON.stringify(verified)).not.toMatch(/wk_[\w-]{43}/);
+  });
+
+  it('retries under one id for over a day, following no redirect, and then gives up', async () => {
+    const hook = await subscribe(['key.created']);
+    receiver.status = 307;
+    await newKey();
+    const waitsMs = [];
+    for (;;) {
+      await settle();
+      const [{ nextAttemptAt }] = await logOf(hook);
+      if (nextAttemptAt === null) break;
+      waitsMs.push(Date.parse(nextAttemptAt) - weir.clock.nowMs());
+      weir.clock.set(nextAttemptAt);
+    }
+    expect(waitsMs.map((ms) => ms / 1000)).toEqual([5, 300, 1800, 7200, 18_000, 36_000, 36_000]);
+    const [delivery] = await logOf(hook);
+    expect(delivery).toMatchObject({ status: 'failed', attempts: 8, responseStatus: 307 });
+    const ids = receiver.requests.map(({ headers }) => headers['webhook-id']);
+    expect(ids).toEqual(Array(8).fill(delivery.id));
+  });
+
+  it('holds retries while disabled, and is disabled by a 410', async () => {
+    const hook = await subscribe(['key.created']);
+    const path = `/v1/webhooks/${hook.id}`;
+    receiver.status = 500;
+    await newKey();
+    await settle();
+    await weir.api.patch(path, { status: 'disabled' });
+    weir.clock.advance(5000);
+    await newKey();
+    await settle();
+    expect(await logOf(hook)).toMatchObject([{ status: 'pending', attempts: 1 }]);
+
+    receiver.status = 410;
+    await weir.api.patch(path, { status: 'active' });
+    await settle();
+    expect(await logOf(hook)).toMatchObject([{ status: 'failed', attempts: 2 }]);
+    expect((await weir.api.get(path)).body.status).toBe('disabled');
+  });
+
+  it('sends each once when two senders share the outbox', async () => {
+    const hook = await subscribe(['key.created']);
+    const now = weir.clock.now();
+    const due = () => ({
+      ...newDelivery(hook.id, { type: 't', data: {} }, now),
+      nextAttemptAt: now,
+    });
+    await prisma.webhookDelivery.createMany({ data: Array.from({ length: 60 }, due) });
+    const first = weir.app.get(Sender);
+    const second: Sender = Object.assign(Object.create(first), { lanes: new Map() });
+    await Promise.all([first.dispatch(), second.dispatch()]);
+    await Promise.all([first.idle(), second.idle()]);
+    const ids = receiver.requests.map(({ headers }) => headers['webhook-id']);
+    expect([ids.length, new Set(ids).size]).toEqual([60, 60]);
+  });
+
+  it('tests at once, and keeps tokens out of the audit log', async () => {
+    const hook = await subscribe(['key.created'], { url: `${receiver.url}?token=hidden` });
+    const { body } = await weir.api.post(`/v1/webhooks/${hook.id}/test`).expect(200);
+    expect(body).toMatchObject({ event: 'webhook.test', status: 'delivered', responseStatus: 204 });
+    expect(await logOf(hook)).toEqual([body]);
+    expect((await weir.api.get('/v1/audit-events')).text).not.toMatch(/hidden|whsec_/);
+    expect((await weir.api.get('/v1/webhooks')).text).not.toContain('whsec_');
+  });
+
+  it('logs the newest 1000 for 30 days', async () => {
+    const hook = await subscribe(['key.created']);
+    const data = Array.from({ length: 1005 }, () => ({
+      ...newDelivery(hook.id, { type: 't', data: {} }, weir.clock.now()),
+      status: 'delivered',
+    }));
+    await prisma.webhookDelivery.createMany({ data });
+    await weir.app.get(WebhookChores).prune();
+    expect(await prisma.webhookDelivery.count()).toBe(1000);
+    expect((await logOf(hook))[0].id).toBe(data.at(-1)!.id);
+    weir.clock.advance(30 * DAY_MS + 1);
+    await weir.app.get(WebhookChores).prune();
+    expect(await logOf(hook)).toEqual([]);
+  });
+});
+
+describe('alerts', () => {
+  beforeEach(() => weir.clock.set('2030-01-15T12:00:00Z'));
+
+  /** Writes a budget's total as compaction does. */
+  async function setTotal(ownerId: string, used: number, fields = {}) {
+    const { period = 'month', periodEnd = Date.parse('2030-02-01'), granted = 0 } = fields as never;
+    const id = { ownerId, balanceId: `allowance:permits:${period}`, periodEnd };
+    const update = { used, granted, updatedAt: weir.clock.now() };
+    await prisma.budgetTotal.upsert({
+      where: { ownerId_balanceId_periodEnd: id },
+      create: { ...id, ...update, tenantId, createdAt: weir.clock.now() },
+      update,
+    });
+  }
+
+  it('follow real calls', async () => {
+    await subscribe(BUDGET_EVENTS, { tenantId: null });
+    const key = await newKey({ limits: [budget(10)] });
+    await weir.api.post('/v1/check', { key: key.secret, cost: 8 }).expect(200);
+    await until(async () => (await settle(), receiver.requests.length > 0));
+    expect(await newlyReceived()).toMatchObject([
+      { type: 'budget.warning', data: { keyId: key.id, used: 8, quota: 10 } },
+    ]);
+  });
+
+  it('come at 80% and 100% of a budget and its grants, once per period', async () => {
+    await subscribe(BUDGET_EVENTS);
+    const plan = await weir.api.create('/v1/plans', { name: 'Free', limits: [budget(90)] });
+    const key = await newKey({ planId: plan.id });
+    const after = async (used: number, fields = {}) => {
+      await setTotal(key.id, used, { granted: 10, ...fields });
+      return newlyReceived();
+    };
+    expect(await after(79)).toEqual([]);
+    expect(await after(80)).toEqual([
+      {
+        type: 'budget.warning',
+        timestamp: '2030-01-15T12:00:00.000Z',
+        data: {
+          ...{ owner: 'key', tenantId, tenantName: 'Search team', keyId: key.id, keyName: 'Key' },
+          ...{ limitName: 'allowance', meter: 'permits', period: 'month', mode: 'enforce' },
+          ...{ quota: 100, used: 80, resetsAt: '2030-02-01T00:00:00.000Z' },
+        },
+      },
+    ]);
+    expect(await after(99)).toEqual([]);
+    expect(await after(100)).toMatchObject([{ type: 'budget.exhausted' }]);
+    expect(await after(200, { granted: 110 })).toEqual([]);
+    weir.clock.set('2030-02-01T00:00:00Z');
+    expect(await after(100, { periodEnd: Date.parse('2030-03-01') })).toHaveLength(2);
+  });
+
+  it("come when a tenant's own limit is cut below what it used long ago", async () => {
+    await subscribe(['budget.exhausted']);
+    const plan = await weir.api.create('/v1/plans', { name: 'Large', limits: [budget(1000)] });
+    await weir.api.patch(`/v1/tenants/${tenantId}`, { planId: plan.id });
+    await setTotal(tenantId, 50);
+    weir.clock.advance(DAY_MS);
+    await weir.api.patch(`/v1/tenants/${tenantId}`, { limits: [budget(50, 'day')] });
+    expect(await newlyReceived()).toEqual([]);
+    await weir.api.patch(`/v1/tenants/${tenantId}`, { limits: [budget(50)] });
+    expect(await newlyReceived()).toMatchObject([{ data: { owner: 'tenant', keyId: null } }]);
+  });
+
+  it('come again for prepaid credit after a top-up', async () => {
+    await subscribe(['budget.exhausted']);
+    const key = await newKey({ limits: [budget(0, 'lifetime')] });
+    for (const granted of [500, 1000]) {
+      await setTotal(key.id, granted, { period: 'lifetime', periodEnd: NEVER_MS, granted });
+      expect(await newlyReceived()).toMatchObject([{ data: { quota: granted, resetsAt: null } }]);
+    }
+  });
+
+  it('come once, a week before a key expires, and again if that time changes', async () => {
+    await subscribe(['key.expiring']);
+    const expiresAt = '2030-01-23T12:00:00.000Z';
+    const key = await newKey({ expiresAt });
+    await newKey({ expiresAt, status: 'disabled' });
+    await weir.api.createKey({ expiresAt });
+    expect(await newlyReceived()).toEqual([]);
+    weir.clock.advance(DAY_MS);
+    expect(await newlyReceived()).toMatchObject([{ data: { id: key.id, expiresAt } }]);
+    expect(await newlyReceived()).toEqual([]);
+    await weir.api.patch(`/v1/keys/${key.id}`, { expiresAt: '2030-01-20T12:00:00Z' });
+    expect(await newlyReceived()).toHaveLength(1);
+  });
+});
