@@ -1,10 +1,11 @@
 import { Module } from '@nestjs/common';
+import { LedgerModule } from '../ledger/ledger.module';
 import { UsageModule } from '../usage/usage.module';
 import { PreviewController } from './preview.controller';
 import { PreviewService } from './preview.service';
 
 @Module({
-  imports: [UsageModule],
+  imports: [LedgerModule, UsageModule],
   controllers: [PreviewController],
   providers: [PreviewService],
 })

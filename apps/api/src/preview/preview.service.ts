@@ -4,7 +4,8 @@ import type { Span } from '@weir/engine';
 import type pg from 'pg';
 import { type Caller, tenantScope } from '../access/caller';
 import { plansOpenTo } from '../access/ownership';
-import { Freshness } from '../usage/freshness.service';
+import { BudgetTotals } from '../ledger/budget-totals.service';
+import { UsageWriter } from '../ledger/usage-writer.service';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { notFound, ProblemError } from '../platform/problem';
@@ -39,7 +40,8 @@ export class PreviewService {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
-    private readonly writer: Freshness,
+    private readonly writer: UsageWriter,
+    private readonly totals: BudgetTotals,
     private readonly compaction: Compaction,
   ) {}
 
@@ -67,6 +69,7 @@ export class PreviewService {
     proposed: Limit[],
   ): Promise<Preview> {
     await this.writer.catchUp();
+    await this.totals.compact();
     await this.compaction.run();
     const nowMs = this.clock.nowMs();
     const preparation = await inSnapshot(this.database, (client) =>

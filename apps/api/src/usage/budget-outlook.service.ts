@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { BudgetOutlook } from '@weir/contracts';
 import { NEVER_MS } from '@weir/engine';
-import { Freshness } from './freshness.service';
+import { BudgetTotals } from '../ledger/budget-totals.service';
+import { UsageWriter } from '../ledger/usage-writer.service';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { notFound } from '../platform/problem';
@@ -61,7 +62,8 @@ export class BudgetOutlookService {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
-    private readonly writer: Freshness,
+    private readonly writer: UsageWriter,
+    private readonly totals: BudgetTotals,
   ) {}
 
   async nearestTheirEnd(tenantId: string | undefined, top: number): Promise<BudgetOutlook[]> {
@@ -69,6 +71,7 @@ export class BudgetOutlookService {
       throw notFound('tenant');
     }
     await this.writer.catchUp();
+    await this.totals.compact();
     const nowMs = this.clock.nowMs();
     const rows = await inSnapshot(this.database, (client) =>
       rowsOf<BudgetRow>(client, fullestBudgets(tenantId, top, nowMs)),

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Refusal, UsageFilter, UsageQuery } from '@weir/contracts';
 import type pg from 'pg';
 import { type Caller, tenantScope } from '../access/caller';
-import { Freshness } from './freshness.service';
+import { UsageWriter } from '../ledger/usage-writer.service';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { notFound } from '../platform/problem';
@@ -29,7 +29,7 @@ export class UsageService {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
-    private readonly writer: Freshness,
+    private readonly writer: UsageWriter,
   ) {}
 
   async report(caller: Caller, query: UsageQuery): Promise<UsageReport> {
