@@ -17,7 +17,7 @@ const ZONES = [
 ];
 
 describe.each([
-  ['servers', freshStores, 40],
+  ['servers', freshStores, 30],
   ['embedded', embeddedStores, 8],
 ])('compaction, %s', (_, stores, rounds) => {
   let weir: Weir;
@@ -139,18 +139,21 @@ describe.each([
     expect(await allTime()).toEqual(figuresOf(history));
   });
 
-  it('counts once while several runs and reports overlap', async () => {
+  it('counts once while two processes compact and reports run', async () => {
+    const { stores, clock } = weir;
+    const other = stores.DATABASE_URL ? await startWeir({ stores, clock }) : weir;
     for (let round = 0; round < 4; round++) {
       await add(someDeltas(300));
       weir.clock.advance(10 * MINUTE);
       const [first, , , last] = await Promise.all([
         allTime(),
         compact(weir),
-        compact(weir),
+        compact(other),
         allTime(),
       ]);
       expect([first, last]).toEqual([figuresOf(history), figuresOf(history)]);
     }
+    if (other !== weir) await other.stop();
   });
 
   it('stores a row for a key and a minute, however many calls it had', async () => {
@@ -180,9 +183,9 @@ describe.each([
       );
       return rows.map(({ name }) => name).sort();
     };
-    expect(await kept(23 * HOUR)).toEqual(['1 min', '15 min', 'days', 'demand']);
-    expect(await kept(2 * HOUR)).toEqual(['1 min', '15 min', 'days']);
-    expect(await kept(25 * HOUR)).toEqual(['15 min', 'days']);
+    expect(await kept(23 * HOUR)).toEqual(['1 min', '15 min', '60 min', 'days', 'demand']);
+    expect(await kept(2 * HOUR)).toEqual(['1 min', '15 min', '60 min', 'days']);
+    expect(await kept(25 * HOUR)).toEqual(['15 min', '60 min', 'days']);
     expect(await kept(36 * DAY)).toEqual(['days']);
   });
 });

@@ -1,70 +1,19 @@
-import { DAY_MS, type UsageFilter } from '@weir/contracts';
-import type { Span } from '@weir/engine';
 import { MEASURES, OUTCOME } from '../storage/compaction.sql';
-import {
-  ceilTo,
-  floorTo,
-  type Level,
-  MINUTE_MS,
-  MINUTES_KEPT_MS,
-  QUARTER_MS,
-  QUARTERS_KEPT_MS,
-  stepsIn,
-} from '../storage/grains';
+import type { Level } from '../storage/grains';
 import { andEquals, type Sql, sql, time, times, unionAll } from '../storage/sql';
-import { tenantCalendars, type TenantSelection } from '../storage/tenant-calendars';
-import { envelopeOf, type Window } from './report-range';
-
-/** What a report covers, as of one snapshot. */
-export interface Coverage extends TenantSelection, Pick<UsageFilter, 'keyId' | 'planId'> {
-  windows: Window[];
-  nowMs: number;
-  movedThroughMs: number;
-}
-
-/** The coarsest rows that will do, where finer ones are still kept. */
-export type Grain = 'minute' | 'quarter' | 'day';
-
-const within = (atMs: number, { startMs, endMs }: Span): boolean => startMs <= atMs && atMs < endMs;
-
-/** The part of a window that is read in days. Today's row has what closed quarter-hours have. */
-function wholeDays({ calendar, startMs, endMs }: Window, beforeMs: number, closedMs: number): Span {
-  const untilMs = Math.min(endMs, beforeMs);
-  if (untilMs <= startMs) return { startMs, endMs: startMs };
-  const firstMs = calendar.dayAt(startMs - 1).endMs;
-  const lastMs = untilMs >= closedMs ? closedMs : calendar.dayAt(untilMs).startMs;
-  return firstMs < lastMs ? { startMs: firstMs, endMs: lastMs } : { startMs, endMs: startMs };
-}
-
-/** The starts of the quarter-hours, and of the minutes around them, that make up a range. */
-function startsToRead(coverage: Coverage, grain: Grain): Record<1 | 15, number[]> {
-  const { windows, nowMs, movedThroughMs } = coverage;
-  const range = envelopeOf(windows);
-  const endMs = Math.min(range.endMs, movedThroughMs);
-  const minutesFromMs = grain === 'minute' ? Math.min(endMs, nowMs - MINUTES_KEPT_MS) : endMs;
-  const firstQuarterMs = ceilTo(QUARTER_MS, range.startMs);
-  const quartersEndMs = Math.max(firstQuarterMs, floorTo(QUARTER_MS, minutesFromMs));
-  const oldestMs = nowMs - QUARTERS_KEPT_MS - 2 * DAY_MS;
-  return {
-    1: [
-      ...stepsIn(MINUTE_MS, range.startMs, Math.min(firstQuarterMs, endMs)),
-      ...stepsIn(MINUTE_MS, quartersEndMs, endMs),
-    ],
-    15: stepsIn(QUARTER_MS, Math.max(firstQuarterMs, oldestMs), quartersEndMs),
-  };
-}
+import { tenantCalendars } from '../storage/tenant-calendars';
+import { envelopeOf } from './report-range';
+import { type Coverage, type Grain, tile } from './tiling';
 
 /**
  * The common table expressions `windows`, by tenant, and `facts`: every call of the report once,
  * in the fewest rows that have the given detail. Only days have a `finish` after their `start`.
  */
 export function withFacts(coverage: Coverage, detail: Level, grain: Grain): Sql {
-  const { windows, tenantId, keyId, planId, nowMs, movedThroughMs } = coverage;
+  const { windows, tenantId, keyId, planId } = coverage;
   const level: Level = keyId !== undefined || detail === 'key' ? 'key' : 'tenant';
   const mayUsePlatform = detail === 'platform' && tenantId === undefined && coverage.withNobody;
-  const daysBeforeMs = grain === 'day' ? Infinity : nowMs - QUARTERS_KEPT_MS;
-  const closedMs = floorTo(QUARTER_MS, movedThroughMs);
-  const days = windows.map((window) => wholeDays(window, daysBeforeMs, closedMs));
+  const { days, rollups } = tile(coverage, grain);
   const allDays = envelopeOf(days);
 
   const filters = sql`${andEquals(sql`u.tenant_id`, tenantId)}
@@ -85,27 +34,16 @@ export function withFacts(coverage: Coverage, detail: Level, grain: Grain): Sql 
         AND start >= ${time(allDays.startMs)} AND start < ${time(allDays.endMs)} ${filters}`,
   ];
 
-  const starts = startsToRead(coverage, grain);
-  for (const minutes of [1, 15] as const) {
-    const forAll: number[] = [];
-    const forSome: number[] = [];
-    for (const atMs of starts[minutes]) {
-      const wants = (window: Window, index: number): boolean =>
-        within(atMs, window) && !within(atMs, days[index]!);
-      if (mayUsePlatform && windows.every(wants)) forAll.push(atMs);
-      else if (windows.some(wants)) forSome.push(atMs);
-    }
-    if (forAll.length > 0) {
-      selects.push(sql`SELECT start, start, ${columns} FROM usage_rollups u
-        WHERE minutes = ${minutes} AND level = 'platform' AND start = ANY (${times(forAll)})
-          ${filters}`);
-    }
-    if (forSome.length > 0) {
-      selects.push(sql`SELECT start, start, ${columns} FROM usage_rollups u JOIN windows USING (tenant_id)
-        WHERE minutes = ${minutes} AND level = ${level} AND start = ANY (${times(forSome)})
-          AND start >= window_start AND start < window_finish
-          AND (start < days_start OR start >= days_finish) ${filters}`);
-    }
+  for (const { minutes, forAll, startsMs } of rollups) {
+    const slots = sql`minutes = ${minutes} AND start = ANY (${times(startsMs)}) ${filters}`;
+    selects.push(
+      forAll && mayUsePlatform
+        ? sql`SELECT start, start, ${columns} FROM usage_rollups u
+            WHERE level = 'platform' AND ${slots}`
+        : sql`SELECT start, start, ${columns} FROM usage_rollups u JOIN windows USING (tenant_id)
+            WHERE level = ${level} AND ${slots} AND start >= window_start AND start < window_finish
+              AND (start < days_start OR start >= days_finish)`,
+    );
   }
 
   return sql`

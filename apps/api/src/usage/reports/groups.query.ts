@@ -2,8 +2,9 @@ import type { UsageQuery } from '@weir/contracts';
 import type pg from 'pg';
 import type { Level } from '../storage/grains';
 import { rowsOf, type Sql, sql } from '../storage/sql';
-import { type Coverage, withFacts } from './facts.sql';
+import { withFacts } from './facts.sql';
 import { type Cell, CELLS } from './tally';
+import type { Coverage } from './tiling';
 
 export type GroupBy = NonNullable<UsageQuery['groupBy']>;
 

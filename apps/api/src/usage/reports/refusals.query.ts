@@ -1,8 +1,9 @@
 import type { OwnerKind, Refusal } from '@weir/contracts';
 import type pg from 'pg';
 import { rowsOf, sql } from '../storage/sql';
-import { type Coverage, withFacts } from './facts.sql';
+import { withFacts } from './facts.sql';
 import { SHADOW_PREFIX } from './tally';
+import type { Coverage } from './tiling';
 
 const MAX_REFUSAL_ROWS = 1000;
 const TENANT_PREFIX = 'tenant.';

@@ -1,9 +1,10 @@
 import type pg from 'pg';
 import { iso } from '../storage/grains';
 import { rowsOf, sql, times } from '../storage/sql';
-import { type Coverage, withFacts } from './facts.sql';
+import { withFacts } from './facts.sql';
 import type { Interval } from './slots';
 import { type Cell, CELLS, type Tally, tallyOf } from './tally';
+import type { Coverage } from './tiling';
 
 export interface Series {
   totals: Tally;

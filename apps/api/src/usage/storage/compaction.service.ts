@@ -1,19 +1,18 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { DAY_MS } from '@weir/contracts';
 import type pg from 'pg';
 import { Chores } from '../../platform/chores';
 import { Clock } from '../../platform/clock';
-import { Database } from '../../platform/database';
+import { Database, inTransaction } from '../../platform/database';
 import { Settings } from '../../platform/settings';
-import { type Move, moveDeltas, quarterOf } from './compaction.sql';
+import { coalesced } from '../../platform/waiting';
+import { ANY_LEVEL, closedBy, type Move, moveDeltas, quarterOf } from './compaction.sql';
 import {
   DEMAND_KEPT_MS,
   floorTo,
-  HOUR_MS,
   MINUTE_MS,
-  MINUTES_KEPT_MS,
+  MINUTES_STORED_MS,
   QUARTER_MS,
-  QUARTERS_KEPT_MS,
+  QUARTERS_STORED_MS,
 } from './grains';
 import { inSnapshot, rowsOf, type Sql, sql, time } from './sql';
 import { distinctCalendars } from './tenant-calendars';
@@ -42,7 +41,10 @@ async function daysAround(client: pg.ClientBase, timesMs: number[]): Promise<Mov
 @Injectable()
 export class Compaction implements OnApplicationBootstrap {
   private readonly maxRows: number;
+  /** One run at a time: a second would only hold a connection while it waits for the lock. */
+  readonly run = coalesced(() => this.compact());
   private doneBeforeMs = 0;
+  private failures = 0;
 
   constructor(
     private readonly database: Database,
@@ -64,13 +66,17 @@ export class Compaction implements OnApplicationBootstrap {
     );
   }
 
-  async run(): Promise<void> {
+  private async compact(): Promise<void> {
     const beforeMs = this.finishedBeforeMs();
+    // A move that took too long would do so again, so each failure halves the next.
+    const maxRows = Math.ceil(this.maxRows / 2 ** Math.min(this.failures, 6));
+    this.failures += 1;
     let moved: number;
     do {
-      moved = await inSnapshot(this.database, (client) => this.move(client, beforeMs));
+      moved = await inSnapshot(this.database, (client) => this.move(client, beforeMs, maxRows));
       if (moved > 0) await this.vacuum('usage_deltas');
-    } while (moved === this.maxRows);
+    } while (moved === maxRows);
+    this.failures = 0;
 
     if (floorTo(QUARTER_MS, beforeMs) !== floorTo(QUARTER_MS, this.doneBeforeMs)) {
       await this.expire(floorTo(QUARTER_MS, beforeMs));
@@ -82,15 +88,12 @@ export class Compaction implements OnApplicationBootstrap {
     return floorTo(MINUTE_MS, this.clock.nowMs() - SETTLING_MS);
   }
 
-  private async move(client: pg.ClientBase, beforeMs: number): Promise<number> {
+  private async move(client: pg.ClientBase, beforeMs: number, maxRows: number): Promise<number> {
     // The snapshot starts after the lock is granted, so it has the previous holder's work.
     await client.query('LOCK TABLE usage_compaction IN EXCLUSIVE MODE');
     const previousMs = await movedThroughMs(client);
-    const throughMs = Math.max(previousMs, beforeMs);
-    const closing = {
-      startMs: floorTo(QUARTER_MS, previousMs),
-      endMs: floorTo(QUARTER_MS, throughMs),
-    };
+    const advance = { startMs: previousMs, endMs: Math.max(previousMs, beforeMs) };
+    const closing = closedBy({ advance }, QUARTER_MS);
     const closedQuarters = await rowsOf<{ start: Date }>(
       client,
       sql`SELECT DISTINCT ${quarterOf(sql`second`)} AS start
@@ -99,32 +102,28 @@ export class Compaction implements OnApplicationBootstrap {
     const quartersMs = closedQuarters.map(({ start }) => start.getTime());
     if (closing.startMs < closing.endMs) quartersMs.push(closing.startMs);
 
+    const days = await daysAround(client, quartersMs);
     const [result] = await rowsOf<{ moved: number }>(
       client,
-      moveDeltas({
-        beforeMs,
-        maxRows: this.maxRows,
-        closing,
-        days: await daysAround(client, quartersMs),
-        demandFromMs: floorTo(QUARTER_MS, beforeMs - DEMAND_KEPT_MS),
-      }),
+      moveDeltas({ beforeMs, maxRows, advance, days }),
     );
     await rowsOf(
       client,
-      sql`INSERT INTO usage_compaction (moved_through) VALUES (${time(throughMs)})
+      sql`INSERT INTO usage_compaction (moved_through) VALUES (${time(advance.endMs)})
         ON CONFLICT (id) DO UPDATE SET moved_through = excluded.moved_through`,
     );
     return result!.moved;
   }
 
-  /** Rows outlast their promise a little: for clocks that differ, and for a range's partial day. */
   private async expire(nowMs: number): Promise<void> {
-    const rollups = (minutes: number, beforeMs: number): Sql =>
-      sql`minutes = ${minutes} AND level IN ('key', 'tenant', 'platform')
-        AND start < ${time(beforeMs)}`;
-    await this.drop(sql`usage_rollups`, rollups(1, nowMs - MINUTES_KEPT_MS - HOUR_MS));
-    await this.drop(sql`usage_rollups`, rollups(15, nowMs - QUARTERS_KEPT_MS - 2 * DAY_MS));
-    await this.drop(sql`usage_demand`, sql`start < ${time(nowMs - DEMAND_KEPT_MS)}`);
+    const olderThan = (ageMs: number): Sql => sql`start < ${time(nowMs - ageMs)}`;
+    const rollups = sql`usage_rollups`;
+    await this.drop(rollups, sql`minutes = 1 AND ${ANY_LEVEL} AND ${olderThan(MINUTES_STORED_MS)}`);
+    await this.drop(
+      rollups,
+      sql`minutes IN (15, 60) AND ${ANY_LEVEL} AND ${olderThan(QUARTERS_STORED_MS)}`,
+    );
+    await this.drop(sql`usage_demand`, olderThan(DEMAND_KEPT_MS));
     await this.vacuum('usage_demand, usage_compaction');
     // The embedded database has no autovacuum to look after the large tables.
     if (this.settings.embedded) await this.vacuum('usage_rollups, usage_days');
@@ -135,7 +134,11 @@ export class Compaction implements OnApplicationBootstrap {
       SELECT ctid FROM ${table} WHERE ${condition} LIMIT ${this.maxRows} FOR UPDATE SKIP LOCKED))`;
     let dropped: number | null;
     do {
-      dropped = (await this.database.pools.reports.query(text, values)).rowCount;
+      dropped = await inTransaction(this.database.pools.reports, async (client) => {
+        // With a LIMIT the planner would hope to find enough rows early in a scan of them all.
+        await client.query('SET LOCAL enable_seqscan = off');
+        return (await client.query(text, values)).rowCount;
+      });
     } while (dropped === this.maxRows);
   }
 

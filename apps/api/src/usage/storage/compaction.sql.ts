@@ -1,5 +1,6 @@
 import type { Span } from '@weir/engine';
 import { PACKED_CELLS } from './demand-cells';
+import { DEMAND_KEPT_MS, floorTo, MINUTE_MS, MINUTES_STORED_MS, QUARTER_MS } from './grains';
 import { type Sql, sql, time, times } from './sql';
 import { tenantCalendars } from './tenant-calendars';
 
@@ -8,6 +9,8 @@ export const OUTCOME = sql`plan_id, code, limit_name, limit_plan_id, plan_versio
 export const MEASURES = sql`calls, cost, first_at, last_at`;
 const SUMS = sql`sum(calls)::int8 AS calls, sum(cost) AS cost,
   min(first_at) AS first_at, max(last_at) AS last_at`;
+/** True of every row, but lets the index be used. */
+export const ANY_LEVEL = sql`level IN ('key', 'tenant', 'platform')`;
 const COLUMNS = sql`level, start, tenant_id, key_id, ${OUTCOME}, ${MEASURES}`;
 
 export function quarterOf(column: Sql): Sql {
@@ -18,20 +21,37 @@ export interface Move {
   /** Deltas before this time are moved, `maxRows` at most. */
   beforeMs: number;
   maxRows: number;
-  /** The quarter-hours that this move closes. Earlier ones are closed already. */
-  closing: Span;
+  /** How far minutes were stored before this move, and will be after it. */
+  advance: Span;
   /** For each calendar, every day that has usage to add. */
   days: (Span & { calendarId: string })[];
-  demandFromMs: number;
 }
 
-/**
- * Moves deltas into minutes and demand, and answers how many it `moved`. Minutes that lie in a
- * closed quarter-hour, late ones too, are added to quarter-hours and days.
- */
-export function moveDeltas({ beforeMs, maxRows, closing, days, demandFromMs }: Move): Sql {
-  const closedBefore = time(closing.endMs);
-  const isClosing = sql`start >= ${time(closing.startMs)} AND start < ${closedBefore}`;
+/** The slots of one length that a move closes. Earlier ones are closed already. */
+export function closedBy({ advance }: Pick<Move, 'advance'>, stepMs: number): Span {
+  return { startMs: floorTo(stepMs, advance.startMs), endMs: floorTo(stepMs, advance.endMs) };
+}
+
+function startsIn({ startMs, endMs }: Span): Sql {
+  return sql`start >= ${time(startMs)} AND start < ${time(endMs)}`;
+}
+
+/** What closed slots of `coarse` minutes gain: their new rows, and as they close their stored ones. */
+function coarsened(newRows: Sql, fine: number, coarse: number, move: Move): Sql {
+  const closing = closedBy(move, coarse * MINUTE_MS);
+  return sql`
+    SELECT level, date_bin(${`${coarse} minutes`}::interval, start, 'epoch') AS start,
+      tenant_id, key_id, ${OUTCOME}, ${SUMS}
+    FROM (
+      SELECT ${COLUMNS} FROM ${newRows} WHERE start < ${time(closing.endMs)}
+      UNION ALL SELECT ${COLUMNS} FROM usage_rollups
+      WHERE minutes = ${fine} AND ${ANY_LEVEL} AND ${startsIn(closing)}
+    ) closed GROUP BY level, 2, tenant_id, key_id, ${OUTCOME}`;
+}
+
+/** Moves deltas into rollups, days and demand, and answers how many it `moved`. */
+export function moveDeltas(move: Move): Sql {
+  const { beforeMs, maxRows, days } = move;
   return sql`
     WITH taken AS (
       DELETE FROM usage_deltas WHERE ctid = ANY (ARRAY(
@@ -45,22 +65,18 @@ export function moveDeltas({ beforeMs, maxRows, closing, days, demandFromMs }: M
       FROM taken GROUP BY 1, tenant_id, key_id, ${OUTCOME}
     ), by_tenant AS (
       SELECT start, tenant_id, ${OUTCOME}, ${SUMS} FROM by_key GROUP BY start, tenant_id, ${OUTCOME}
-    ), new_minutes AS (
-      INSERT INTO usage_rollups (minutes, ${COLUMNS})
-      SELECT 1, 'key', start, tenant_id, key_id, ${OUTCOME}, ${MEASURES} FROM by_key
-      UNION ALL SELECT 1, 'tenant', start, tenant_id, '', ${OUTCOME}, ${MEASURES} FROM by_tenant
-      UNION ALL SELECT 1, 'platform', start, '', '', ${OUTCOME}, ${SUMS}
+    ), new_minutes (${COLUMNS}) AS (
+      SELECT 'key', start, tenant_id, key_id, ${OUTCOME}, ${MEASURES} FROM by_key
+      UNION ALL SELECT 'tenant', start, tenant_id, '', ${OUTCOME}, ${MEASURES} FROM by_tenant
+      UNION ALL SELECT 'platform', start, '', '', ${OUTCOME}, ${SUMS}
         FROM by_tenant GROUP BY start, ${OUTCOME}
-      RETURNING ${COLUMNS}
-    ), new_quarters AS (
+    ), new_quarters AS (${coarsened(sql`new_minutes`, 1, 15, move)}
+    ), new_hours AS (${coarsened(sql`new_quarters`, 15, 60, move)}
+    ), new_rollups AS (
       INSERT INTO usage_rollups (minutes, ${COLUMNS})
-      SELECT 15, level, ${quarterOf(sql`start`)}, tenant_id, key_id, ${OUTCOME}, ${SUMS}
-      FROM (
-        SELECT ${COLUMNS} FROM new_minutes WHERE start < ${closedBefore}
-        UNION ALL SELECT ${COLUMNS} FROM usage_rollups
-        WHERE minutes = 1 AND level IN ('key', 'tenant', 'platform') AND ${isClosing}
-      ) closed GROUP BY level, 3, tenant_id, key_id, ${OUTCOME}
-      RETURNING ${COLUMNS}
+      SELECT 1, * FROM new_minutes WHERE start >= ${time(beforeMs - MINUTES_STORED_MS)}
+      UNION ALL SELECT 15, * FROM new_quarters
+      UNION ALL SELECT 60, * FROM new_hours
     ), tenant_days AS MATERIALIZED (
       SELECT tenant_id, day_start, day_finish
       FROM ${tenantCalendars({ withNobody: true })} t JOIN unnest(
@@ -80,7 +96,7 @@ export function moveDeltas({ beforeMs, maxRows, closing, days, demandFromMs }: M
         first_at = least(kept.first_at, excluded.first_at),
         last_at = greatest(kept.last_at, excluded.last_at)
     ), demand_pieces AS (
-      DELETE FROM usage_demand WHERE ${isClosing}
+      DELETE FROM usage_demand WHERE ${startsIn(closedBy(move, QUARTER_MS))}
       RETURNING start, tenant_id, key_id, meter, cells
     ), new_demand AS (
       INSERT INTO usage_demand (start, tenant_id, key_id, meter, cells)
@@ -89,7 +105,7 @@ export function moveDeltas({ beforeMs, maxRows, closing, days, demandFromMs }: M
         SELECT * FROM demand_pieces
         UNION ALL SELECT ${quarterOf(sql`start`)}, tenant_id, key_id, meter, cells
         FROM by_key WHERE cells IS NOT NULL
-      ) pieces WHERE start >= ${time(demandFromMs)} GROUP BY start, tenant_id, key_id, meter
+      ) pieces WHERE start >= ${time(floorTo(QUARTER_MS, beforeMs - DEMAND_KEPT_MS))} GROUP BY start, tenant_id, key_id, meter
     )
     SELECT coalesce(sum(deltas), 0)::int AS moved FROM by_key`;
 }

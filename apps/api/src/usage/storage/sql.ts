@@ -33,7 +33,8 @@ export function andEquals(column: Sql, value: string | undefined): Sql {
 
 /**
  * Runs `work` on one snapshot, so that usage is seen once wherever compaction has moved it.
- * Statistics never cover the newest rows, which the planner would take for few and loop over.
+ * Statistics never cover the newest rows, which the planner would take for few, and so
+ * loop over or sort. It is held to hashing and to reading tables in their own order.
  */
 export function inSnapshot<Result>(
   database: Database,
@@ -44,9 +45,12 @@ export function inSnapshot<Result>(
       SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
       SET LOCAL enable_nestloop = off;
       SET LOCAL enable_mergejoin = off;
+      SET LOCAL enable_sort = off;
+      SET LOCAL enable_indexscan = off;
       SET LOCAL jit = off;
       SET LOCAL max_parallel_workers_per_gather = 0;
       SET LOCAL random_page_cost = 1.1;
+      SET LOCAL statement_timeout = '110s';
       SET LOCAL work_mem = '64MB'`);
     return work(client);
   });
