@@ -9,6 +9,7 @@ import { Log, reasonOf } from '../platform/log';
 import { Metrics } from '../platform/metrics';
 import { readSettings, type Settings, StartupError } from '../platform/settings';
 import type { Command } from './command';
+import { demoSettings, startDemo } from './demo/demo';
 
 const DEFAULT_DRAIN_MS = 1000;
 
@@ -22,6 +23,11 @@ async function listen(app: NestFastifyApplication, { env }: Settings): Promise<s
     );
   }
   return app.getUrl();
+}
+
+async function firstOperatorHint(app: NestFastifyApplication, url: string): Promise<string> {
+  const setupLink = await app.get(Links).setupLink(url);
+  return setupLink ? `\nCreate the first operator at ${setupLink}` : '';
 }
 
 /** Keeps serving for a while, but has every client close its connection and go elsewhere. */
@@ -38,7 +44,9 @@ async function drain(app: NestFastifyApplication, settings: Settings): Promise<v
 
 export const serveCommand: Command = {
   summary: 'Run the API and the dashboard',
-  usage: `Usage: weir serve
+  usage: `Usage: weir serve [--demo]
+
+  --demo                   Add sample tenants, plans, keys and calls, in a data folder of their own
 
 Settings come from the environment:
 
@@ -50,8 +58,9 @@ Settings come from the environment:
 The rest are in docs/settings.md.`,
 
   async run(args: string[], distDir: string): Promise<void> {
-    parseArgs({ args, options: {} });
-    const settings = readSettings(process.env, distDir);
+    const { demo } = parseArgs({ args, options: { demo: { type: 'boolean' } } }).values;
+    const given = readSettings(process.env, distDir);
+    const settings = demo ? demoSettings(given) : given;
     const app = await createApp(settings);
     // A terminal and npm may each send the signal, so a second one must not cut the drain short.
     const stopRequested = new Promise((resolve) =>
@@ -60,8 +69,7 @@ The rest are in docs/settings.md.`,
     try {
       app.get(Metrics).watchProcess();
       const url = await listen(app, settings);
-      const setupLink = await app.get(Links).setupLink(settings.env.WEIR_PUBLIC_URL ?? url);
-      const welcome = setupLink ? `\nCreate the first operator at ${setupLink}` : '';
+      const welcome = await (demo ? startDemo(app, url) : firstOperatorHint(app, url));
       console.log(`Weir is listening on ${url}${welcome}`);
       await stopRequested;
       await drain(app, settings);

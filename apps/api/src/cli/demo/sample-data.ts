@@ -1,0 +1,72 @@
+import type { AccessToken, Balance, IssuedKey, Key, Page, Plan, Tenant } from '@weir/contracts';
+import type { DemoApi } from './demo-api';
+import { PLANS, type SampleKey, TENANTS, TRY_ME } from './samples';
+
+const TOKEN_NAME = 'Demo traffic';
+
+export type Sender = SampleKey & { keyId: string };
+
+export interface SampleData {
+  senders: Sender[];
+  enforceToken: string;
+  trialSecret: string;
+}
+
+/** Brings a budget to its share, whatever earlier runs have used of it. */
+async function spend(api: DemoApi, keyId: string, share: number): Promise<void> {
+  const path = `/v1/keys/${keyId}`;
+  const { limits } = await api.send<Balance>('GET', `${path}/balance`);
+  const budget = limits.find(({ name, owner }) => name === 'monthly' && owner === 'key');
+  if (budget?.period !== 'month') return;
+  const amount = Math.floor(budget.quota * share) - budget.used!;
+  if (amount > 0) {
+    await api.send('POST', '/v1/charges', { keyId, cost: { [budget.meter]: amount } });
+  } else if (budget.remaining === 0 && share < 1) {
+    await api.send('POST', `${path}/reset`, { limitName: budget.name });
+    await spend(api, keyId, share);
+  }
+}
+
+/** Secrets are shown once, so each run replaces the last run's. */
+async function newEnforceToken(api: DemoApi): Promise<string> {
+  const path = '/v1/access-tokens';
+  const { items } = await api.send<Page<AccessToken>>('GET', `${path}?q=${TOKEN_NAME}`);
+  for (const { id } of items.filter(({ name }) => name === TOKEN_NAME)) {
+    await api.send('DELETE', `${path}/${id}`);
+  }
+  return (await api.send<{ secret: string }>('POST', path, { name: TOKEN_NAME, role: 'enforce' }))
+    .secret;
+}
+
+/** Makes whichever samples are missing, and leaves the others as they were edited. */
+export async function createSampleData(api: DemoApi): Promise<SampleData> {
+  const planIds = new Map<string, string>();
+  for (const [name, limits] of Object.entries(PLANS)) {
+    planIds.set(name, (await api.ensure<Plan>('/v1/plans', { name, limits })).id);
+  }
+
+  const senders: Sender[] = [];
+  let tenantId: string | undefined;
+  for (const tenant of TENANTS) {
+    tenantId = (await api.ensure<Tenant>('/v1/tenants', tenant.fields)).id;
+    for (const sample of tenant.keys) {
+      const fields = {
+        tenantId,
+        name: sample.name,
+        planId: planIds.get(sample.plan),
+        ...sample.fields,
+      };
+      const key = await api.ensure<Key>('/v1/keys', fields);
+      if (sample.spentShare && key.status === 'active') await spend(api, key.id, sample.spentShare);
+      senders.push({ ...sample, keyId: key.id });
+    }
+  }
+
+  const trial = await api.ensure<Key & { secret?: string }>('/v1/keys', { tenantId, ...TRY_ME });
+  const trialSecret =
+    trial.secret ?? (await api.send<IssuedKey>('POST', `/v1/keys/${trial.id}/rotate`, {})).secret;
+  if (trial.limits.some(({ name, kind }) => name === 'rate' && kind === 'bucket')) {
+    await api.send('POST', `/v1/keys/${trial.id}/reset`, { limitName: 'rate' });
+  }
+  return { senders, enforceToken: await newEnforceToken(api), trialSecret };
+}

@@ -1,0 +1,100 @@
+import type { CheckRequest, LimitInput } from '@weir/contracts';
+
+const rate = (capacity: number, refill: number, intervalMs: number = 1000): LimitInput => ({
+  name: 'rate',
+  kind: 'bucket',
+  capacity,
+  refill,
+  intervalMs,
+});
+
+const monthly = (amount: number, meter: string = 'permits'): LimitInput => ({
+  name: 'monthly',
+  kind: 'budget',
+  amount,
+  period: 'month',
+  meter,
+});
+
+export const PLANS = {
+  Free: [rate(10, 1), monthly(100_000)],
+  Pro: [rate(60, 10), monthly(5_000_000), { ...rate(30, 6), name: 'trial-rate', mode: 'shadow' }],
+  Assistant: [
+    rate(20, 120, 60_000),
+    { ...rate(60_000, 60_000, 60_000), name: 'tokens', meter: 'tokens' },
+    monthly(200_000_000, 'tokens'),
+  ],
+} satisfies Record<string, LimitInput[]>;
+
+export interface SampleKey {
+  name: string;
+  plan: keyof typeof PLANS;
+  fields?: { limits?: LimitInput[]; scopes?: string[]; status?: 'disabled' };
+  /** Its `monthly` budget starts this full. */
+  spentShare?: number;
+  /** Calls a second, on average, this many seconds into the demo. */
+  pace(second: number): number;
+  call?(): Pick<CheckRequest, 'cost' | 'scope'>;
+}
+
+export interface SampleTenant {
+  fields: { name: string; timeZone: string; billingDay?: number; limits?: LimitInput[] };
+  keys: SampleKey[];
+}
+
+const wave = (second: number, periodSeconds: number): number =>
+  1 + 0.7 * Math.sin((2 * Math.PI * second) / periodSeconds);
+
+export const TENANTS: SampleTenant[] = [
+  {
+    fields: { name: 'Storefront', timeZone: 'America/New_York', limits: [monthly(10_000_000)] },
+    keys: [
+      { name: 'Web shop', plan: 'Pro', pace: (second) => 6 * wave(second, 420) },
+      { name: 'Mobile app', plan: 'Pro', pace: (second) => 3 * wave(second, 170) },
+      { name: 'Catalogue sync', plan: 'Pro', pace: (second) => (second % 140 < 8 ? 45 : 0) },
+      { name: 'Retired kiosk', plan: 'Free', fields: { status: 'disabled' }, pace: () => 0.2 },
+    ],
+  },
+  {
+    fields: { name: 'Search team', timeZone: 'Europe/Berlin', billingDay: 15 },
+    keys: [
+      { name: 'Crawler', plan: 'Free', pace: (second) => (second % 75 < 20 ? 5 : 0.5) },
+      {
+        name: 'Autocomplete',
+        plan: 'Free',
+        fields: { limits: [monthly(5000)] },
+        spentShare: 0.88,
+        pace: () => 0.7,
+      },
+      {
+        name: 'Index reader',
+        plan: 'Pro',
+        fields: { scopes: ['read'] },
+        pace: () => 2,
+        call: () => ({ scope: Math.random() < 0.1 ? 'write' : 'read' }),
+      },
+    ],
+  },
+  {
+    fields: { name: 'Support desk', timeZone: 'Asia/Kolkata' },
+    keys: [
+      {
+        name: 'Chat assistant',
+        plan: 'Assistant',
+        spentShare: 0.62,
+        pace: (second) => wave(second, 300),
+        call: () => ({ cost: { tokens: 200 + Math.floor(Math.random() * 1400) } }),
+      },
+      {
+        name: 'Trial account',
+        plan: 'Free',
+        fields: { limits: [monthly(1000)] },
+        spentShare: 1,
+        pace: () => 0.5,
+      },
+    ],
+  },
+];
+
+/** The key of the printed command: small enough to exhaust by hand. */
+export const TRY_ME = { name: 'Try me', limits: [rate(3, 1, 10_000)] };
