@@ -1,0 +1,44 @@
+import { ADMIN_TOKEN } from '../../testing/stores';
+
+export type Call = string | [path: string, body: object];
+
+export async function send(url: string, call: Call): Promise<string> {
+  const [path, body] = typeof call === 'string' ? [call] : call;
+  const response = await fetch(url + path, {
+    method: body ? 'POST' : 'GET',
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': 'application/json' },
+    body: body && JSON.stringify(body),
+  });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
+  return text;
+}
+
+export async function timeMs(work: () => Promise<unknown>): Promise<number> {
+  const startedMs = performance.now();
+  await work();
+  return performance.now() - startedMs;
+}
+
+export function quantile(samples: number[], share: number): number {
+  const sorted = [...samples].sort((one, other) => one - other);
+  return sorted[Math.min(sorted.length - 1, Math.floor(share * sorted.length))]!;
+}
+
+/** Sends one call after another until `work` ends, and answers how long each took. */
+export async function latenciesDuring(
+  url: string,
+  call: Call,
+  work: Promise<unknown>,
+): Promise<number[]> {
+  let working = true;
+  const latencies: number[] = [];
+  const probe = async (): Promise<void> => {
+    while (working) {
+      latencies.push(await timeMs(() => send(url, call)));
+      await new Promise((resolve) => setTimeout(resolve, 5));
+    }
+  };
+  await Promise.all([probe(), work.finally(() => (working = false))]);
+  return latencies;
+}
