@@ -26,3 +26,13 @@ export const nodeBundle = {
   outExtension: { '.js': '.mjs' },
   plugins: [swc],
 };
+
+export const apiBundle = {
+  ...nodeBundle,
+  entryPoints: {
+    weir: 'apps/api/src/cli/main.ts',
+    'embedded-postgres.worker': 'apps/api/src/platform/embedded-postgres.worker.ts',
+    'key-file.worker': 'apps/api/src/keys/import/key-file.worker.ts',
+  },
+  outdir: 'dist',
+};

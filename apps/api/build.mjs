@@ -1,18 +1,10 @@
 import { build } from 'esbuild';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { nodeBundle } from '../../tools/bundle.mjs';
+import { apiBundle } from '../../tools/bundle.mjs';
 import { root } from '../../tools/run-program.mjs';
 
-await build({
-  ...nodeBundle,
-  entryPoints: {
-    weir: 'apps/api/src/cli/main.ts',
-    'embedded-postgres.worker': 'apps/api/src/platform/embedded-postgres.worker.ts',
-    'key-file.worker': 'apps/api/src/keys/import/key-file.worker.ts',
-  },
-  outdir: 'dist',
-});
+await build(apiBundle);
 
 const migrations = path.join(root, 'dist/migrations');
 await fs.rm(migrations, { recursive: true, force: true });

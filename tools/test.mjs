@@ -1,0 +1,35 @@
+// Installs, builds and runs every test. Arguments go to jest.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { runProgram } from './run-program.mjs';
+import { install } from './set-up.mjs';
+import { findProgram, PROGRAMS } from './testing/programs.mjs';
+
+const missingPrograms = () => Object.keys(PROGRAMS).filter((name) => !findProgram(name));
+const packagesFor = (names) => names.map((name) => PROGRAMS[name].debian);
+
+function installPrograms(names) {
+  console.log(`Installing Debian packages for the tests: ${packagesFor(names).join(', ')}`);
+  const env = { DEBIAN_FRONTEND: 'noninteractive' };
+  runProgram('apt-get', ['update', '-qq'], env);
+  runProgram('apt-get', ['install', '-qq', '--no-install-recommends', ...packagesFor(names)], env);
+}
+
+function reportSkipped(names) {
+  console.error(`\nTests that need ${names.join(', ')} were skipped. On Debian, get them with:`);
+  console.error(`  sudo apt-get install ${packagesFor(names).join(' ')}`);
+  if (process.env.CI === 'true') process.exitCode = 1;
+}
+
+const isRootOnDebian = process.getuid?.() === 0 && fs.existsSync('/etc/debian_version');
+if (isRootOnDebian && missingPrograms().length > 0) installPrograms(missingPrograms());
+install();
+runProgram(process.execPath, ['tools/build.mjs']);
+
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-tests-'));
+process.once('exit', () => {
+  fs.rmSync(scratch, { recursive: true, force: true });
+  if (missingPrograms().length > 0) reportSkipped(missingPrograms());
+});
+runProgram('jest', process.argv.slice(2), { TEST_SCRATCH_DIR: scratch });
