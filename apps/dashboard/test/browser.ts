@@ -1,0 +1,118 @@
+import { AxeBuilder } from '@axe-core/playwright';
+import { findProgram } from '@weir/testing/programs.mjs';
+import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
+
+export const PASSWORD = 'a password for tests';
+
+export function launchBrowser() {
+  return chromium.launch({
+    executablePath: findProgram('chromium'),
+    args: [
+      '--disable-gpu',
+      '--disable-quic',
+      '--no-first-run',
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--disable-sync',
+    ],
+  });
+}
+
+export type Visitor = Awaited<ReturnType<typeof newVisitor>>;
+
+/** One person's browser, which collects every console error and every URL that it requests. */
+export async function newVisitor(browser: Browser, baseURL: string) {
+  const context = await browser.newContext({
+    baseURL,
+    viewport: { width: 1360, height: 900 },
+    timezoneId: 'Europe/Berlin',
+    reducedMotion: 'reduce',
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
+  context.setDefaultTimeout(20_000);
+  const page = await context.newPage();
+  const errors: string[] = [];
+  const requested: string[] = [];
+  page.on('console', (message) => {
+    if (message.type() === 'error') errors.push(`${message.text()} at ${message.location().url}`);
+  });
+  page.on('pageerror', (error) => errors.push(String(error)));
+  page.on('request', (request) => requested.push(request.url()));
+  page.on('dialog', (dialog) => dialog.accept());
+
+  const dialog = page.getByRole('dialog').first();
+  /** The open dialog if there is one, since that is all that a person can reach. */
+  const front = async () => ((await dialog.count()) > 0 ? dialog : page);
+
+  return {
+    page,
+    dialog,
+    requested,
+    /** The errors since the last call. */
+    takeErrors: () => errors.splice(0),
+    card: (name: string) => page.getByRole('region', { name, exact: true }),
+    button: (name: string) => page.getByRole('button', { name, exact: true }),
+    async press(name: string) {
+      await (await front()).getByRole('button', { name, exact: true }).click();
+    },
+    /** Presses a dialog's button, and waits until that dialog has gone. */
+    async confirm(name: string) {
+      const button = dialog.getByRole('button', { name, exact: true });
+      await button.click();
+      await button.waitFor({ state: 'detached' });
+    },
+    async fill(fields: Record<string, string>, within?: Locator) {
+      const scope = within ?? (await front());
+      for (const [label, value] of Object.entries(fields)) {
+        await scope.getByLabel(label, { exact: true }).fill(value);
+      }
+    },
+    async pick(label: string, option: string) {
+      await (await front()).getByRole('combobox', { name: label, exact: true }).click();
+      await page.getByRole('listbox').getByRole('option', { name: option, exact: true }).click();
+    },
+    async choose(menu: string, item: string) {
+      await page.getByRole('button', { name: menu }).click();
+      await page.getByRole('menuitem', { name: item, exact: true }).click();
+    },
+    async goTo(section: string) {
+      await page.getByRole('navigation').getByRole('link', { name: section }).click();
+      await page.getByRole('heading', { level: 1, name: section, exact: true }).waitFor();
+    },
+    /** Copies with a dialog's button, and answers what reached the clipboard. */
+    async copy(name: string) {
+      const button = dialog.getByRole('button', { name });
+      await button.click();
+      await button.locator('.lucide-check').waitFor();
+      return page.evaluate(() => navigator.clipboard.readText());
+    },
+  };
+}
+
+/** Waits until the text is shown. A failure tells what is shown instead. */
+export async function expectText(where: Locator, text: string | RegExp) {
+  try {
+    await where.filter({ hasText: text }).first().waitFor();
+  } catch {
+    throw new Error(`Expected ${text} in ${where}, which has: ${await where.allTextContents()}`);
+  }
+}
+
+export async function expectAccessible(page: Page) {
+  await page.getByRole('status', { name: 'Loading' }).first().waitFor({ state: 'detached' });
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ['violations'] })
+    .analyze();
+  const findings = violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+  expect(findings).toEqual([]);
+}
+
+/** Chromium logs every refused request as an error, also those that a test provokes. */
+export function expectOnlyRefusals(visitor: Visitor, status: number) {
+  const errors = visitor.takeErrors();
+  expect(errors).not.toEqual([]);
+  expect(errors.filter((error) => !error.includes(`status of ${status}`))).toEqual([]);
+}

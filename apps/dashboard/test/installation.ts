@@ -1,0 +1,70 @@
+import { startWeirProcess } from '@weir/testing/weir-process';
+import { launchBrowser, newVisitor, PASSWORD } from './browser';
+
+export type Installation = Awaited<ReturnType<typeof startInstallation>>;
+export type Customer = Awaited<ReturnType<Installation['addCustomer']>>;
+
+const RATE = { name: 'rate', kind: 'bucket', capacity: 9, refill: 1, intervalMs: 3_600_000 };
+const MONTHLY = { name: 'monthly', kind: 'budget', amount: 10, period: 'month' };
+const TOKENS = {
+  name: 'tokens',
+  kind: 'budget',
+  meter: 'tokens',
+  amount: 100_000,
+  period: 'month',
+};
+
+/** A running Weir and a browser, with ways to give it customers and operators. */
+export async function startInstallation() {
+  const [weir, browser] = await Promise.all([
+    startWeirProcess({ env: { WEIR_WEBHOOKS_ALLOW_PRIVATE: 'true' } }),
+    launchBrowser(),
+  ]);
+  const { api } = weir;
+
+  return {
+    api,
+    url: weir.url,
+    stop: () => Promise.all([browser.close(), weir.stop()]),
+    newVisitor: () => newVisitor(browser, weir.url),
+
+    /** A tenant whose key has had 8 calls allowed, of 100 tokens each, 1 held and 3 refused. */
+    async addCustomer(name: string) {
+      const tenant = await api.create('/v1/tenants', {
+        name,
+        timeZone: 'Asia/Kolkata',
+        limits: [TOKENS],
+      });
+      const owned = { tenantId: tenant.id };
+      const plan = await api.create('/v1/plans', {
+        ...owned,
+        name: `${name} plan`,
+        limits: [RATE],
+      });
+      const key = await api.create('/v1/keys', {
+        ...owned,
+        name: `${name} key`,
+        planId: plan.id,
+        limits: [MONTHLY],
+      });
+      await api
+        .post('/v1/reservations', { keyId: key.id, cost: { tokens: 5000 }, ttlMs: 3_600_000 })
+        .expect(200);
+      const checks = Array(11).fill({ keyId: key.id, cost: { tokens: 100 } });
+      await api.post('/v1/check/batch', { checks }).expect(200);
+      return { tenant, plan, key };
+    },
+
+    /** Invites an operator, who accepts in a browser of their own. */
+    async signIn(operator: { name: string; role: string; tenantId?: string }) {
+      const email = `${operator.name.toLowerCase().replaceAll(' ', '-')}@example.com`;
+      const { link } = await api.create('/v1/operators', { ...operator, email });
+      const visitor = await newVisitor(browser, weir.url);
+      await visitor.page.goto(link);
+      await visitor.fill({ Password: PASSWORD });
+      await visitor.press('Accept invitation');
+      await visitor.page.getByRole('heading', { name: 'Overview' }).waitFor();
+      return visitor;
+    },
+  };
+}

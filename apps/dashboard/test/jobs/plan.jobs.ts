@@ -1,0 +1,51 @@
+import { expectOnlyRefusals, expectText } from '../browser';
+import type { Scene } from '../jobs.spec';
+
+export function planJobs(scene: Scene) {
+  const path = () => `/v1/plans/${scene.customer.plan.id}`;
+  const savedLimits = async () => (await scene.installation.api.get(path())).body.limits;
+
+  test('saves a change as a shadow, enforces it, compares and rolls back', async () => {
+    const { visitor, customer } = scene;
+    await visitor.page.goto(`/plans/detail/?id=${customer.plan.id}`);
+    await visitor.fill({ Capacity: '4' });
+    await visitor.press('Preview and save');
+    await visitor.confirm('Save as shadow');
+    expect(await savedLimits()).toMatchObject([
+      { name: 'rate', capacity: 9, mode: 'enforce' },
+      { name: 'rate-trial', capacity: 4, mode: 'shadow' },
+    ]);
+
+    await visitor.press('Enforce rate-trial');
+    await visitor.confirm('Save and enforce');
+    expect(await savedLimits()).toMatchObject([{ name: 'rate', capacity: 4, mode: 'enforce' }]);
+
+    await expectText(visitor.card('Versions'), 'Version 3');
+    await visitor.choose('Actions for version 1', 'Compare');
+    await expectText(visitor.dialog, /Bursts of 9.*Bursts of 4/);
+    await visitor.confirm('Close');
+    await visitor.choose('Actions for version 1', 'Roll back to this');
+    await visitor.confirm('Save and enforce');
+    expect(await savedLimits()).toEqual(customer.plan.limits);
+    await expectText(visitor.page.getByRole('group', { name: 'Rate limit rate' }), 'Bursts of 9');
+  });
+
+  test("does not overwrite another operator's change", async () => {
+    const { visitor, customer, installation } = scene;
+    await visitor.fill({ Capacity: '20' });
+    await visitor.press('Preview and save');
+    await expectText(visitor.dialog, 'Refused after');
+    await installation.api
+      .patch(path(), { limits: [{ ...customer.plan.limits[0], capacity: 30 }] })
+      .expect(200);
+
+    await visitor.press('Save and enforce');
+    await expectText(visitor.dialog, /Someone saved version 5.*Bursts of 30/);
+    expectOnlyRefusals(visitor, 409);
+    expect(await savedLimits()).toMatchObject([{ capacity: 30 }]);
+
+    await visitor.press('Compare mine with theirs');
+    await visitor.confirm('Save and enforce');
+    expect(await savedLimits()).toMatchObject([{ capacity: 20 }]);
+  });
+}
