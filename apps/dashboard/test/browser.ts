@@ -1,6 +1,7 @@
 import { AxeBuilder } from '@axe-core/playwright';
-import { findProgram } from '@weir/testing/programs.mjs';
+
 import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
+import { findProgram } from '../../../tools/testing/programs.mjs';
 
 export const PASSWORD = 'a password for tests';
 

@@ -1,20 +1,13 @@
 'use client';
 
 import { useMutation } from '@tanstack/react-query';
-import { routes, type SingleSignOnError } from '@weir/contracts';
+import { routes, SINGLE_SIGN_ON_ERRORS, type SingleSignOnError } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
 import { useRead } from '../api/api.hooks';
 import { useUrlState } from '../filters/url-state';
 import { Button, ErrorNotice, Form, Notice, TextField, useFields } from '../ui';
 import { Doorway } from './doorway';
-
-const SINGLE_SIGN_ON_ERRORS: Record<SingleSignOnError, string> = {
-  not_configured: 'Single sign-on is not set up on this installation.',
-  not_invited: 'No operator has that email address. Ask an admin for an invitation.',
-  unverified_email: 'Your identity provider has not verified your email address.',
-  failed: "Single sign-on failed. Try again, or look in Weir's log for the reason.",
-};
 
 function describeFailure(code: string): string {
   const known = Object.hasOwn(SINGLE_SIGN_ON_ERRORS, code);

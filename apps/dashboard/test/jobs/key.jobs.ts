@@ -38,13 +38,11 @@ export function keyJobs(scene: Scene) {
     const { visitor, customer } = scene;
     const secret = `legacy-${customer.tenant.id}`;
     const upload = (text: string) =>
-      visitor.dialog
-        .getByLabel('File')
-        .setInputFiles({
-          name: 'keys.csv',
-          mimeType: 'application/vnd.ms-excel',
-          buffer: Buffer.from(text),
-        });
+      visitor.dialog.getByLabel('File').setInputFiles({
+        name: 'keys.csv',
+        mimeType: 'application/vnd.ms-excel',
+        buffer: Buffer.from(text),
+      });
     await visitor
       .card('Details')
       .getByRole('link', { name: customer.tenant.name, exact: true })
