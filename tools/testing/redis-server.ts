@@ -1,3 +1,4 @@
+import { Redis } from 'ioredis';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -10,7 +11,10 @@ export type RedisServer = Awaited<ReturnType<typeof startRedis>>;
  * A throw-away Redis on a free loopback port, which saves only when told to.
  * `config` gives further lines of redis.conf.
  */
-export async function startRedis(config: (port: number) => string[] = () => []) {
+export async function startRedis(
+  config: (port: number) => string[] = () => [],
+  args: string[] = [],
+) {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-redis-'));
   const port = await freePort();
   const configFile = path.join(dir, 'redis.conf');
@@ -24,12 +28,23 @@ export async function startRedis(config: (port: number) => string[] = () => []) 
     url: `redis://127.0.0.1:${port}`,
     pid: () => child.pid,
     async start() {
-      child = startChild(findProgram('redis'), [configFile]);
-      await child.printed(/Ready to accept connections/);
+      child = startChild(findProgram('redis'), [configFile, ...args]);
+      await child.printed(/Ready to accept connections|\+monitor/);
+    },
+    /** Sends one command, on a connection of its own. */
+    send(command: string, ...args: (string | number)[]) {
+      const client = new Redis(port, '127.0.0.1');
+      return client.call(command, ...args).finally(() => client.disconnect());
     },
     signal: (signal: NodeJS.Signals) => child.signal(signal),
     /** A crash. `start` brings it back with whatever it had saved. */
     kill: () => child.stop('SIGKILL'),
+    /** Crashes and comes back with nothing. */
+    async restartEmpty() {
+      await server.kill();
+      fs.rmSync(path.join(dir, 'dump.rdb'), { force: true });
+      await server.start();
+    },
     async destroy() {
       await server.kill();
       fs.rmSync(dir, { recursive: true, force: true });

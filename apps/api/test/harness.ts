@@ -30,6 +30,9 @@ export class ManualClock extends Clock {
 
 export type Weir = Awaited<ReturnType<typeof startWeir>>;
 
+/** For faults that depend on deadlines passing. */
+export const REAL_TIME = new Clock() as ManualClock;
+
 /** Weir in this process, on a manual clock. Pass another's `stores` and `clock` to join it. */
 export async function startWeir(options: { stores?: Env; env?: Env; clock?: ManualClock } = {}) {
   const stores = options.stores ?? (await freshStores());

@@ -26,7 +26,7 @@ const SHUTDOWN_PATIENCE_MS = 10_000;
 @Injectable()
 export class UsageWriter implements OnApplicationBootstrap, OnApplicationShutdown {
   private readonly completeThroughMs = new Map<string, number>();
-  private readonly tendAll = coalesced(() => this.tendShards());
+  private readonly tenders = new Map<string, () => Promise<void>>();
 
   constructor(
     @Inject(ENGINE) private readonly engine: Engine,
@@ -46,7 +46,7 @@ export class UsageWriter implements OnApplicationBootstrap, OnApplicationShutdow
     const longestMs = this.settings.embedded ? MIN_PAUSE_MS : MAX_PAUSE_MS;
     const pauseMs = (lastRunMs: number): number =>
       Math.min(longestMs, Math.max(MIN_PAUSE_MS, 10 * lastRunMs));
-    this.chores.repeat('Writing usage', pauseMs, this.tendAll);
+    this.chores.repeat('Writing usage', pauseMs, () => this.tendAll());
     this.chores.repeat('Expiring records', 1000, () => this.sweep());
   }
 
@@ -64,6 +64,16 @@ export class UsageWriter implements OnApplicationBootstrap, OnApplicationShutdow
     return new Date(this.oldestCompleteMs());
   }
 
+  /** Does whatever a shard needs now, a recovery included. */
+  tend(shard: string): Promise<void> {
+    if (!this.tenders.has(shard))
+      this.tenders.set(
+        shard,
+        coalesced(() => this.bringInStep(shard)),
+      );
+    return this.tenders.get(shard)!();
+  }
+
   /** Sets the journal's lag, for a reading of the metrics. */
   measureLag(): void {
     this.metrics.journalLag.set(Math.max(0, this.engine.nowMs() - this.oldestCompleteMs()) / 1000);
@@ -74,12 +84,12 @@ export class UsageWriter implements OnApplicationBootstrap, OnApplicationShutdow
   }
 
   /** One shard that is away does not hold up the others. */
-  private async tendShards(): Promise<void> {
+  private async tendAll(): Promise<void> {
     const results = await Promise.allSettled(this.engine.shards.map((shard) => this.tend(shard)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
-  private async tend(shard: string): Promise<void> {
+  private async bringInStep(shard: string): Promise<void> {
     let head: ShardStatus;
     try {
       head = await this.engine.status(shard);

@@ -3,7 +3,7 @@ import type { Engine } from '@weir/engine';
 import { Directory } from '../directory/directory.service';
 import type { Reference } from '../directory/lookup-query';
 import { isFresh, type Perishable } from '../directory/subject';
-import { Recovery } from '../ledger/recovery.service';
+import { UsageWriter } from '../ledger/usage-writer.service';
 import { ENGINE } from '../platform/engine';
 import { ProblemError } from '../platform/problem';
 import { Settings } from '../platform/settings';
@@ -29,7 +29,7 @@ export class Metering {
   constructor(
     @Inject(ENGINE) private readonly engine: Engine,
     private readonly directory: Directory,
-    private readonly recovery: Recovery,
+    private readonly usageWriter: UsageWriter,
     private readonly fallback: Fallback,
     private readonly settings: Settings,
   ) {}
@@ -147,6 +147,6 @@ export class Metering {
   }
 
   private recovers(shard: string): Promise<boolean> {
-    return succeedsWithin(this.settings.env.WEIR_REDIS_TIMEOUT_MS, this.recovery.recover(shard));
+    return succeedsWithin(this.settings.env.WEIR_REDIS_TIMEOUT_MS, this.usageWriter.tend(shard));
   }
 }

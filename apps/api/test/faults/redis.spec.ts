@@ -1,0 +1,211 @@
+import { describeWith } from '@weir/testing/describe-with';
+import { bucket, budget } from '@weir/testing/limits';
+import { type RedisServer, startRedis } from '@weir/testing/redis-server';
+import { freshStores } from '@weir/testing/stores';
+import { startProxy, type TcpProxy } from '@weir/testing/tcp-proxy';
+import { until } from '@weir/testing/until';
+import { balanceOf, decided, settlesAt, totalsOf } from '../accounts';
+import { REAL_TIME, startWeir, type Weir } from '../harness';
+
+describeWith('postgres', 'redis')('when Redis fails', () => {
+  let redis: RedisServer;
+  let proxy: TcpProxy;
+  let weir: Weir;
+  let other: Weir;
+
+  beforeAll(async () => {
+    redis = await startRedis();
+    proxy = await startProxy(redis.port);
+    const stores = { ...(await freshStores()), REDIS_URL: redis.url };
+    const env = { WEIR_REDIS_TIMEOUT_MS: '700' };
+    weir = await startWeir({
+      stores,
+      clock: REAL_TIME,
+      env: { ...env, REDIS_URL: proxy.urlFor(redis.url) },
+    });
+    other = await startWeir({ stores, clock: REAL_TIME, env });
+  });
+  afterAll(async () => {
+    await Promise.all([weir.stop(), other.stop()]);
+    proxy.close();
+    await redis.destroy();
+  });
+
+  /** A key with 100 to spend, known to both processes. */
+  async function warmKey(tenant = {}) {
+    const key = await weir.api.createKey(
+      { limits: [budget(100, 'lifetime'), bucket(1000, 10, 86_400_000)] },
+      tenant,
+    );
+    for (const { api } of [weir, other]) await decided(api, { key: key.secret, cost: 0 });
+    return key;
+  }
+  const check = (key, fields = {}) => weir.api.post('/v1/check', { key: key.secret, ...fields });
+
+  /** From the first decision on, loses Redis's replies. */
+  function loseReplies(verdict: 'cut' | 'drop', times = Infinity) {
+    let losing = false;
+    proxy.onReply = (bytes) => {
+      losing = (losing && verdict === 'drop') || (bytes.includes('decided') && times-- > 0);
+      return losing ? verdict : 'pass';
+    };
+  }
+
+  it('decides as usual after SCRIPT FLUSH', async () => {
+    const key = await warmKey();
+    await redis.send('script', 'flush');
+    await check(key).expect(200);
+  });
+
+  it('charges once when a reply and its connection are lost', async () => {
+    const key = await warmKey();
+    loseReplies('cut', 1);
+    await check(key, { cost: 10, idempotencyKey: 'a' }).expect(200);
+    await check(key, { cost: 10, idempotencyKey: 'a' }).expect(200);
+    await settlesAt(weir.api, key, 10);
+  });
+
+  it('takes back what it decided for callers who were told unavailable', async () => {
+    const key = await warmKey();
+    for (const path of ['/v1/check', '/v1/charges', '/v1/reservations']) {
+      loseReplies('drop');
+      const ttlMs = path === '/v1/reservations' ? 60_000 : undefined;
+      await weir.api.post(path, { key: key.secret, cost: 10, ttlMs }).expect(503);
+      expect((await balanceOf(other.api, key)).remaining).toBe(90);
+      proxy.heal();
+      await balanceOf(weir.api, key);
+    }
+    const { body } = await weir.api.get(`/v1/keys/${key.id}/balance`);
+    expect(body.limits.map(({ remaining }) => remaining)).toEqual([100, 1000]);
+    expect(await totalsOf(weir.api, key)).toMatchObject({ allowed: 2, rejected: 0 });
+    await settlesAt(weir.api, key, 0);
+  });
+
+  it('keeps an unanswered charge that a retry elsewhere was given', async () => {
+    const key = await warmKey();
+    const call = { key: key.secret, cost: 10, idempotencyKey: 'a' };
+    loseReplies('drop');
+    await weir.api.post('/v1/check', call).expect(503);
+    await other.api.post('/v1/check', call).expect(200);
+    proxy.heal();
+    await settlesAt(weir.api, key, 10);
+  });
+
+  it('answers unavailable while Redis is stopped, and charges none of it afterwards', async () => {
+    const key = await warmKey();
+    redis.signal('SIGSTOP');
+    for (let call = 0; call < 5; call++) {
+      expect((await check(key, { cost: 10 }).expect(503)).body).toMatchObject({
+        allowed: false,
+        code: 'unavailable',
+      });
+    }
+    expect((await weir.api.get('/readyz').expect(503)).body.detail).toBe('Failing: redis.');
+    redis.signal('SIGCONT');
+    await decided(weir.api, { key: key.secret });
+    await settlesAt(weir.api, key, 1);
+  });
+
+  it.each([
+    ['restarts from an old snapshot', () => redis.kill().then(redis.start)],
+    ['restarts empty', () => redis.restartEmpty()],
+    ['is flushed', () => redis.send('flushall')],
+  ])('keeps a spent budget spent when Redis %s', async (_name, fail) => {
+    const key = await warmKey();
+    await check(key, { cost: 40 }).expect(200);
+    await redis.send('save');
+    await weir.api
+      .post(`/v1/keys/${key.id}/grants`, { limitName: 'allowance', amount: 5, idempotencyKey: 'a' })
+      .expect(200);
+    await check(key, { cost: 65 }).expect(200);
+    await settlesAt(weir.api, key, 105);
+
+    await fail();
+    expect((await decided(other.api, { key: key.secret })).code).toBe('budget_exhausted');
+    expect(await balanceOf(weir.api, key)).toMatchObject({ used: 105, granted: 5 });
+  });
+
+  it('loses no charge that only Redis and one process had', async () => {
+    const key = await warmKey();
+    // The entry is gone before any usage writer has read it.
+    proxy.onRequest = (bytes) => (/xrange/i.test(String(bytes)) ? 'cut' : 'pass');
+    await other.stop();
+    await decided(weir.api, { key: key.secret, cost: 70 });
+    await redis.send('flushall');
+    proxy.heal();
+    other = await startWeir({
+      stores: weir.stores,
+      clock: REAL_TIME,
+      env: { WEIR_REDIS_TIMEOUT_MS: '700' },
+    });
+    await settlesAt(other.api, key, 70);
+  });
+
+  it('settles a reservation that Redis has lost, once', async () => {
+    const key = await warmKey();
+    const { body } = await weir.api.post('/v1/reservations', {
+      key: key.secret,
+      cost: 30,
+      ttlMs: 60_000,
+    });
+    await redis.send('flushall');
+    await balanceOf(other.api, key);
+    for (const { api } of [other, weir])
+      await api.post(`/v1/reservations/${body.reservationId}/settle`, { cost: 20 }).expect(200);
+    await settlesAt(weir.api, key, 20);
+  });
+
+  it('charges nothing while memory is full, and resumes by itself', async () => {
+    const key = await warmKey();
+    await redis.send('config', 'set', 'maxmemory', 1);
+    await check(key, { cost: 10 }).expect(503);
+    await redis.send('config', 'set', 'maxmemory', 0);
+    await decided(weir.api, { key: key.secret });
+    await settlesAt(weir.api, key, 1);
+  });
+
+  it('answers a change with 202 while Redis is away, and obeys it after', async () => {
+    const key = await warmKey();
+    await redis.send('save');
+    await redis.kill();
+    await weir.api.post(`/v1/keys/${key.id}/revoke`).expect(202);
+    await weir.api
+      .post(`/v1/keys/${key.id}/grants`, { limitName: 'allowance', amount: 5, idempotencyKey: 'a' })
+      .expect(202);
+    await redis.start();
+    expect((await decided(other.api, { key: key.secret })).code).toBe('key_revoked');
+    expect((await balanceOf(other.api, key)).granted).toBe(5);
+  });
+
+  it("enforces a local tenant's limits from memory, and charges that afterwards", async () => {
+    const key = await warmKey({ onOutage: 'local' });
+    await check(key, { cost: 30 }).expect(200);
+    await settlesAt(weir.api, key, 30);
+
+    redis.signal('SIGSTOP');
+    expect((await check(key, { cost: 60 }).expect(200)).body.degraded).toBe(true);
+    expect((await check(key, { cost: 11 }).expect(429)).body.degraded).toBe(true);
+    redis.signal('SIGCONT');
+
+    const after = await decided(weir.api, { key: key.secret, cost: 0 });
+    expect(after.limits.map(({ remaining }) => remaining)).toEqual([10, 910]);
+    await settlesAt(other.api, key, 90);
+    expect((await totalsOf(weir.api, key)).degraded).toBeGreaterThanOrEqual(2);
+  });
+
+  it('trims the journal, and counts what happened in its metrics', async () => {
+    const [journal] = await redis.send('keys', 'weir:v1:*:journal');
+    await until(async () => (await redis.send('xlen', journal)) === 0);
+    const metrics = (await weir.api.get('/metrics').expect(200)).text;
+    expect(metrics).toMatch(/^weir_decisions_total\{code="unavailable"\} [1-9]/m);
+    for (const name of [
+      'decision_duration_seconds_count',
+      'batch_size_count',
+      'degraded_decisions_total',
+    ]) {
+      expect(metrics).toMatch(new RegExp(`^weir_${name} [1-9]`, 'm'));
+    }
+    expect(metrics).toMatch(/^weir_journal_lag_seconds \d/m);
+    expect(metrics).toMatch(/^weir_recoveries_total \d/m);
+  });
+});

@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ADMIN_TOKEN } from '../testing/stores';
+import type { Deployment } from './deployment';
+import type { Fault } from './faults';
+
+/** A key, and what its callers have been told. */
+export interface Account {
+  id: string;
+  secret: string;
+  /** Its lifetime budget. */
+  amount: number;
+  allowed: number;
+  rejected: number;
+  cost: number;
+  degraded: boolean;
+}
+
+const CALLERS = 8;
+const MAX_RETRIES = 50;
+const PAUSE_MS = 4;
+
+/** Concurrent callers, who write down every answer. */
+export class Callers {
+  accounts: Account[] = [];
+  /** The fault under way, or the last one. */
+  fault?: Fault;
+  readonly seen = { calls: 0, unavailable: 0, degraded: 0, failed: 0, slowestUnavailableMs: 0 };
+  readonly overAdmitted = { inRecovery: 0, whileDegraded: 0, otherwise: 0 };
+  /** When the latest call began that each process decided on Redis. */
+  readonly decidedSince = new Map<string, number>();
+  private running = true;
+  private readonly loops: Promise<void>[];
+
+  constructor(
+    private readonly deployment: Deployment,
+    private readonly random: (below: number) => number,
+  ) {
+    this.loops = Array.from({ length: CALLERS }, async () => {
+      while (this.running) {
+        if (this.accounts.length > 0) await this.call(this.accounts[random(this.accounts.length)]);
+        await sleep(PAUSE_MS);
+      }
+    });
+  }
+
+  async stop() {
+    this.running = false;
+    await Promise.all(this.loops);
+  }
+
+  private async call(account: Account) {
+    const cost = 1 + this.random(5);
+    const idempotencyKey = this.fault?.dropsCalls || this.random(2) ? randomUUID() : undefined;
+    const body = JSON.stringify({ key: account.secret, cost, idempotencyKey });
+    this.seen.calls += 1;
+
+    for (let retries = 0; retries <= MAX_RETRIES; retries++) {
+      const { serving } = this.deployment;
+      const { url } = serving[this.random(serving.length)];
+      const startedAt = performance.now();
+      const decision = await fetch(`${url}/v1/check`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': 'application/json' },
+        body,
+      })
+        .then((response) => response.json())
+        .catch(() => undefined);
+
+      if (decision?.code === 'unavailable') {
+        this.seen.unavailable += 1;
+        this.seen.slowestUnavailableMs = Math.max(
+          this.seen.slowestUnavailableMs,
+          performance.now() - startedAt,
+        );
+        // After a lost answer, only a decision tells whether the call was charged.
+        if (retries === 0) return;
+      } else if (decision?.allowed !== undefined) {
+        if (!decision.degraded) this.decidedSince.set(url, startedAt);
+        return this.note(account, cost, decision);
+      } else if (!this.fault?.dropsCalls) {
+        break;
+      }
+      await sleep(20);
+    }
+    this.seen.failed += 1;
+  }
+
+  private note(account: Account, cost: number, decision: { allowed: boolean; degraded?: boolean }) {
+    if (decision.degraded) {
+      account.degraded = true;
+      this.seen.degraded += 1;
+    }
+    if (!decision.allowed) {
+      account.rejected += 1;
+      return;
+    }
+    account.allowed += 1;
+    account.cost += cost;
+    if (account.cost <= account.amount) return;
+    if (account.degraded) this.overAdmitted.whileDegraded += 1;
+    else if (this.fault?.losesState) this.overAdmitted.inRecovery += 1;
+    else this.overAdmitted.otherwise += 1;
+  }
+}
