@@ -17,8 +17,8 @@ beforeAll(async () => {
   server = await startWeirProcess();
   weir = new Weir({ url: server.url, token: ADMIN_TOKEN, timeoutMs: 20_000 });
   model = createModel((tokensSoFar) => pace(tokensSoFar));
-  gateway = createGateway(weir, await model.listen({ host: '127.0.0.1' }));
-  url = await gateway.listen({ host: '127.0.0.1' });
+  gateway = createGateway(weir, await model.listen({ host: '127.0.0.1', port: 0 }));
+  url = await gateway.listen({ host: '127.0.0.1', port: 0 });
 });
 afterAll(() => Promise.all([gateway.close(), model.close(), server.stop()]));
 beforeEach(() => void (pace = async () => {}));

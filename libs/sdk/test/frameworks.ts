@@ -48,7 +48,7 @@ export const FRAMEWORKS = {
     const app = Fastify()
       .addHook('onRequest', forFastify.quota(new Weir(client), options))
       .get('/', (request) => handle(request.weir));
-    return overHttp(await app.listen({ host: '127.0.0.1' }), () => app.close());
+    return overHttp(await app.listen({ host: '127.0.0.1', port: 0 }), () => app.close());
   },
 
   nestjs(client, options, handle) {

@@ -3,6 +3,8 @@ import { RATE_LIMIT_HEADERS, textHeader } from './decisions';
 import { PROBLEM_MEDIA_TYPE, PROBLEM_REF } from './problems';
 import type { JsonObject } from './schemas';
 
+const PROBLEM_CONTENT = { [PROBLEM_MEDIA_TYPE]: { schema: PROBLEM_REF } };
+
 const gateHeaders = {
   'X-Weir-Code': textHeader('The code of the decision or problem'),
   ...RATE_LIMIT_HEADERS,
@@ -12,7 +14,7 @@ function gateRefusal(description: string): JsonObject {
   return {
     description,
     headers: gateHeaders,
-    content: { [PROBLEM_MEDIA_TYPE]: { schema: PROBLEM_REF } },
+    content: PROBLEM_CONTENT,
   };
 }
 
@@ -47,31 +49,38 @@ const gate = {
 function service(
   operationId: string,
   summary: string,
-  mediaType: string,
-  statuses: Record<number, string>,
+  content: JsonObject,
+  failure?: string,
 ): JsonObject {
-  const content = {
-    [mediaType]: { schema: { type: mediaType === 'text/plain' ? 'string' : 'object' } },
+  const responses = {
+    200: { description: 'OK', content },
+    503: failure && { description: failure, content: PROBLEM_CONTENT },
   };
-  const responses = Object.fromEntries(
-    Object.entries(statuses).map(([status, description]) => [status, { description, content }]),
-  );
   return { get: { operationId, tags: ['Service'], summary, security: [], responses } };
 }
 
+const healthy = {
+  'application/json': { schema: { type: 'object', properties: { status: { const: 'ok' } } } },
+};
+
 export const OTHER_PATHS = {
   '/v1/gate': { get: gate },
-  '/healthz': service('getHealth', 'Tell whether the process is alive', 'application/json', {
-    200: 'It is',
+  '/healthz': service(
+    'getHealth',
+    'Tell whether the process is serving',
+    healthy,
+    'It is shutting down',
+  ),
+  '/readyz': service(
+    'getReadiness',
+    'Tell whether both stores answer',
+    healthy,
+    'A store is failing, and `detail` names it',
+  ),
+  '/metrics': service('getMetrics', 'Read Prometheus metrics', {
+    'text/plain': { schema: { type: 'string' } },
   }),
-  '/readyz': service('getReadiness', 'Tell whether the stores answer', 'application/json', {
-    200: 'They do',
-    503: 'One does not, and the body names it',
-  }),
-  '/metrics': service('getMetrics', 'Read Prometheus metrics', 'text/plain', {
-    200: 'Metrics named `weir_*`',
-  }),
-  '/openapi.json': service('getOpenApi', 'Read this document', 'application/json', {
-    200: 'OpenAPI 3.1',
+  '/openapi.json': service('getOpenApi', 'Read this document', {
+    'application/json': { schema: { type: 'object' } },
   }),
 };
