@@ -24,6 +24,13 @@ describe('batching', () => {
     expect(decisions.filter(({ allowed }) => allowed)).toHaveLength(1100);
   });
 
+  test('a large burst travels as two halves', async () => {
+    const { secret: key } = await keyWith();
+    const weir = client();
+    await Promise.all(times(256, () => weir.check({ key })));
+    expect(batchSizes()).toEqual([128, 128]);
+  });
+
   test('a lone check leaves in the same tick, and those behind two requests gather', async () => {
     const { secret: key } = await keyWith();
     const sent = jest.fn(fetch);

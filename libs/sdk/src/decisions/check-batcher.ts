@@ -10,6 +10,8 @@ const MAX_BATCH_CHECKS = 1000;
 /** At three bytes a character, still within Weir's 1 MiB body. */
 const MAX_BATCH_CHARACTERS = 340_000;
 const MAX_IN_FLIGHT = 2;
+/** From this size, two halves beat one batch: each is decided while the other is being read. */
+const MIN_CHECKS_TO_HALVE = 128;
 
 interface Pending {
   json: string;
@@ -70,11 +72,14 @@ export class CheckBatcher {
   }
 
   #takeBatch(): Pending[] {
+    const { length } = this.#queue;
+    const halve = this.#inFlight === 0 && length >= MIN_CHECKS_TO_HALVE;
+    const most = Math.min(halve ? length >> 1 : length, MAX_BATCH_CHECKS);
     let size = 0;
     let characters = 0;
     for (const { json } of this.#queue) {
       characters += json.length + 1;
-      if (size === MAX_BATCH_CHECKS || (size > 0 && characters > MAX_BATCH_CHARACTERS)) break;
+      if (size === most || (size > 0 && characters > MAX_BATCH_CHARACTERS)) break;
       size++;
     }
     return this.#queue.splice(0, size);
