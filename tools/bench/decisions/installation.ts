@@ -1,0 +1,64 @@
+import pg from 'pg';
+import { importKeys, useOnce } from '../../testing/key-population';
+import { bucket, budget } from '../../testing/limits';
+import { createDatabase } from '../../testing/postgres-server';
+import { until } from '../../testing/until';
+import { startWeirProcess } from '../../testing/weir-process';
+
+const TENANTS = 100;
+
+export type Installation = Awaited<ReturnType<typeof install>>;
+
+/** One Weir process with `keyCount` keys in use: a bucket and a budget on each, a budget on each tenant. */
+export async function install(postgresUrl: string, redisUrl: string, keyCount: number) {
+  const stores = { DATABASE_URL: await createDatabase(postgresUrl), REDIS_URL: redisUrl };
+  const weir = await startWeirProcess({ stores, env: { WEIR_REDIS_TIMEOUT_MS: '' } });
+  const { api } = weir;
+  const planOf = async (...limits: object[]) =>
+    (await api.create('/v1/plans', { name: 'Plan', limits })).id;
+  const tenantPlan = await planOf(budget(1e12));
+
+  async function populate(keyPlan: string, count: number) {
+    const secrets: string[] = [];
+    for (let index = 0; index < TENANTS; index++) {
+      const tenant = await api.create('/v1/tenants', {
+        name: `Tenant ${index}`,
+        planId: tenantPlan,
+      });
+      secrets.push(...(await importKeys(api, tenant.id, keyPlan, count / TENANTS)));
+    }
+    await useOnce(api, secrets);
+    return secrets;
+  }
+
+  return {
+    ...weir,
+    token: (await api.create('/v1/access-tokens', { name: 'Benchmark', role: 'enforce' })).secret,
+    keys: await populate(await planOf(bucket(1e6, 1e6, 1000), budget(1e9)), keyCount),
+    spentKeys: async () => populate(await planOf(bucket(1e6, 1e6, 1000), budget(1)), keyCount),
+
+    /** Waits until Postgres has the calls so far and is idle; with `rolledUp`, until it has compacted them. */
+    async finishWriting({ rolledUp = false } = {}) {
+      await api.get('/v1/budgets').expect(200);
+      const client = new pg.Client(stores.DATABASE_URL);
+      await client.connect();
+      const waiting = `SELECT FROM pg_stat_activity WHERE state <> 'idle' AND application_name = 'weir'
+        UNION ALL SELECT FROM usage_deltas WHERE ${rolledUp} LIMIT 1`;
+      await until(async () => (await client.query(waiting)).rowCount === 0, 180_000);
+      await client.end();
+    },
+
+    /** What the process has decided by its metrics, and what its usage report says. */
+    async tally() {
+      const metrics = (await api.get('/metrics')).text;
+      const decided = (code: string) =>
+        Number(metrics.match(`weir_decisions_total{code="${code}"} (\\d+)`)[1]);
+      const { totals } = (await api.get('/v1/usage').expect(200)).body;
+      return {
+        decided: { allowed: decided('ok'), rejected: decided('budget_exhausted') },
+        reported: { allowed: totals.allowed, rejected: totals.rejected },
+        unavailable: decided('unavailable'),
+      };
+    },
+  };
+}

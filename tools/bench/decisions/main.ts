@@ -1,0 +1,131 @@
+// npm run bench -- [--rounds 5] [--seconds 5] [--sustain 90] [--only check,batch]
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { isDeepStrictEqual, parseArgs } from 'node:util';
+import { startPostgres } from '../../testing/postgres-server';
+import { findProgram } from '../../testing/programs.mjs';
+import { startRedis } from '../../testing/redis-server';
+import { install } from './installation';
+import { p99AtRate } from './loads';
+import { startPeer, startTraefik } from './peers';
+import { printRates, printReport, type Round, type Sample } from './report';
+import { checkRequests } from './requests';
+import { cpuMicroseconds, peakMegabytes } from './resources';
+import { type Scenario, scenariosFor } from './scenarios';
+
+const LARGE_KEY_COUNT = 100_000;
+const WARM_UP_SECONDS = 2;
+
+const { values } = parseArgs({
+  options: {
+    rounds: { type: 'string', default: '5' },
+    seconds: { type: 'string', default: '5' },
+    sustain: { type: 'string', default: '90' },
+    only: { type: 'string' },
+  },
+});
+const seconds = Number(values.seconds);
+if (!['wrk', 'postgres', 'redis'].every(findProgram)) {
+  console.error('The benchmark needs Linux, and: apt-get install wrk postgresql redis-server');
+  process.exit(1);
+}
+
+const scratchDir = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-bench-'));
+const [postgres, redis] = await Promise.all([startPostgres({}), startRedis()]);
+const weir = await install(postgres.url, redis.url, 10_000);
+const largeWeir = await install(postgres.url, `${redis.url}/1`, LARGE_KEY_COUNT);
+const peers = {
+  empty: await startPeer('empty', redis.url),
+  flexible: await startPeer('flexible', redis.url),
+  throttler: await startPeer('throttler', redis.url),
+  traefik: await startTraefik(redis.port, scratchDir),
+};
+const chosen = values.only && [...values.only.split(','), 'flexible'];
+const scenarios = Object.fromEntries(
+  Object.entries(await scenariosFor({ weir, largeWeir, ...peers }, scratchDir)).filter(
+    ([name]) => !chosen || chosen.includes(name),
+  ),
+);
+
+/** CPU time includes the writing that a run leaves behind. */
+async function measure(scenario: Scenario, duration = seconds, rolledUp = false): Promise<Sample> {
+  const installation = [weir, largeWeir].find((candidate) => candidate === scenario.server);
+  const pids = [scenario.server.pid, redis.pid(), postgres.pid()];
+  const before = pids.map(cpuMicroseconds);
+  const load = await scenario.run(duration);
+  await installation?.finishWriting({ rolledUp });
+  const [server, inRedis, inPostgres] = pids.map(
+    (pid, index) => (cpuMicroseconds(pid) - before[index]) / load.calls,
+  );
+
+  // Weir compacts usage once a minute. A peer's run that it fell into is run again.
+  const postgresShare = (inPostgres * load.calls) / (load.seconds * 1e6);
+  if (!installation && postgresShare > 0.04) return measure(scenario);
+  return {
+    perSecond: load.calls / load.seconds,
+    cpu: { server, redis: inRedis, postgres: inPostgres },
+  };
+}
+
+/** Runs long enough to include compaction, which short rounds mostly miss. */
+async function sustain(): Promise<Record<string, Sample>> {
+  const samples = {};
+  for (const installation of [weir, largeWeir])
+    await installation.finishWriting({ rolledUp: true });
+  for (const name of ['check', 'large'].filter((name) => name in scenarios)) {
+    samples[`${scenarios[name].title}, for ${values.sustain} s`] = await measure(
+      scenarios[name],
+      Number(values.sustain),
+      true,
+    );
+  }
+  return samples;
+}
+
+async function playRound(): Promise<Round> {
+  const samples: Round['samples'] = {};
+  for (const [name, scenario] of Object.entries(scenarios)) samples[name] = await measure(scenario);
+  const checks = checkRequests(weir.token, weir.keys);
+  const p99Of = ({ url }: { url: string }) =>
+    p99AtRate(url, checks, samples.flexible.perSecond / 2, seconds);
+  const p99Ms = { flexible: await p99Of(peers.flexible), weir: await p99Of(weir) };
+  await weir.finishWriting();
+  return { samples, p99Ms };
+}
+
+try {
+  for (const { run } of Object.values(scenarios)) await run(WARM_UP_SECONDS);
+  await Promise.all([weir.finishWriting(), largeWeir.finishWriting()]);
+  const rounds: Round[] = [];
+  while (rounds.length < Number(values.rounds)) {
+    rounds.push(await playRound());
+    console.error(`Round ${rounds.length} of ${values.rounds} done`);
+  }
+  printReport(rounds, scenarios);
+  if (Number(values.sustain) > 0)
+    printRates(Object.entries(await sustain()).map(([title, sample]) => [title, [sample]]));
+
+  const largeState =
+    "redis.call('SELECT', 1) return redis.call('MEMORY', 'USAGE', redis.call('KEYS', '*:state')[1], 'SAMPLES', 0)";
+  const bytesPerKey = Number(await redis.send('eval', largeState, 0)) / LARGE_KEY_COUNT;
+  console.log(
+    `With 100,000 keys: the process peaked at ${Math.round(peakMegabytes(largeWeir.pid))} MB, and Redis holds ${Math.round(bytesPerKey)} bytes a key`,
+  );
+
+  for (const installation of [weir, largeWeir]) {
+    const tally = await installation.tally();
+    const exact = isDeepStrictEqual(tally.decided, tally.reported) && tally.unavailable === 0;
+    console.log(
+      `${exact ? 'Usage equals the decisions' : 'USAGE DIFFERS, OR CALLS WERE UNAVAILABLE'}: ${JSON.stringify(tally)}`,
+    );
+    if (!exact) process.exitCode = 1;
+  }
+  console.log(`On ${os.cpus().length} × ${os.cpus()[0].model}, Node ${process.version}`);
+} finally {
+  await Promise.all(
+    [weir, largeWeir, ...Object.values(peers)].map((server) => server?.stop('SIGKILL')),
+  );
+  await Promise.all([postgres.destroy(), redis.destroy()]);
+  fs.rmSync(scratchDir, { recursive: true });
+}

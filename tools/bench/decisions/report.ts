@@ -1,0 +1,92 @@
+export interface Sample {
+  perSecond: number;
+  /** CPU microseconds per decision. */
+  cpu: { server: number; redis: number; postgres: number };
+}
+
+export interface Round {
+  samples: Record<string, Sample>;
+  p99Ms: { weir: number; flexible: number };
+}
+
+/** A scenario, what it is measured against, and the least ratio that will do. */
+const TARGETS: [string, string, number][] = [
+  ['check', 'flexible', 1.5],
+  ['check', 'throttler', 1.3],
+  ['batch', 'flexible', 10],
+  ['sdk', 'fetch', 5],
+  ['gate', 'check', 0.9],
+  ['hot', 'check', 0.9],
+  ['refused', 'check', 0.9],
+  ['large', 'check', 0.8],
+];
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+function withSpread(values: number[], digits: number): string {
+  const format = (value: number) =>
+    value.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  if (values.length === 1) return format(values[0]);
+  return `${format(median(values))} (${format(Math.min(...values))} to ${format(Math.max(...values))})`;
+}
+
+function printTable(rows: string[][]) {
+  const [header, ...body] = rows.map((cells) => `| ${cells.join(' | ')} |`);
+  console.log(['', header, '| --- '.repeat(rows[0].length) + '|', ...body].join('\n'));
+}
+
+export function printRates(rows: [title: string, samples: Sample[]][]) {
+  printTable([
+    ['Server', 'Decisions a second', 'Server µs', 'Redis µs', 'Postgres µs'],
+    ...rows.map(([title, samples]) => [
+      title,
+      withSpread(
+        samples.map(({ perSecond }) => perSecond),
+        0,
+      ),
+      ...['server', 'redis', 'postgres'].map((part) =>
+        median(samples.map(({ cpu }) => cpu[part])).toFixed(1),
+      ),
+    ]),
+  ]);
+}
+
+/** Medians over the rounds with their range, as Markdown. Each ratio is taken within one round. */
+export function printReport(rounds: Round[], titles: Record<string, { title: string }>) {
+  printRates(
+    Object.entries(titles).map(([name, { title }]) => [
+      title,
+      rounds.map(({ samples }) => samples[name]),
+    ]),
+  );
+
+  printTable([
+    ['Measure', 'Against', 'Ratio', 'Target', 'Met'],
+    ...TARGETS.filter(([name, base]) => name in titles && base in titles).map(
+      ([name, base, target]) => {
+        const ratios = rounds.map(
+          ({ samples }) => samples[name].perSecond / samples[base].perSecond,
+        );
+        return [
+          titles[name].title,
+          titles[base].title,
+          withSpread(ratios, 2),
+          String(target),
+          median(ratios) >= target ? 'yes' : 'no',
+        ];
+      },
+    ),
+  ]);
+
+  const p99 = (name: 'weir' | 'flexible') =>
+    withSpread(
+      rounds.map(({ p99Ms }) => p99Ms[name]),
+      1,
+    );
+  console.log(
+    `\np99 at half of rate-limiter-flexible's maximum: Weir ${p99('weir')} ms, that server ${p99('flexible')} ms`,
+  );
+}
