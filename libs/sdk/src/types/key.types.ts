@@ -67,6 +67,8 @@ export interface ImportResult {
   imported: number;
   skipped: number;
   dryRun: boolean;
+  /** Columns that Weir does not read, if any. */
+  ignoredColumns?: string[];
 }
 
 export interface SearchHit {
