@@ -12,6 +12,7 @@ import { invalidField, invalidFields, ProblemError } from '../platform/problem';
 import { Links } from './links.service';
 import { actorOf, type OperatorRow, showOperator } from './operator.view';
 import { hashPassword, passwordMatches } from './password';
+import type { Proof } from './sessions.service';
 import { accountSubject, Throttle } from './throttle.service';
 
 type Redemption = BodyOf<Routes['redeemLink']>;
@@ -26,7 +27,7 @@ function given<Field extends keyof Redemption>(
   return input as Required<Redemption>;
 }
 
-/** Passwords and links: each method proves who an operator is, and answers their id. */
+/** Passwords and links: each method proves who an operator is. */
 @Injectable()
 export class Credentials {
   constructor(
@@ -36,10 +37,7 @@ export class Credentials {
     private readonly throttle: Throttle,
   ) {}
 
-  async signIn(
-    { email, password }: BodyOf<Routes['signIn']>,
-    reply: FastifyReply,
-  ): Promise<string> {
+  async signIn({ email, password }: BodyOf<Routes['signIn']>, reply: FastifyReply): Promise<Proof> {
     const operator = await this.database.prisma.operator.findUnique({ where: { email } });
     const right = await this.throttle.attempt(email, reply, () =>
       passwordMatches(password, operator?.passwordHash),
@@ -47,14 +45,14 @@ export class Credentials {
     if (!operator || !right) {
       throw new ProblemError('invalid_credentials', 'The email address or the password is wrong.');
     }
-    return operator.id;
+    return operator;
   }
 
   async changePassword(
     caller: Caller,
     { currentPassword, newPassword }: BodyOf<Routes['changePassword']>,
     reply: FastifyReply,
-  ): Promise<string> {
+  ): Promise<Proof> {
     const operator = await this.database.prisma.operator.findUniqueOrThrow({
       where: { id: caller.id },
       include: WITH_TENANT,
@@ -70,10 +68,10 @@ export class Credentials {
     await this.changes.commit(caller, (draft) =>
       this.setPassword(draft, operator, { passwordHash }),
     );
-    return operator.id;
+    return { id: operator.id, passwordHash };
   }
 
-  async redeem(input: Redemption): Promise<string> {
+  async redeem(input: Redemption): Promise<Proof> {
     const { purpose, operator } = await this.links.open(input.token);
     if (!operator) return this.setUp(input);
     const passwordHash =
@@ -85,10 +83,10 @@ export class Credentials {
       await draft.tx.link.delete({ where: { sha256: sha256(input.token) } });
       if (passwordHash) await this.setPassword(draft, operator, { passwordHash, name: input.name });
     });
-    return operator.id;
+    return { id: operator.id, passwordHash };
   }
 
-  private async setUp(input: Redemption): Promise<string> {
+  private async setUp(input: Redemption): Promise<Proof> {
     const { email, name, password } = given(input, 'email', 'name', 'password');
     const data = { id: newId('op'), email, name, passwordHash: await hashPassword(password) };
     await this.changes.commit(actorOf(data), async (draft) => {
@@ -100,7 +98,7 @@ export class Credentials {
       });
       draft.audit(auditEntry('operator.created', { after: showOperator(row) }));
     });
-    return data.id;
+    return data;
   }
 
   /** Whoever knew the old password, or holds an older link, is out. */
@@ -111,9 +109,11 @@ export class Credentials {
   ): Promise<void> {
     const row = await draft.tx.operator.update({
       where: { id: operator.id },
-      data: { ...fields, sessions: { deleteMany: {} }, links: { deleteMany: {} } },
+      data: fields,
       include: WITH_TENANT,
     });
+    await draft.tx.session.deleteMany({ where: { operatorId: operator.id } });
+    await draft.tx.link.deleteMany({ where: { operatorId: operator.id } });
     await draft.tx.signInAttempts.deleteMany({ where: { subject: accountSubject(row.email) } });
     const before = showOperator(operator);
     const action = before.status === 'invited' ? 'operator.joined' : 'operator.password_changed';

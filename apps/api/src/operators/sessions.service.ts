@@ -7,10 +7,17 @@ import { WITH_TENANT } from '../access/ownership';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { newSecret, sha256 } from '../platform/ids';
+import { ProblemError } from '../platform/problem';
 import { Settings } from '../platform/settings';
 import { showOperator } from './operator.view';
 
 const SESSION_MS = 14 * DAY_MS;
+
+/** An operator who has shown who they are, with the password's hash if that was the means. */
+export interface Proof {
+  id: string;
+  passwordHash?: string | null;
+}
 
 /** Who is signed in to the dashboard, by a cookie whose hash Postgres keeps. */
 @Injectable()
@@ -26,19 +33,21 @@ export class Sessions {
     return this.describe((await this.authenticator.operator(request))?.id);
   }
 
-  async start(operatorId: string, reply: FastifyReply): Promise<Session> {
+  /** Refused if the operator was removed, or the password changed, since the proof was checked. */
+  async start({ id, passwordHash }: Proof, reply: FastifyReply): Promise<Session> {
     const secret = newSecret('ws');
     const expiresAt = new Date(this.clock.nowMs() + SESSION_MS);
     await this.forget(reply.request);
-    await this.database.prisma.operator.update({
-      where: { id: operatorId },
-      data: {
-        lastSignInAt: this.clock.now(),
-        sessions: { create: { sha256: sha256(secret), expiresAt } },
-      },
+    await this.database.prisma.$transaction(async (tx) => {
+      const { count } = await tx.operator.updateMany({
+        where: { id, passwordHash },
+        data: { lastSignInAt: this.clock.now() },
+      });
+      if (count === 0) throw new ProblemError('invalid_credentials', 'Sign in again.');
+      await tx.session.create({ data: { sha256: sha256(secret), operatorId: id, expiresAt } });
     });
     this.setCookie(reply, SESSION_COOKIE, secret, SESSION_MS);
-    return this.describe(operatorId);
+    return this.describe(id);
   }
 
   async end(reply: FastifyReply): Promise<void> {

@@ -79,7 +79,7 @@ export class SingleSignOn {
       await this.database.prisma.link.deleteMany({
         where: { operatorId: operator.id, purpose: 'invitation' },
       });
-      await this.sessions.start(operator.id, reply);
+      await this.sessions.start({ id: operator.id }, reply);
       return '/';
     });
   }

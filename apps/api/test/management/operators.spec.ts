@@ -4,6 +4,7 @@ import { describeWith } from '@weir/testing/describe-with';
 import { WEIR_BIN } from '@weir/testing/weir-process';
 import { ExpiryChore } from '../../src/operators/expiry.chore';
 import { Links } from '../../src/operators/links.service';
+import { Throttle } from '../../src/operators/throttle.service';
 import { Database } from '../../src/platform/database';
 import { sha256 } from '../../src/platform/ids';
 import { startWeir, type Weir } from '../harness';
@@ -136,6 +137,18 @@ describe('a session', () => {
     await post('links/inspect', { token: tokenOf(backDoor.body.link) }).expect(410);
     await weir.api.delete(`/v1/operators/${id}`).expect(204);
     await browser.get('/v1/plans').expect(401);
+  });
+
+  it('does not start on a password that changed while it was being checked', async () => {
+    const { id, email } = await join();
+    const throttle = weir.app.get(Throttle);
+    jest.spyOn(throttle, 'attempt').mockImplementationOnce(async (...args) => {
+      const right = await Throttle.prototype.attempt.apply(throttle, args);
+      const { link } = (await weir.api.post(`/v1/operators/${id}/link`)).body;
+      await followLink(weir.url, link, { password: 'a password just chosen' });
+      return right;
+    });
+    await post('sign-in', { email, password: PASSWORD }).expect(401);
   });
 
   it('alone survives its own change of password', async () => {
