@@ -19,6 +19,8 @@ export const COLUMNS = {
   perImport: ['tenantid', 'planid', 'limits'],
 } as const;
 
+export const MAX_COLUMNS = 200;
+
 const READ = new Set<string>(Object.values(COLUMNS).flat());
 const RESTRICTING = new Set<string>([
   ...COLUMNS.status,

@@ -1,5 +1,12 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync';
-import { columnsOf, namesKeys, repeatedColumn, restrictsKey, type SourceRow } from './columns';
+import {
+  columnsOf,
+  MAX_COLUMNS,
+  namesKeys,
+  repeatedColumn,
+  restrictsKey,
+  type SourceRow,
+} from './columns';
 import { FileFault, rowFault } from './faults';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -55,6 +62,9 @@ function cellsByColumn(columns: string[], given: string[], row: number): SourceR
 /** Hands over each row below the header, leaving out blank rows and repeats of the header. */
 export function readCsvRows(text: string, take: (source: SourceRow) => void): void {
   const header = findHeader(text);
+  if (header.cells.length > MAX_COLUMNS) {
+    throw rowFault(header.line, `it has more than ${MAX_COLUMNS} columns`);
+  }
   const columns = columnsOf(header.cells);
   const repeated = repeatedColumn(columns);
   if (repeated) throw rowFault(header.line, `two columns are named "${repeated}"`);

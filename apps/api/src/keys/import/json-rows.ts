@@ -1,4 +1,4 @@
-import { columnsOf, repeatedColumn, type SourceRow } from './columns';
+import { columnsOf, MAX_COLUMNS, repeatedColumn, type SourceRow } from './columns';
 import { FileFault, rowFault } from './faults';
 import { isMurmurHash, MURMUR_REFUSAL } from './secret-cells';
 
@@ -31,7 +31,9 @@ export function readJsonRows(text: string, take: (source: SourceRow) => void): v
     if (typeof item === 'string' && isMurmurHash(item)) throw rowFault(row, MURMUR_REFUSAL);
     if (!isObject(item))
       throw rowFault(row, 'it must be an object with "name" and "key" or "sha256"');
-    const columns = columnsOf(Object.keys(item));
+    const fields = Object.keys(item);
+    if (fields.length > MAX_COLUMNS) throw rowFault(row, `it has more than ${MAX_COLUMNS} fields`);
+    const columns = columnsOf(fields);
     const repeated = repeatedColumn(columns);
     if (repeated) throw rowFault(row, `two fields are named "${repeated}"`);
     const values = Object.values(item);

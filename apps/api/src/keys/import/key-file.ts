@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { isRead, type SourceRow } from './columns';
 import { readCsvRows } from './csv-rows';
 import { CellFault, FileFault, MAX_FAULTS, rowError } from './faults';
+import { refuseTooManyValues } from './file-size';
 import { readJsonRows } from './json-rows';
 import { type ImportedKey, readKey } from './key-row';
 
@@ -29,6 +30,7 @@ class EnoughErrors extends Error {}
 
 function textOf(bytes: Uint8Array): string {
   if (!isUtf8(bytes)) throw new FileFault('The file is not UTF-8 text. Save it as "CSV UTF-8"');
+  refuseTooManyValues(bytes);
   const text = new TextDecoder().decode(bytes);
   if (text.trim() === '') throw new FileFault('The file is empty');
   return text;

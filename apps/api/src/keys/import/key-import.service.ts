@@ -24,6 +24,8 @@ type Upload = Omit<KeyFile, 'nowMs'>;
 type Target = QueryOf<Routes['importKeys']>;
 
 const WORKER_HEAP_MB = 768;
+const WORKER_DEADLINE_MS = 60_000;
+const TOO_MUCH = ['ERR_WORKER_OUT_OF_MEMORY', 'ABORT_ERR'];
 const LARGE_IMPORT = 1000;
 
 function refusal(errors: FieldError[]): ProblemError {
@@ -114,10 +116,12 @@ export class KeyImport {
       resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MB },
     });
     try {
-      const [prepared] = await once(worker, 'message');
+      const signal = AbortSignal.timeout(WORKER_DEADLINE_MS);
+      const [prepared] = await once(worker, 'message', { signal });
       return prepared as PreparedImport;
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+      void worker.terminate();
+      if (!TOO_MUCH.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
       throw new ProblemError(
         'body_too_large',
         'The file holds too much to read at once. Split it.',
