@@ -14,6 +14,7 @@ const development = {
 
 export default (phase) => ({
   trailingSlash: true,
+  agentRules: false,
   turbopack: { root: path.resolve(import.meta.dirname, '../..') },
   // The typecheck target does this, and a build should be quick.
   typescript: { ignoreBuildErrors: true },

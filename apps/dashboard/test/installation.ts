@@ -45,8 +45,8 @@ export async function startInstallation() {
         ...owned,
         name: `${name} key`,
         planId: plan.id,
-        limits: [MONTHLY],
       });
+      await api.patch(`/v1/keys/${key.id}`, { limits: [MONTHLY] }).expect(200);
       await api
         .post('/v1/reservations', { keyId: key.id, cost: { tokens: 5000 }, ttlMs: 3_600_000 })
         .expect(200);

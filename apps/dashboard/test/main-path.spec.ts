@@ -140,6 +140,20 @@ describeWith('chromium')('from a fresh installation to a refusal on the chart', 
     expectOnlyRefusals(admin, 502);
   });
 
+  test('tells when a change is saved but not enforced yet', async () => {
+    await admin.goTo('Tenants');
+    await admin.page.getByRole('link', { name: 'team' }).click();
+    await admin.page.route('**/v1/tenants/*', async (route) => {
+      const status = route.request().method() === 'PATCH' ? 202 : undefined;
+      await route.fulfill({ response: await route.fetch(), status });
+    });
+    await admin.choose('More actions', 'Suspend');
+    await admin.confirm('Suspend tenant');
+    await admin.page.getByText('Saved, but not enforced yet').waitFor();
+    await admin.page.unrouteAll({ behavior: 'wait' });
+    expect(await check(1)).toEqual(['tenant_suspended']);
+  });
+
   test('asked nothing of any other host, and put the secret in no URL', () => {
     expect(
       admin.requested.filter((url) => !url.startsWith(weir.url) || url.includes(secret)),

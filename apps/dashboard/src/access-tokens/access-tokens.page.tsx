@@ -108,7 +108,7 @@ export function AccessTokensPage({ gateways }: { gateways: Gateways }): ReactNod
         <ResourceFilter type="tenant" />
       </Toolbar>
       <Card>
-        <PagedTable
+        <PagedTable<AccessToken>
           label="Access tokens"
           list={list}
           columns={[

@@ -12,7 +12,7 @@ export function ResourceFilter({ type }: { type: 'tenant' | 'plan' | 'key' }): R
   const { seesAllTenants } = useOperator();
   if (type === 'tenant' && !seesAllTenants) return null;
   return (
-    <div className="w-40 max-sm:grow">
+    <div className="w-32 max-sm:grow sm:w-40">
       <ResourcePicker
         type={type}
         aria-label={`Filter by ${type}`}

@@ -47,7 +47,7 @@ export function RangeFilter({
   const { from, to } = range.filter;
   const custom = from && to && `${formatTime(from, 'dayTime')} – ${formatTime(to, 'dayTime')}`;
   return (
-    <div className="flex gap-2">
+    <div className="flex gap-2 max-sm:grow">
       <Select
         aria-label="Time range"
         value={range.name}

@@ -61,6 +61,11 @@ function KeyDetail({ apiKey: key }: { apiKey: Key }): ReactNode {
         title={key.name}
         parent={{ label: 'Keys', href: '/keys/' }}
         badge={<KeyStatus apiKey={key} />}
+        description={
+          <>
+            A key of <TenantLink of={key} />
+          </>
+        }
       >
         <KeyActions apiKey={key} />
       </PageHeader>

@@ -1,6 +1,6 @@
 import { type FieldError, type Limit, limitsSchema, type Period } from '@weir/contracts';
 import { invalidInput } from '../api/api.error';
-import { parseNumber } from '../format/number.format';
+import { formatNumber, parseNumber } from '../format/number.format';
 import { type Refill, toRefill, toSpoken } from './rate';
 
 /** A limit as it stands in the editor, with its numbers as they were typed. */
@@ -21,7 +21,7 @@ export interface LimitDraft extends Pick<
 export const SIZE_FIELDS = { bucket: 'capacity', budget: 'amount', concurrency: 'max' } as const;
 const STARTING_POINTS = {
   bucket: { name: 'rate', size: '10' },
-  budget: { name: 'budget', size: '10000' },
+  budget: { name: 'budget', size: '10,000' },
   concurrency: { name: 'concurrent', size: '5' },
 };
 
@@ -46,13 +46,13 @@ export function toDraft(limit: Limit): LimitDraft {
   const { kind, name, meter, mode, whenUnnamed } = limit;
   const draft = { ...newDraft(kind), name, meter, mode, whenUnnamed };
   if (limit.kind === 'budget')
-    return { ...draft, size: String(limit.amount), period: limit.period };
-  if (limit.kind === 'concurrency') return { ...draft, size: String(limit.max) };
+    return { ...draft, size: formatNumber(limit.amount), period: limit.period };
+  if (limit.kind === 'concurrency') return { ...draft, size: formatNumber(limit.max) };
   const { amount, perMs } = toSpoken(limit);
   return {
     ...draft,
-    size: String(limit.capacity),
-    rate: String(amount),
+    size: formatNumber(limit.capacity),
+    rate: formatNumber(amount),
     perMs: String(perMs),
     savedRefill: { refill: limit.refill, intervalMs: limit.intervalMs },
   };

@@ -97,7 +97,7 @@ export function OperatorsPage(): ReactNode {
         <ResourceFilter type="tenant" />
       </Toolbar>
       <Card>
-        <PagedTable
+        <PagedTable<Operator>
           label="Operators"
           list={list}
           columns={[

@@ -17,7 +17,10 @@ function Outlook({
   const now = useNow();
   const when = (time: string): string => {
     const aheadMs = Date.parse(time) - now;
-    return formatTime(time, aheadMs < DAY_MS ? 'dayTime' : aheadMs < 300 * DAY_MS ? 'day' : 'date');
+    if (formatTime(time, 'date') === formatTime(now, 'date'))
+      return `at ${formatTime(time, 'time')}`;
+    if (aheadMs < 2 * DAY_MS) return formatTime(time, 'dayTime');
+    return formatTime(time, aheadMs < 300 * DAY_MS ? 'day' : 'date');
   };
   return (
     <Stacked below={resetsAt ? `Resets ${when(resetsAt)}` : 'Never resets'}>

@@ -7,7 +7,7 @@ import { ResourceFilter } from '../filters/list.filters';
 import { RangeFilter } from '../filters/range.filter';
 import { useTimeRange } from '../filters/time-range';
 import { useUrlState } from '../filters/url-state';
-import { formatNumber } from '../format/number.format';
+import { countOf } from '../format/number.format';
 import { PageHeader, shareOf, WARNING_SHARE } from '../ui';
 import { TrafficCard } from '../usage/traffic.card';
 import { BudgetsCard } from './budgets.card';
@@ -16,21 +16,26 @@ import { RefusedKeysCard } from './refused-keys.card';
 
 const BUDGETS_READ = 100;
 
+function troubleOf({ used, quota, runsOutAt }: BudgetOutlook): string | undefined {
+  const share = shareOf(used, quota);
+  if (share >= 1) return 'spent';
+  if (share >= WARNING_SHARE) return 'past 80%';
+  return runsOutAt ? 'on course to run out' : undefined;
+}
+
+/** "1 budget spent, 2 past 80%." */
 function Trouble({ budgets }: { budgets: BudgetOutlook[] }): ReactNode {
-  const shares = budgets
-    .map(({ used, quota }) => shareOf(used, quota))
-    .filter((share) => share >= WARNING_SHARE);
-  if (shares.length === 0) return 'No budget is near its end.';
-  const spent = shares.filter((share) => share >= 1).length;
-  const near = shares.length - spent;
-  const orMore = shares.length === BUDGETS_READ ? ' or more' : '';
-  const budgetsAre = (count: number): string =>
-    `${formatNumber(count)}${orMore} ${count === 1 ? 'budget is' : 'budgets are'}`;
+  const troubles = budgets.map(troubleOf).filter((trouble) => trouble !== undefined);
+  if (troubles.length === 0) return 'No budget is near its end.';
+  const phrases = [...new Set(troubles)].map((trouble, index) => {
+    const count = troubles.filter((other) => other === trouble).length;
+    return `${index === 0 ? countOf(count, 'budget') : count} ${trouble}`;
+  });
   return (
-    <>
-      {spent > 0 && <span className="font-medium text-danger">{budgetsAre(spent)} spent. </span>}
-      {near > 0 && <span className="font-medium text-warn">{budgetsAre(near)} past 80%.</span>}
-    </>
+    <span className={`font-medium ${troubles.includes('spent') ? 'text-danger' : 'text-warn'}`}>
+      {phrases.join(', ')}
+      {budgets.length === BUDGETS_READ && `, among the ${BUDGETS_READ} nearest their end`}.
+    </span>
   );
 }
 
@@ -40,7 +45,7 @@ export function OverviewPage(): ReactNode {
   const budgets = useRead(
     'listBudgetOutlooks',
     { query: { tenantId, top: BUDGETS_READ } },
-    { refreshMs: 5000 },
+    { refreshMs: 10_000 },
   );
   return (
     <>

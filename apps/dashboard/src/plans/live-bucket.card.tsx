@@ -43,7 +43,7 @@ function Slider({
           0,
           stops.findLastIndex((stop) => stop <= amount),
         )}
-        onChange={(event) => onChange(String(stops[Number(event.target.value)]))}
+        onChange={(event) => onChange(formatNumber(stops[Number(event.target.value)]!))}
       />
     </label>
   );
@@ -140,9 +140,7 @@ export function LiveBucketCard({ value: drafts, onChange }: Binding<LimitDraft[]
             value={draft.rate}
             onChange={(rate) => edit({ rate })}
           />
-          <p className="text-xs text-muted">
-            These calls stay in your browser. The sliders edit the form.
-          </p>
+          <p className="text-xs text-muted">These calls stay in your browser.</p>
         </div>
       ) : (
         <Empty icon={Droplets} title="No bucket to show">

@@ -4,7 +4,7 @@ import { invalidInput } from '../api/api.error';
 import { changesBetween } from '../limits/limit.changes';
 import { type LimitDraft, parseDrafts, toDraft } from '../limits/limit.draft';
 import { Button, TextField, useDialogs } from '../ui';
-import { useLeaveWarning } from '../ui/secret.dialog';
+import { useLeaveWarning } from '../ui/leave-warning.hook';
 import { PlanWorkbench } from './plan.workbench';
 import { ReviewDialog } from './review.dialog';
 
@@ -13,14 +13,12 @@ interface Draft {
   base: Plan;
   name: string;
   limits: LimitDraft[];
-  touched: boolean;
 }
 
 const draftOf = (base: Plan): Draft => ({
   base,
   name: base.name,
   limits: base.limits.map(toDraft),
-  touched: false,
 });
 
 interface PlanEditorProps {
@@ -33,13 +31,13 @@ export function PlanEditor({ plan, mayEdit, children }: PlanEditorProps): ReactN
   const { open } = useDialogs();
   const [draft, setDraft] = useState(() => draftOf(plan));
   const [error, setError] = useState<Error | null>(null);
-  if (!draft.touched && plan.version > draft.base.version) setDraft(draftOf(plan));
 
   const { base, name } = draft;
   const { limits, errors } = parseDrafts(draft.limits);
   const changed = !limits || name !== base.name || changesBetween(base.limits, limits).length > 0;
+  if (!changed && plan.version > base.version) setDraft(draftOf(plan));
   useLeaveWarning(changed && mayEdit);
-  const edit = (change: Partial<Draft>): void => setDraft({ ...draft, ...change, touched: true });
+  const edit = (change: Partial<Draft>): void => setDraft({ ...draft, ...change });
 
   function startOver(from: Plan): void {
     setDraft(draftOf(from));

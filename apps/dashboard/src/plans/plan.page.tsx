@@ -13,7 +13,16 @@ import { countOf } from '../format/number.format';
 import { detailHref } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
-import { Badge, FormDialog, Menu, PageHeader, TextField, useDialogs, useFields } from '../ui';
+import {
+  Badge,
+  Button,
+  FormDialog,
+  Menu,
+  PageHeader,
+  TextField,
+  useDialogs,
+  useFields,
+} from '../ui';
 import { usePlanEdits } from '../usage/edits.hook';
 import { TrafficCard } from '../usage/traffic.card';
 import { PlanEditor } from './plan.editor';
@@ -83,15 +92,15 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
         badge={<Badge>Version {plan.version}</Badge>}
         description={<Reach plan={plan} />}
       >
+        {isAdmin && (
+          <Button icon={Copy} onClick={() => open(<DuplicateDialog plan={plan} />)}>
+            Duplicate
+          </Button>
+        )}
         <Menu
           label="More actions"
           variant="plain"
           items={[
-            isAdmin && {
-              label: 'Duplicate',
-              icon: Copy,
-              onSelect: () => open(<DuplicateDialog plan={plan} />),
-            },
             mayEdit && {
               label: 'Delete',
               icon: Trash2,

@@ -26,6 +26,7 @@ export function PlanWorkbench({
 }: PlanWorkbenchProps): ReactNode {
   return (
     <Columns
+      below={children}
       aside={
         <>
           <LiveBucketCard {...limits} />
@@ -48,7 +49,6 @@ export function PlanWorkbench({
           </div>
         </Form>
       </Card>
-      {children}
     </Columns>
   );
 }

@@ -77,7 +77,7 @@ export function SimulationCard({ drafts }: { drafts: LimitDraft[] }): ReactNode 
             {meters.map((meter) => (
               <TextField
                 key={meter}
-                label={`${meter} a call`}
+                label={`Cost in ${meter}`}
                 type="number"
                 min={0}
                 required

@@ -17,7 +17,11 @@ export function GroupName({
   if (id === null)
     return (
       <Stacked below={tenantName}>
-        <Muted>No {groupBy}</Muted>
+        <Muted>
+          {groupBy === 'tenant' || (groupBy === 'key' && !tenantName)
+            ? 'Unknown keys'
+            : `No ${groupBy}`}
+        </Muted>
       </Stacked>
     );
   if (groupBy === 'code') return <CodeLabel code={id} />;

@@ -35,7 +35,7 @@ export function ReportsPage(): ReactNode {
         <ResourceFilter type="tenant" />
         <ResourceFilter type="plan" />
         <ResourceFilter type="key" />
-        <div className="w-40 max-sm:grow">
+        <div className="w-32 max-sm:grow sm:w-40">
           <Select
             aria-label="Time zone"
             value={timeZone}

@@ -14,7 +14,7 @@ export function Doorway({ title, description, children }: DoorwayProps): ReactNo
       <div className="text-center">
         <Logo />
       </div>
-      <div className="grid grid-cols-1 gap-5 rounded-xl border bg-surface p-7 shadow-sm [&_[type=submit]]:w-full">
+      <div className="grid grid-cols-1 gap-5 rounded-xl border bg-surface p-7 shadow-sm ">
         <div>
           <h1 className="text-lg font-semibold tracking-tight">{title}</h1>
           {description && <p className="mt-1 text-[13px] text-muted">{description}</p>}

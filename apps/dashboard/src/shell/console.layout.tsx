@@ -13,7 +13,7 @@ import { Button, DialogHost, Loaded, useDialogs } from '../ui';
 import { Logo } from './logo';
 import { Navigation } from './navigation';
 
-function SearchButton(): ReactNode {
+function SearchButton({ onOpen }: { onOpen: () => void }): ReactNode {
   const { open } = useDialogs();
   useEffect(() => {
     function openOnShortcut(event: KeyboardEvent): void {
@@ -28,7 +28,10 @@ function SearchButton(): ReactNode {
   return (
     <button
       type="button"
-      onClick={() => open(<SearchDialog />)}
+      onClick={() => {
+        onOpen();
+        open(<SearchDialog />);
+      }}
       className="flex control shrink-0 items-center gap-2 text-[13px] text-muted"
     >
       <Search className="size-4" />
@@ -62,7 +65,7 @@ function Sidebar(): ReactNode {
       <div
         className={`flex flex-1 flex-col gap-4 overflow-y-auto p-3 pt-1 ${unfolded ? '' : 'max-lg:hidden'}`}
       >
-        <SearchButton />
+        <SearchButton onOpen={() => setUnfolded(false)} />
         <Navigation onNavigate={() => setUnfolded(false)} />
         <AccountMenu />
       </div>

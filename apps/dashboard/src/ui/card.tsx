@@ -47,12 +47,20 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNod
   );
 }
 
+interface ColumnsProps {
+  aside: ReactNode;
+  /** More of the main column, which comes after the aside where they are stacked. */
+  below?: ReactNode;
+  children: ReactNode;
+}
+
 /** A main column with a narrower one beside it, stacked on small screens. */
-export function Columns({ aside, children }: { aside: ReactNode; children: ReactNode }): ReactNode {
+export function Columns({ aside, below, children }: ColumnsProps): ReactNode {
   return (
-    <div className="grid grid-cols-1 items-start gap-5 xl:grid-cols-[minmax(0,1fr)_22rem]">
+    <div className="grid grid-cols-1 items-start gap-5 xl:grid-cols-[minmax(0,1fr)_22rem] xl:grid-rows-[auto_1fr]">
       <div className="space-y-5">{children}</div>
-      <div className="space-y-5">{aside}</div>
+      <div className="space-y-5 xl:row-span-2">{aside}</div>
+      {below && <div className="space-y-5">{below}</div>}
     </div>
   );
 }

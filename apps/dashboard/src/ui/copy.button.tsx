@@ -18,7 +18,10 @@ export function CopyButton({ text, label, prominent, onCopied }: CopyButtonProps
     try {
       await navigator.clipboard.writeText(text);
     } catch {
-      showToast('The browser allows copying only over HTTPS. Select the text instead.', 'warn');
+      showToast(
+        'The browser refused to copy, as it does without HTTPS. Copy the text by hand.',
+        'warn',
+      );
       return;
     }
     onCopied?.();

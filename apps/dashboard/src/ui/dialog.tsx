@@ -27,10 +27,10 @@ export function Dialog({
   return (
     <Radix.Root open onOpenChange={onDismiss ?? close}>
       <Radix.Portal>
-        <Radix.Overlay className="fixed inset-0 z-40 overflow-y-auto bg-black/45 p-3 sm:py-[8vh]">
+        <Radix.Overlay className="fixed inset-0 z-40 overflow-y-auto bg-black/50 p-3 sm:py-[8vh]">
           <Radix.Content
             onInteractOutside={(event) => transient || event.preventDefault()}
-            className={`relative mx-auto space-y-4 rounded-xl border bg-surface p-5 shadow-2xl outline-none motion-safe:animate-appear ${wide ? 'max-w-2xl' : 'max-w-md'}`}
+            className={`relative mx-auto flex flex-col gap-4 rounded-xl border border-edge bg-surface p-5 shadow-2xl outline-none motion-safe:animate-appear ${wide ? 'max-w-2xl' : 'max-w-md'}`}
           >
             <div className="pr-8">
               <Radix.Title className="text-base font-semibold wrap-anywhere">{title}</Radix.Title>
@@ -53,7 +53,7 @@ export function Dialog({
 
 export function DialogFooter({ children }: { children: ReactNode }): ReactNode {
   return (
-    <div className="-mx-5 mt-5 -mb-5 flex flex-wrap justify-end gap-2 rounded-b-xl border-t bg-page px-5 py-3">
+    <div className="-mx-5 mt-1 -mb-5 flex flex-wrap justify-end gap-2 rounded-b-xl border-t bg-page px-5 py-3">
       {children}
     </div>
   );

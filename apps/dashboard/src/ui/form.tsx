@@ -33,7 +33,7 @@ interface FormProps {
 export function Form({ error, onSubmit, children }: FormProps): ReactNode {
   return (
     <form
-      className="space-y-4"
+      className="flex flex-col gap-4"
       onSubmit={(event) => {
         event.preventDefault();
         onSubmit();

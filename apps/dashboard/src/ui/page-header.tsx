@@ -42,5 +42,5 @@ export function PageHeader({
 }
 
 export function Toolbar({ children }: { children: ReactNode }): ReactNode {
-  return <div className="flex flex-wrap items-center gap-2">{children}</div>;
+  return <div className="flex flex-wrap items-center gap-2 max-sm:w-full">{children}</div>;
 }

@@ -1,10 +1,11 @@
 import { Eye, EyeOff } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Button } from './button';
 import { CodeBlock } from './code-block';
 import { CopyButton } from './copy.button';
 import { Dialog, DialogFooter } from './dialog';
 import { useDialogs } from './dialog.host';
+import { useLeaveWarning } from './leave-warning.hook';
 import { Notice } from './notice';
 
 interface SecretDialogProps {
@@ -14,15 +15,6 @@ interface SecretDialogProps {
   secret: string;
   /** `snippet` shows code with the secret masked or revealed along with the secret itself. */
   children?: (snippet: (code: string) => ReactNode) => ReactNode;
-}
-
-export function useLeaveWarning(active: boolean): void {
-  useEffect(() => {
-    if (!active) return;
-    const warn = (event: Event): void => event.preventDefault();
-    window.addEventListener('beforeunload', warn);
-    return () => window.removeEventListener('beforeunload', warn);
-  }, [active]);
 }
 
 /** Shows a secret that will never be shown again, and warns before it is lost uncopied. */
@@ -49,7 +41,7 @@ export function SecretDialog({
       <div className="flex flex-wrap items-center gap-2">
         <output
           aria-label={`The ${noun}`}
-          onCopy={markCopied}
+          onCopy={revealed ? markCopied : undefined}
           className="min-w-0 flex-1 basis-64 rounded-md border bg-page px-2.5 py-1.75 font-mono text-xs break-all select-all"
         >
           {shown}

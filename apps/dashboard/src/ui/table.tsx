@@ -65,7 +65,10 @@ export function Table<Row extends object>({
         </thead>
         <tbody>
           {rows.map((row, index) => (
-            <tr key={'id' in row ? String(row.id) : index} className="border-t hover:bg-page">
+            <tr
+              key={'id' in row && row.id ? String(row.id) : index}
+              className="border-t hover:bg-page"
+            >
               {cellsOf(row)}
             </tr>
           ))}
@@ -110,7 +113,7 @@ export function ShowMore({ list }: { list: ListQuery<unknown> }): ReactNode {
 /** A cell's main text, over a quieter line. */
 export function Stacked({ below, children }: { below: ReactNode; children: ReactNode }): ReactNode {
   return (
-    <div className="min-w-28 wrap-anywhere">
+    <div className="min-w-16 wrap-anywhere sm:min-w-28">
       <div className="font-medium">{children}</div>
       <div className="text-xs font-normal text-muted">{below}</div>
     </div>

@@ -11,10 +11,12 @@ export function useAuditedEdits(
 ): Edit[] {
   const query = { resourceId, from, to, pageSize: PAGE_SIZE };
   const events = useRead('listAuditEvents', resourceId ? { query } : null).data?.items ?? [];
-  return events.map((event) => ({
-    at: event.createdAt,
-    summary: `${describeAction(event.action)} by ${event.actor.name}`,
-  }));
+  return events
+    .filter(({ action }) => !action.endsWith('.created'))
+    .map((event) => ({
+      at: event.createdAt,
+      summary: `${describeAction(event.action)} by ${event.actor.name}`,
+    }));
 }
 
 /** From its versions, since a tenant's operators cannot read a shared plan's audit events. */

@@ -50,7 +50,7 @@ export function HeadlineFigures({
     .sort();
   const meter = meters[0] ?? 'permits';
   const before = (value?: number): ReactNode =>
-    previous && `${formatFigure(value ?? 0)} the period before`;
+    previous && `${formatFigure(value ?? 0)} in the period before`;
   const hadCalls = previous && previous.allowed + previous.rejected > 0;
   return (
     <div className="grid grid-cols-2 gap-px border-b bg-line md:grid-cols-4">
