@@ -44,7 +44,7 @@ export function caveatsOf(limits: Limit[], players: Player[], shortened: boolean
     [shortened, 'There was too much demand to replay a whole day, so only its latest part was.'],
     [
       true,
-      'Demand is known by the second: timing within a second is guessed, and its calls are given their average cost.',
+      'Demand is known by the second: timing within a second is guessed, and its calls are given their average cost. Where costs differ, more cheap calls get through than shown.',
     ],
     [
       true,

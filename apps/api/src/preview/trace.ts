@@ -30,9 +30,9 @@ export class TraceReader {
     const seconds = found.slice(0, count).sort();
     for (const second of seconds) seen[second] = 0;
     const take = (sums: Float64Array): number[] => {
-      const taken: number[] = [];
+      const taken = new Array<number>(count);
       for (let index = 0; index < count; index++) {
-        taken.push(sums[seconds[index]!]!);
+        taken[index] = sums[seconds[index]!]!;
         sums[seconds[index]!] = 0;
       }
       return taken;

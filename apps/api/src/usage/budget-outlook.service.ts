@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { BudgetOutlook } from '@weir/contracts';
+import { type BudgetOutlook, DAY_MS } from '@weir/contracts';
 import { NEVER_MS } from '@weir/engine';
 import { BudgetTotals } from '../ledger/budget-totals.service';
 import { UsageWriter } from '../ledger/usage-writer.service';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { notFound } from '../platform/problem';
-import { iso, MINUTE_MS } from './storage/grains';
+import { HOUR_MS, iso, MINUTE_MS } from './storage/grains';
 import { andEquals, inSnapshot, rowsOf, type Sql, sql } from './storage/sql';
 
 interface BudgetRow extends Omit<BudgetOutlook, 'resetsAt' | 'runsOutAt'> {
@@ -15,7 +15,7 @@ interface BudgetRow extends Omit<BudgetOutlook, 'resetsAt' | 'runsOutAt'> {
 }
 
 /** A forecast from further ahead than this says nothing. */
-const HORIZON_MS = 10 * 365 * 24 * 60 * MINUTE_MS;
+const HORIZON_MS = 3650 * DAY_MS;
 
 /** The enforced budgets in use this period, fullest first. An owner's limit replaces its plan's. */
 function fullestBudgets(tenantId: string | undefined, top: number, nowMs: number): Sql {
@@ -47,7 +47,9 @@ function fullestBudgets(tenantId: string | undefined, top: number, nowMs: number
 
 function outlookOf({ periodEndMs, since, ...budget }: BudgetRow, nowMs: number): BudgetOutlook {
   const { quota, used } = budget;
-  const elapsedMs = Math.max(nowMs - since.getTime(), MINUTE_MS);
+  // A first burst is no pace.
+  const shortestMs = budget.period === 'hour' ? MINUTE_MS : HOUR_MS;
+  const elapsedMs = Math.max(nowMs - since.getTime(), shortestMs);
   const runsOutMs = nowMs + Math.ceil(((quota - used) * elapsedMs) / used);
   const runsOut = used > 0 && used < quota && runsOutMs < Math.min(periodEndMs, nowMs + HORIZON_MS);
   return {

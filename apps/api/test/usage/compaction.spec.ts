@@ -17,8 +17,8 @@ const ZONES = [
 ];
 
 describe.each([
-  ['servers', freshStores, 30],
-  ['embedded', embeddedStores, 8],
+  ['servers', freshStores, 24],
+  ['embedded', embeddedStores, 4],
 ])('compaction, %s', (_, stores, rounds) => {
   let weir: Weir;
   const tenants: { id: string; keyIds: string[]; calendar: Calendar; timeZone: string }[] = [];

@@ -32,6 +32,11 @@ describe('weir serve --demo', () => {
         const before = (await read('/v1/usage')).totals.allowed;
         await until(async () => (await read('/v1/usage')).totals.allowed > before + 20);
 
+        await until(async () => {
+          const { groups } = await read('/v1/usage?groupBy=key');
+          return groups.find(({ name }) => name === 'Chat assistant').allowed > 0;
+        });
+
         const [, url, authorization, body] = await weir.printed(CURL);
         const headers = { authorization, 'content-type': 'application/json' };
         const statuses = [];

@@ -12,6 +12,14 @@ export interface SampleData {
   trialSecret: string;
 }
 
+async function refillBuckets(api: DemoApi, keyId: string): Promise<void> {
+  const { limits } = await api.send<Balance>('GET', `/v1/keys/${keyId}/balance`);
+  for (const { name, kind, owner } of limits) {
+    if (kind !== 'bucket' || owner !== 'key') continue;
+    await api.send('POST', `/v1/keys/${keyId}/reset`, { limitName: name });
+  }
+}
+
 /** Brings a budget to its share, whatever earlier runs have used of it. */
 async function spend(api: DemoApi, keyId: string, share: number): Promise<void> {
   const path = `/v1/keys/${keyId}`;
@@ -21,6 +29,8 @@ async function spend(api: DemoApi, keyId: string, share: number): Promise<void> 
   const amount = Math.floor(budget.quota * share) - budget.used!;
   if (amount > 0) {
     await api.send('POST', '/v1/charges', { keyId, cost: { [budget.meter]: amount } });
+    // The charge has put the key's buckets in debt too.
+    await refillBuckets(api, keyId);
   } else if (budget.remaining === 0 && share < 1) {
     await api.send('POST', `${path}/reset`, { limitName: budget.name });
     await spend(api, keyId, share);
@@ -65,8 +75,6 @@ export async function createSampleData(api: DemoApi): Promise<SampleData> {
   const trial = await api.ensure<Key & { secret?: string }>('/v1/keys', { tenantId, ...TRY_ME });
   const trialSecret =
     trial.secret ?? (await api.send<IssuedKey>('POST', `/v1/keys/${trial.id}/rotate`, {})).secret;
-  if (trial.limits.some(({ name, kind }) => name === 'rate' && kind === 'bucket')) {
-    await api.send('POST', `/v1/keys/${trial.id}/reset`, { limitName: 'rate' });
-  }
+  await refillBuckets(api, trial.id);
   return { senders, enforceToken: await newEnforceToken(api), trialSecret };
 }

@@ -17,12 +17,12 @@ const monthly = (amount: number, meter: string = 'permits'): LimitInput => ({
 });
 
 export const PLANS = {
-  Free: [rate(10, 1), monthly(100_000)],
-  Pro: [rate(60, 10), monthly(5_000_000), { ...rate(30, 6), name: 'trial-rate', mode: 'shadow' }],
+  Free: [rate(10, 1), monthly(2_000_000)],
+  Pro: [rate(60, 10), monthly(20_000_000), { ...rate(30, 6), name: 'trial-rate', mode: 'shadow' }],
   Assistant: [
     rate(20, 120, 60_000),
     { ...rate(60_000, 60_000, 60_000), name: 'tokens', meter: 'tokens' },
-    monthly(200_000_000, 'tokens'),
+    monthly(10_000_000, 'tokens'),
   ],
 } satisfies Record<string, LimitInput[]>;
 
@@ -47,7 +47,7 @@ const wave = (second: number, periodSeconds: number): number =>
 
 export const TENANTS: SampleTenant[] = [
   {
-    fields: { name: 'Storefront', timeZone: 'America/New_York', limits: [monthly(10_000_000)] },
+    fields: { name: 'Storefront', timeZone: 'America/New_York', limits: [monthly(50_000_000)] },
     keys: [
       { name: 'Web shop', plan: 'Pro', pace: (second) => 6 * wave(second, 420) },
       { name: 'Mobile app', plan: 'Pro', pace: (second) => 3 * wave(second, 170) },
