@@ -31,6 +31,9 @@ async function main([name = '', ...args]: string[]): Promise<void> {
   await command.run(args, import.meta.dirname);
 }
 
+// Prisma queues a transaction's queries, which pg warns of; nobody running Weir can act on that.
+process.noDeprecation = true;
+
 try {
   await main(process.argv.slice(2));
   process.exit();

@@ -9,6 +9,7 @@ export interface RedisAddress {
 }
 
 const RECONNECT_MS = 50;
+const CONNECT_TIMEOUT_MS = 10_000;
 
 function nodeOf({ hostname, port }: URL, defaultPort: number): { host: string; port: number } {
   return { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || defaultPort) };
@@ -70,6 +71,20 @@ export function createClient(address: RedisAddress, timeoutMs: number): Redis | 
     failoverDetector: true,
     enableTLSForSentinelMode: tls !== undefined,
     sentinelTLS: tls,
+  });
+}
+
+/** Rejects, with the last reason, unless the client is ready within ten seconds. */
+export function connect(client: Redis | Cluster): Promise<void> {
+  let lastError: unknown = new Error('no answer');
+  client.on('error', (error: Error & { lastNodeError?: Error }) => {
+    lastError = error.lastNodeError ?? error;
+  });
+  // A first attempt that fails is followed by others.
+  client.connect().catch(() => {});
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(lastError), CONNECT_TIMEOUT_MS);
+    client.once('ready', () => resolve(clearTimeout(timer)));
   });
 }
 

@@ -24,6 +24,10 @@ export class PackedEntry implements JournalEntry {
     return new PackedEntry(epoch!, seq!, offset, atMs, batch!, outcomes!);
   }
 
+  get bytes(): number {
+    return this.batch.length + this.outcomes.length;
+  }
+
   records(): JournalRecord[] {
     const reader = new OutcomeReader(this.outcomes, this.atMs);
     const records: JournalRecord[] = [];

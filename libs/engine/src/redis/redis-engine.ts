@@ -3,7 +3,7 @@ import type { Engine, OpenHold, Request, Result, ShardStatus } from '../engine';
 import type { Adjustment, Change } from '../rules/change';
 import type { JournalEntry, JournalPosition } from '../rules/journal';
 import { Batcher, type BatcherOptions } from './batcher';
-import { createClient, evictionPolicies, type RedisAddress } from './connection';
+import { connect, createClient, evictionPolicies, type RedisAddress } from './connection';
 import { PackedEntry } from './journal-codec';
 import { Lane, type LaneOptions } from './lane';
 import { RedisClock } from './redis-clock';
@@ -23,10 +23,12 @@ interface Shard {
   lane: Lane;
   batcher: Batcher;
   sweepCursor: number;
+  /** How many entries of the size last seen make a page. */
+  pageEntries: number;
 }
 
-const CONNECT_TIMEOUT_MS = 10_000;
-const JOURNAL_PAGE_ENTRIES = 64;
+const JOURNAL_PAGE_BYTES = 512 * 1024;
+const MAX_PAGE_ENTRIES = 200;
 /** Keeps each script call to a few milliseconds. */
 const ADJUSTMENTS_PER_CALL = 1000;
 
@@ -34,32 +36,27 @@ const ADJUSTMENTS_PER_CALL = 1000;
 export class RedisEngine implements Engine {
   readonly shards: readonly string[];
   private readonly client: Redis | Cluster;
+  /** Its own connection, so that a decision's reply never waits behind pages of the journal. */
+  private readonly journalClient: Redis | Cluster;
   private readonly clock: RedisClock;
   private readonly byName = new Map<string, Shard>();
 
   constructor(private readonly options: RedisEngineOptions) {
     this.shards = options.address.mode === 'cluster' ? CLUSTER_SHARDS : SINGLE_SHARD;
     this.client = createClient(options.address, options.timeoutMs);
+    this.journalClient = createClient(options.address, options.timeoutMs);
     this.clock = new RedisClock(options.fixedNowMs);
     for (const name of this.shards) {
       const scripts = new ShardScripts(this.client, options.namespace, name, options.fixedNowMs);
       const lane = new Lane(scripts, this.clock, options);
       const batcher = new Batcher(lane, this.clock, options);
-      this.byName.set(name, { scripts, lane, batcher, sweepCursor: 0 });
+      this.byName.set(name, { scripts, lane, batcher, sweepCursor: 0, pageEntries: 8 });
     }
   }
 
   /** Rejects, with the last reason, unless Redis can run Weir's scripts within ten seconds. */
   async connect(): Promise<void> {
-    let lastError: unknown = new Error('no answer');
-    this.client.on('error', (error: Error & { lastNodeError?: Error }) => {
-      lastError = error.lastNodeError ?? error;
-    });
-    this.client.connect().catch(() => {});
-    await new Promise<void>((resolve, reject) => {
-      const timer = setTimeout(() => reject(lastError), CONNECT_TIMEOUT_MS);
-      this.client.once('ready', () => resolve(clearTimeout(timer)));
-    });
+    await Promise.all([connect(this.client), connect(this.journalClient)]);
     this.client.on('error', this.options.onTrouble);
     this.client.on('ready', () => this.options.onTrouble(undefined));
     await this.status(this.shards[0]!);
@@ -124,17 +121,16 @@ export class RedisEngine implements Engine {
     return fence;
   }
 
-  async readJournal(shard: string, { epoch, seq }: JournalPosition): Promise<JournalEntry[]> {
-    const { journalKey } = this.shard(shard).scripts;
-    const after = `(${epoch}-${seq}`;
-    const entries = await this.client.xrangeBuffer(
-      journalKey,
-      after,
-      '+',
-      'COUNT',
-      JOURNAL_PAGE_ENTRIES,
-    );
-    return entries.map(PackedEntry.fromStream);
+  async readJournal(name: string, { epoch, seq }: JournalPosition): Promise<JournalEntry[]> {
+    const shard = this.shard(name);
+    const range = [shard.scripts.journalKey, `(${epoch}-${seq}`, '+'] as const;
+    const page = await this.journalClient.xrangeBuffer(...range, 'COUNT', shard.pageEntries);
+    const entries = page.map(PackedEntry.fromStream);
+    if (entries.length > 0) {
+      const entryBytes = Math.max(...entries.map(({ bytes }) => bytes));
+      shard.pageEntries = Math.min(MAX_PAGE_ENTRIES, Math.ceil(JOURNAL_PAGE_BYTES / entryBytes));
+    }
+    return entries;
   }
 
   async trimJournal(shard: string, through: JournalPosition & { offset: number }): Promise<void> {
@@ -175,6 +171,7 @@ export class RedisEngine implements Engine {
   async close(): Promise<void> {
     for (const { lane } of this.byName.values()) lane.close();
     this.client.disconnect();
+    this.journalClient.disconnect();
   }
 
   private shard(name: string): Shard {
