@@ -32,4 +32,13 @@ process.once('exit', () => {
   fs.rmSync(scratch, { recursive: true, force: true });
   if (missingPrograms().length > 0) reportSkipped(missingPrograms());
 });
-runProgram('jest', process.argv.slice(2), { TEST_SCRATCH_DIR: scratch });
+const jest = (args) => runProgram('jest', args, { TEST_SCRATCH_DIR: scratch });
+
+// These run `npm start`, which rewrites the build that the other tests are using.
+const ALONE = 'alone.spec';
+if (process.argv.length > 2) {
+  jest(process.argv.slice(2));
+} else {
+  jest([`--testPathIgnorePatterns=${ALONE}`]);
+  jest([ALONE]);
+}

@@ -8,6 +8,7 @@ export const PROGRAMS = {
   chromium: { files: ['chromium', 'chromium-browser', 'google-chrome'], debian: 'chromium' },
   nginx: { files: ['nginx'], debian: 'nginx-light' },
   caddy: { files: ['caddy'], debian: 'caddy' },
+  curl: { files: ['curl'], debian: 'curl' },
   openssl: { files: ['openssl'], debian: 'openssl' },
 };
 
