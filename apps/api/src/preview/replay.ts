@@ -4,7 +4,7 @@ import type { Player } from './players';
 import { QUARTER_SECONDS, steadyCalls, type Trace, TraceReader } from './trace';
 
 /** The longest that a replay keeps decisions waiting. */
-const SLICE_MS = 2;
+const SLICE_MS = 1;
 /** Reading the clock costs about as much as playing a second, so it is read now and then. */
 const STEPS_PER_LOOK = 256;
 

@@ -2,11 +2,15 @@ import type { GroupBy, GroupRow } from './groups.query';
 import { mapInPieces } from './in-pieces';
 import { tallyOfGroup, type UsageReport } from './usage-report';
 
-/** Writes bigints with all their digits. They pass as strings led by NUL, which no text has. */
-function exactJson(value: object): string {
-  return JSON.stringify(value, (_, member: unknown) =>
-    typeof member === 'bigint' ? `\0${member}` : member,
-  ).replace(/"\\u0000(-?\d+)"/g, '$1');
+/** JSON of plain data, with all the digits of its bigints. */
+function exactJson(value: unknown): string {
+  if (typeof value === 'bigint') return String(value);
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(exactJson).join()}]`;
+  const members = Object.entries(value).map(
+    ([name, member]) => `${JSON.stringify(name)}:${exactJson(member)}`,
+  );
+  return `{${members.join()}}`;
 }
 
 function groupJson(row: GroupRow, by: GroupBy): string {
