@@ -1,5 +1,6 @@
 import { AxeBuilder } from '@axe-core/playwright';
 
+import { until } from '@weir/testing/until';
 import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
 import { findProgram } from '../../../tools/testing/programs.mjs';
 
@@ -82,10 +83,9 @@ export async function newVisitor(browser: Browser, baseURL: string) {
     },
     /** Copies with a dialog's button, and answers what reached the clipboard. */
     async copy(name: string) {
-      const button = dialog.getByRole('button', { name });
-      await button.click();
-      await button.locator('.lucide-check').waitFor();
-      return page.evaluate(() => navigator.clipboard.readText());
+      await page.evaluate(() => navigator.clipboard.writeText(''));
+      await dialog.getByRole('button', { name }).click();
+      return until(() => page.evaluate(() => navigator.clipboard.readText()));
     },
   };
 }

@@ -5,6 +5,7 @@ import { accessJobs } from './jobs/access.jobs';
 import { keyJobs } from './jobs/key.jobs';
 import { planJobs } from './jobs/plan.jobs';
 import { readingJobs } from './jobs/reading.jobs';
+import { tenantJobs } from './jobs/tenant.jobs';
 
 /** One role at work on a customer of its own. Its tests run in order, in one browser tab. */
 export interface Scene {
@@ -55,5 +56,6 @@ describeWith('chromium')("an operator's jobs", () => {
       keyJobs(scene);
       accessJobs(scene);
     }
+    if (scene.isAdmin && seesAllTenants) tenantJobs(scene);
   });
 });

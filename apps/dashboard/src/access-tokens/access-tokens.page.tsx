@@ -5,21 +5,19 @@ import { Ban, Plus, Ticket } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
 import { useList } from '../api/api.hooks';
-import { ResourceFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { useUrlState } from '../filters/url-state';
 import { formatNumber } from '../format/number.format';
 import { describeCost } from '../limits/limit.sentence';
 import { TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
+import { CREATED_COLUMN, ListCard } from '../shell/list.card';
 import {
   Button,
-  Card,
   type Column,
   Empty,
   FormDialog,
   Menu,
-  Moment,
-  PagedTable,
   PageHeader,
   Stacked,
   Toolbar,
@@ -74,12 +72,7 @@ const COLUMNS: Column<AccessToken>[] = [
     ),
   },
   { header: 'Tenant', secondary: true, cell: (token) => <TenantLink of={token} /> },
-  {
-    header: 'Created',
-    kind: 'number',
-    secondary: true,
-    cell: ({ createdAt }) => <Moment at={createdAt} />,
-  },
+  CREATED_COLUMN,
 ];
 
 export function AccessTokensPage({ gateways }: { gateways: Gateways }): ReactNode {
@@ -107,27 +100,22 @@ export function AccessTokensPage({ gateways }: { gateways: Gateways }): ReactNod
         <TextFilter label="Filter by name" />
         <ResourceFilter type="tenant" />
       </Toolbar>
-      <Card>
-        <PagedTable<AccessToken>
-          label="Access tokens"
-          list={list}
-          columns={[
-            ...COLUMNS,
-            isAdmin && {
-              header: 'Actions',
-              kind: 'actions',
-              cell: (token) => <TokenMenu token={token} />,
-            },
-          ]}
-          empty={
-            <UnlessFiltered>
-              <Empty icon={Ticket} title="No access tokens yet">
-                Create one to get ready snippets for curl, the SDK, nginx, Caddy, Traefik and Envoy.
-              </Empty>
-            </UnlessFiltered>
-          }
-        />
-      </Card>
+      <ListCard<AccessToken>
+        label="Access tokens"
+        list={list}
+        columns={[
+          ...COLUMNS,
+          isAdmin && {
+            header: 'Actions',
+            kind: 'actions',
+            cell: (token) => <TokenMenu token={token} />,
+          },
+        ]}
+      >
+        <Empty icon={Ticket} title="No access tokens yet">
+          Create one to get ready snippets for curl, the SDK, nginx, Caddy, Traefik and Envoy.
+        </Empty>
+      </ListCard>
     </>
   );
 }

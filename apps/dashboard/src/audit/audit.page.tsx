@@ -4,23 +4,14 @@ import type { AuditEvent } from '@weir/contracts';
 import { ScrollText, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '../api/api.hooks';
-import { ResourceFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { RangeFilter } from '../filters/range.filter';
 import { RECENT_RANGES, useTimeRange } from '../filters/time-range';
 import { useUrlState } from '../filters/url-state';
 import { browserTimeZone, formatTime } from '../format/time.format';
 import { ResourceLink, type ResourceType } from '../search/resource.link';
-import {
-  Button,
-  Card,
-  type Column,
-  Empty,
-  PagedTable,
-  PageHeader,
-  Stacked,
-  Toolbar,
-  useDialogs,
-} from '../ui';
+import { ListCard } from '../shell/list.card';
+import { Button, type Column, Empty, PageHeader, Stacked, Toolbar, useDialogs } from '../ui';
 import { AuditEventDialog, changedFields } from './audit-event.dialog';
 import { describeAction } from './audit.sentence';
 
@@ -84,20 +75,11 @@ export function AuditPage(): ReactNode {
           </Button>
         )}
       </Toolbar>
-      <Card>
-        <PagedTable
-          label="Audit events"
-          list={list}
-          columns={COLUMNS}
-          empty={
-            <UnlessFiltered>
-              <Empty icon={ScrollText} title="No changes yet">
-                Create a key or a plan, and it is recorded here.
-              </Empty>
-            </UnlessFiltered>
-          }
-        />
-      </Card>
+      <ListCard label="Audit events" list={list} columns={COLUMNS}>
+        <Empty icon={ScrollText} title="No changes yet">
+          Create a key or a plan, and it is recorded here.
+        </Empty>
+      </ListCard>
     </>
   );
 }

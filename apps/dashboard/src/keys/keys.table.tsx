@@ -3,7 +3,8 @@ import type { ReactNode } from 'react';
 import type { ListQuery } from '../api/api.hooks';
 import { countOf } from '../format/number.format';
 import { PlanLink, ResourceLink, TenantLink } from '../search/resource.link';
-import { Moment, PagedTable, Stacked, StatusBadge, useNow } from '../ui';
+import { CREATED_COLUMN } from '../shell/list.card';
+import { PagedTable, Stacked, StatusBadge, useNow } from '../ui';
 
 export function KeyStatus({ apiKey: { status, expiresAt } }: { apiKey: Key }): ReactNode {
   const now = useNow();
@@ -47,12 +48,7 @@ export function KeysTable({ list, showsTenant, empty }: KeysTableProps): ReactNo
             </Stacked>
           ),
         },
-        {
-          header: 'Created',
-          kind: 'number',
-          secondary: true,
-          cell: ({ createdAt }) => <Moment at={createdAt} />,
-        },
+        CREATED_COLUMN,
       ]}
     />
   );

@@ -5,19 +5,18 @@ import { Link2, Pencil, Plus, UserMinus, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ROLE_LABELS } from '../access-tokens/token.dialog';
 import { useList } from '../api/api.hooks';
-import { ResourceFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { useUrlState } from '../filters/url-state';
 import { TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
+import { ListCard } from '../shell/list.card';
 import {
   Button,
-  Card,
   type Column,
   Empty,
   Menu,
   Moment,
   Muted,
-  PagedTable,
   PageHeader,
   Stacked,
   StatusBadge,
@@ -96,27 +95,22 @@ export function OperatorsPage(): ReactNode {
         <TextFilter label="Filter by name or email" />
         <ResourceFilter type="tenant" />
       </Toolbar>
-      <Card>
-        <PagedTable<Operator>
-          label="Operators"
-          list={list}
-          columns={[
-            ...COLUMNS,
-            isAdmin && {
-              header: 'Actions',
-              kind: 'actions',
-              cell: (operator) => <OperatorMenu operator={operator} />,
-            },
-          ]}
-          empty={
-            <UnlessFiltered>
-              <Empty icon={Users} title="No operators yet">
-                Invite someone with a one-time link.
-              </Empty>
-            </UnlessFiltered>
-          }
-        />
-      </Card>
+      <ListCard<Operator>
+        label="Operators"
+        list={list}
+        columns={[
+          ...COLUMNS,
+          isAdmin && {
+            header: 'Actions',
+            kind: 'actions',
+            cell: (operator) => <OperatorMenu operator={operator} />,
+          },
+        ]}
+      >
+        <Empty icon={Users} title="No operators yet">
+          Invite someone with a one-time link.
+        </Empty>
+      </ListCard>
     </>
   );
 }

@@ -4,23 +4,14 @@ import type { Plan } from '@weir/contracts';
 import { Layers, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '../api/api.hooks';
-import { ResourceFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { useUrlState } from '../filters/url-state';
 import { formatNumber } from '../format/number.format';
 import { LimitList } from '../limits/limit.list';
 import { ResourceLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
-import {
-  ButtonLink,
-  Card,
-  type Column,
-  Empty,
-  Moment,
-  PagedTable,
-  PageHeader,
-  Stacked,
-  Toolbar,
-} from '../ui';
+import { ListCard } from '../shell/list.card';
+import { ButtonLink, type Column, Empty, Moment, PageHeader, Stacked, Toolbar } from '../ui';
 
 const COLUMNS: Column<Plan>[] = [
   {
@@ -74,20 +65,11 @@ export function PlansPage(): ReactNode {
         <TextFilter label="Filter by name or id" />
         <ResourceFilter type="tenant" />
       </Toolbar>
-      <Card>
-        <PagedTable
-          label="Plans"
-          list={list}
-          columns={COLUMNS}
-          empty={
-            <UnlessFiltered>
-              <Empty icon={Layers} title="No plans yet">
-                Create a plan such as Free or Pro, to change the limits of many keys at once.
-              </Empty>
-            </UnlessFiltered>
-          }
-        />
-      </Card>
+      <ListCard label="Plans" list={list} columns={COLUMNS}>
+        <Empty icon={Layers} title="No plans yet">
+          Create a plan such as Free or Pro, to change the limits of many keys at once.
+        </Empty>
+      </ListCard>
     </>
   );
 }

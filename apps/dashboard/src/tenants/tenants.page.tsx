@@ -4,17 +4,15 @@ import type { Tenant } from '@weir/contracts';
 import { Building2, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '../api/api.hooks';
-import { ResourceFilter, StatusFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { ResourceFilter, StatusFilter, TextFilter } from '../filters/list.filters';
 import { useUrlState } from '../filters/url-state';
 import { PlanLink, ResourceLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
+import { CREATED_COLUMN, ListCard } from '../shell/list.card';
 import {
   Button,
-  Card,
   type Column,
   Empty,
-  Moment,
-  PagedTable,
   PageHeader,
   Stacked,
   StatusBadge,
@@ -38,12 +36,7 @@ const COLUMNS: Column<Tenant>[] = [
   { header: 'Plan', cell: (tenant) => <PlanLink of={tenant} /> },
   { header: 'Time zone', secondary: true, cell: ({ timeZone }) => timeZone },
   { header: 'Billing day', kind: 'number', secondary: true, cell: ({ billingDay }) => billingDay },
-  {
-    header: 'Created',
-    kind: 'number',
-    secondary: true,
-    cell: ({ createdAt }) => <Moment at={createdAt} />,
-  },
+  CREATED_COLUMN,
 ];
 
 export function TenantsPage(): ReactNode {
@@ -68,21 +61,11 @@ export function TenantsPage(): ReactNode {
         <ResourceFilter type="plan" />
         <StatusFilter statuses={{ active: 'Active', suspended: 'Suspended' }} />
       </Toolbar>
-      <Card>
-        <PagedTable
-          label="Tenants"
-          list={list}
-          columns={COLUMNS}
-          empty={
-            <UnlessFiltered>
-              <Empty icon={Building2} title="No tenants yet">
-                Every key belongs to a tenant. Create one for each customer or team, then issue its
-                keys.
-              </Empty>
-            </UnlessFiltered>
-          }
-        />
-      </Card>
+      <ListCard label="Tenants" list={list} columns={COLUMNS}>
+        <Empty icon={Building2} title="No tenants yet">
+          Every key belongs to a tenant. Create one for each customer or team, then issue its keys.
+        </Empty>
+      </ListCard>
     </>
   );
 }

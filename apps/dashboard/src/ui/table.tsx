@@ -83,10 +83,14 @@ export function Table<Row extends object>({
   );
 }
 
+export interface PagedTableProps<Row> extends TableProps<Row> {
+  list: ListQuery<Row>;
+}
+
 export function PagedTable<Row extends object>({
   list,
   ...table
-}: TableProps<Row> & { list: ListQuery<Row> }): ReactNode {
+}: PagedTableProps<Row>): ReactNode {
   return (
     <>
       <Loaded query={list}>{(rows) => <Table {...table} rows={rows} />}</Loaded>

@@ -4,18 +4,16 @@ import type { Webhook } from '@weir/contracts';
 import { Plus, Webhook as WebhookIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '../api/api.hooks';
-import { ResourceFilter, TextFilter, UnlessFiltered } from '../filters/list.filters';
+import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { useUrlState } from '../filters/url-state';
 import { countOf } from '../format/number.format';
 import { ResourceLink, TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
+import { CREATED_COLUMN, ListCard } from '../shell/list.card';
 import {
   Button,
-  Card,
   type Column,
   Empty,
-  Moment,
-  PagedTable,
   PageHeader,
   Stacked,
   StatusBadge,
@@ -38,12 +36,7 @@ const COLUMNS: Column<Webhook>[] = [
   { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
   { header: 'Listens to', secondary: true, cell: ({ events }) => countOf(events.length, 'event') },
   { header: 'Tenant', secondary: true, cell: (webhook) => <TenantLink of={webhook} /> },
-  {
-    header: 'Created',
-    kind: 'number',
-    secondary: true,
-    cell: ({ createdAt }) => <Moment at={createdAt} />,
-  },
+  CREATED_COLUMN,
 ];
 
 export function WebhooksPage(): ReactNode {
@@ -71,20 +64,11 @@ export function WebhooksPage(): ReactNode {
         <TextFilter label="Filter by URL or description" />
         <ResourceFilter type="tenant" />
       </Toolbar>
-      <Card>
-        <PagedTable
-          label="Webhooks"
-          list={list}
-          columns={COLUMNS}
-          empty={
-            <UnlessFiltered>
-              <Empty icon={WebhookIcon} title="No webhooks yet">
-                Add one to be told when a budget reaches 80%, or a key is about to expire.
-              </Empty>
-            </UnlessFiltered>
-          }
-        />
-      </Card>
+      <ListCard label="Webhooks" list={list} columns={COLUMNS}>
+        <Empty icon={WebhookIcon} title="No webhooks yet">
+          Add one to be told when a budget reaches 80%, or a key is about to expire.
+        </Empty>
+      </ListCard>
     </>
   );
 }
