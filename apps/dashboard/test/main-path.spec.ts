@@ -129,6 +129,10 @@ describeWith('chromium')('from a fresh installation to a refusal on the chart', 
     expect(await check(3)).toEqual(['ok', 'ok', 'budget_exhausted']);
     await expectText(admin.page.getByLabel('Legend'), 'Allowed4Rate limited1Budget spent1');
     await admin.page.locator('.outcome-budget_exhausted path').first().waitFor();
+    const colours = await admin.page
+      .locator('pattern rect')
+      .evaluateAll((tiles) => tiles.map((tile) => getComputedStyle(tile).fill));
+    expect(new Set(colours).size).toBe(5);
   });
 
   test('says why a load failed, keeps the figures, and recovers', async () => {

@@ -1,29 +1,37 @@
 import { CalendarRange } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { invalidInput } from '../api/api.error';
-import { browserTimeZone, DAY_MS, formatTime, toLocalInput } from '../format/time.format';
+import { browserTimeZone, DAY_MS, formatTime, MINUTE_MS } from '../format/time.format';
+import { fromTimeInput, toTimeInput } from '../format/time.input';
 import { Button, FormDialog, Select, TextField, useDialogs, useFields, useNow } from '../ui';
 import { BILLING_RANGES, RECENT_RANGES, type TimeRange } from './time-range';
 import { useUrlState } from './url-state';
 
-function CustomRangeDialog({ range: { filter } }: { range: TimeRange }): ReactNode {
+interface RangeFilterProps {
+  range: TimeRange;
+  options?: readonly (readonly [string, string])[];
+  /** The page's zone, where that is not the browser's. */
+  timeZone?: string;
+}
+
+function CustomRangeDialog({ range: { filter }, timeZone }: RangeFilterProps): ReactNode {
   const [, update] = useUrlState();
   const now = useNow();
   const [values, bind] = useFields({
-    from: toLocalInput(filter.from ?? now - DAY_MS),
-    to: toLocalInput(filter.to ?? now),
+    from: toTimeInput(filter.from ?? now - DAY_MS, timeZone),
+    to: toTimeInput(filter.to ?? now + MINUTE_MS, timeZone),
   });
 
   async function apply(): Promise<void> {
-    const [from, to] = [new Date(values.from), new Date(values.to)];
+    const [from, to] = [fromTimeInput(values.from, timeZone), fromTimeInput(values.to, timeZone)];
     if (from >= to) throw invalidInput([{ path: 'to', message: 'Must be after the start' }]);
-    update({ range: '', from: from.toISOString(), to: to.toISOString() });
+    update({ range: '', from, to, timeZone });
   }
 
   return (
     <FormDialog
       title="Choose a range"
-      description={`Times are in ${browserTimeZone()}.`}
+      description={`Times are in ${timeZone ?? browserTimeZone()}.`}
       submitLabel="Apply"
       run={apply}
     >
@@ -33,32 +41,32 @@ function CustomRangeDialog({ range: { filter } }: { range: TimeRange }): ReactNo
   );
 }
 
-interface RangeFilterProps {
-  range: TimeRange;
-  options?: readonly (readonly [string, string])[];
-}
-
 export function RangeFilter({
   range,
   options = [...RECENT_RANGES, ...BILLING_RANGES],
+  timeZone,
 }: RangeFilterProps): ReactNode {
   const [, update] = useUrlState();
   const { open } = useDialogs();
+  const thisYear = new Date(useNow()).getFullYear();
+  const describe = (time: string): string =>
+    formatTime(time, new Date(time).getFullYear() === thisYear ? 'dayTime' : 'dateTime', timeZone);
   const { from, to } = range.filter;
-  const custom = from && to && `${formatTime(from, 'dayTime')} – ${formatTime(to, 'dayTime')}`;
   return (
-    <div className="flex gap-2 max-sm:grow">
+    <div className="flex max-w-full gap-2 max-sm:grow">
       <Select
         aria-label="Time range"
         value={range.name}
-        options={custom ? [['custom', custom], ...options] : options}
+        options={
+          from && to ? [['custom', `${describe(from)} – ${describe(to)}`], ...options] : options
+        }
         onChange={(name) => update({ range: name, from: '', to: '' })}
       />
       <Button
         icon={CalendarRange}
         aria-label="Choose a range"
         title="Choose a range"
-        onClick={() => open(<CustomRangeDialog range={range} />)}
+        onClick={() => open(<CustomRangeDialog range={range} timeZone={timeZone} />)}
       />
     </div>
   );

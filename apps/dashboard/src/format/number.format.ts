@@ -5,6 +5,11 @@ const percent = new Intl.NumberFormat('en', { style: 'percent', maximumFractionD
 export const formatNumber = (value: number): string => exact.format(value);
 export const formatCompact = (value: number): string => compact.format(value);
 
+/** For large type, where there is room for seven digits. */
+export function formatFigure(value: number): string {
+  return value < 1e7 ? formatNumber(value) : formatCompact(value);
+}
+
 /** A share that is not zero never reads as zero. */
 export function formatPercent(share: number): string {
   return share > 0 && share < 0.001 ? '<0.1%' : percent.format(share);

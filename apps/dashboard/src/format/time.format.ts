@@ -11,6 +11,7 @@ const STYLES = {
   month: { month: 'short', year: 'numeric' },
   date: { dateStyle: 'medium' },
   dayTime: { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit' },
+  dateTime: { dateStyle: 'medium', timeStyle: 'short' },
   full: { dateStyle: 'medium', timeStyle: 'long' },
 } satisfies Record<string, Intl.DateTimeFormatOptions>;
 export type TimeStyle = keyof typeof STYLES;
@@ -35,11 +36,4 @@ export function formatRelative(time: string, nowMs: number): string {
   const aheadMs = Date.parse(time) - nowMs;
   if (Math.abs(aheadMs) < MINUTE_MS) return aheadMs > 15 * SECOND_MS ? 'in a moment' : 'just now';
   return aheadMs > 0 ? `in ${formatDuration(aheadMs)}` : `${formatDuration(-aheadMs)} ago`;
-}
-
-/** The value for an `<input type="datetime-local">`, which is in the browser's zone. */
-export function toLocalInput(time: string | number): string {
-  const date = new Date(time);
-  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS);
-  return shifted.toISOString().slice(0, 16);
 }

@@ -2,7 +2,8 @@ import type { IssuedKey, Key } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call, type Input } from '../api/api.client';
 import { ResourceField } from '../filters/resource.picker';
-import { browserTimeZone, toLocalInput } from '../format/time.format';
+import { browserTimeZone } from '../format/time.format';
+import { fromTimeInput, toTimeInput } from '../format/time.input';
 import { type LimitDraft, readDrafts, toDraft } from '../limits/limit.draft';
 import { LimitsEditor } from '../limits/limits.editor';
 import { detailHref } from '../search/resource.link';
@@ -28,7 +29,7 @@ function valuesOf(tenantId: string, key?: Key): KeyValues {
     planId: key?.planId ?? '',
     limits: key?.limits.map(toDraft) ?? [],
     scopes: key?.scopes.join(', ') ?? '',
-    expiresAt: key?.expiresAt ? toLocalInput(key.expiresAt) : '',
+    expiresAt: key?.expiresAt ? toTimeInput(key.expiresAt) : '',
     metadata: toJsonText(key?.metadata),
   };
 }
@@ -42,7 +43,7 @@ function bodyOf(values: KeyValues): Input<'createKey'>['body'] {
       .split(',')
       .map((scope) => scope.trim())
       .filter(Boolean),
-    expiresAt: values.expiresAt ? new Date(values.expiresAt).toISOString() : null,
+    expiresAt: values.expiresAt ? fromTimeInput(values.expiresAt) : null,
     metadata: readJsonObject(values.metadata, 'metadata'),
   };
 }

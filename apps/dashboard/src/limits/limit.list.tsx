@@ -8,7 +8,7 @@ import { describeLimit } from './limit.sentence';
 export function LimitList({ limits }: { limits: Limit[] }): ReactNode {
   if (limits.length === 0) return <Muted>No limits</Muted>;
   return (
-    <ul className="space-y-0.5">
+    <ul className="space-y-0.5 wrap-anywhere">
       {limits.map((limit) => (
         <li key={limit.name}>
           {describeLimit(limit)} {limit.mode === 'shadow' && <Badge>Shadow</Badge>}

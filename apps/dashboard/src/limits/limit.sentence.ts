@@ -1,5 +1,5 @@
 import type { Limit, Period } from '@weir/contracts';
-import { formatNumber } from '../format/number.format';
+import { countOf, formatNumber } from '../format/number.format';
 import { describeUnit, toSpoken } from './rate';
 
 export const PERIOD_PHRASES: Record<Period, string> = {
@@ -16,7 +16,9 @@ export function describeAmount(amount: number, meter: string): string {
 
 export function describeCost(cost: Record<string, number>): string {
   return Object.entries(cost)
-    .map(([meter, amount]) => `${formatNumber(amount)} ${meter}`)
+    .map(([meter, amount]) =>
+      meter === 'permits' ? countOf(amount, 'permit') : describeAmount(amount, meter),
+    )
     .join(', ');
 }
 

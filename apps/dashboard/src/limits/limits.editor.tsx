@@ -46,7 +46,7 @@ function LimitFields({ draft, path, onChange, onRemove }: LimitFieldsProps): Rea
   return (
     <fieldset aria-label={`${label} ${draft.name}`} className="min-w-0 rounded-lg border">
       <div className="flex items-center gap-2 rounded-t-lg border-b bg-page py-1 pr-1 pl-3 text-[13px]">
-        <p className="flex-1">
+        <p className="min-w-0 flex-1">
           <span className="mr-1 font-semibold">{label}</span>{' '}
           <span className="text-muted">{limit && describeLimit(limit)}</span>
         </p>

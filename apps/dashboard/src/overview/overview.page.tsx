@@ -41,7 +41,7 @@ function Trouble({ budgets }: { budgets: BudgetOutlook[] }): ReactNode {
 
 export function OverviewPage(): ReactNode {
   const [{ tenantId }] = useUrlState();
-  const range = useTimeRange('1h');
+  const range = useTimeRange('15m');
   const budgets = useRead(
     'listBudgetOutlooks',
     { query: { tenantId, top: BUDGETS_READ } },

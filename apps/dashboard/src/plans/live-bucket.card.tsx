@@ -1,7 +1,7 @@
 import type { BucketLimit } from '@weir/contracts';
 import { Droplets } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { formatNumber, parseNumber } from '../format/number.format';
+import { formatFigure, formatNumber, parseNumber } from '../format/number.format';
 import { formatDuration } from '../format/time.format';
 import { type LimitDraft, parseDrafts } from '../limits/limit.draft';
 import { describeAmount } from '../limits/limit.sentence';
@@ -73,7 +73,7 @@ function Sandbox({ limit }: { limit: BucketLimit }): ReactNode {
       </div>
       <div className="flex min-w-0 flex-1 flex-col justify-between gap-2">
         <div className="tabular-nums">
-          <p className="text-2xl font-semibold tracking-tight">{formatNumber(Math.floor(level))}</p>
+          <p className="text-2xl font-semibold tracking-tight">{formatFigure(Math.floor(level))}</p>
           <p className="text-xs text-muted">
             {fillMs > 0 ? `Full in ${formatDuration(fillMs)}` : 'Full'}
           </p>

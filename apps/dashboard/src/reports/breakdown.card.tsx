@@ -35,7 +35,11 @@ function BreakdownTable({
     .map((slot) => ({ ...slot, id: slot.start, name: describeSlot(slot.start, usage) }));
   const rows: Group[] = groupBy ? (usage.groups ?? []) : slots;
   const nameOf = (row: Group): ReactNode =>
-    groupBy ? <GroupName groupBy={groupBy} group={row} /> : row.name;
+    groupBy ? (
+      <GroupName groupBy={groupBy} group={row} />
+    ) : (
+      <span className="whitespace-nowrap">{row.name}</span>
+    );
   const columns: Column<Group>[] = [
     {
       header: BREAKDOWNS[groupBy ?? 'time'],

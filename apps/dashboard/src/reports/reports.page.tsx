@@ -1,5 +1,6 @@
 'use client';
 
+import { timeZoneSchema } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/api.hooks';
 import { ResourceFilter } from '../filters/list.filters';
@@ -22,7 +23,7 @@ export function ReportsPage(): ReactNode {
   // An invoice follows the tenant's calendar, and any other range the reader's.
   const tenant = useRead('getTenant', tenantId ? { id: tenantId } : null).data;
   const usualZone = range.filter.period ? (tenant?.timeZone ?? 'UTC') : browserTimeZone();
-  const timeZone = state.timeZone ?? usualZone;
+  const timeZone = timeZoneSchema.safeParse(state.timeZone).data ?? usualZone;
 
   return (
     <>
@@ -31,7 +32,7 @@ export function ReportsPage(): ReactNode {
         description="What was used, exactly as it was enforced. Cost leaves out refusals and open holds."
       />
       <Toolbar>
-        <RangeFilter range={range} />
+        <RangeFilter range={range} timeZone={timeZone} />
         <ResourceFilter type="tenant" />
         <ResourceFilter type="plan" />
         <ResourceFilter type="key" />

@@ -16,7 +16,7 @@ interface Look {
 
 function classesOf(variant: keyof typeof VARIANTS, hasText: boolean): string {
   const shape = hasText ? 'px-3' : 'w-8';
-  return `inline-flex h-8 shrink-0 items-center justify-center gap-1.5 rounded-md text-[13px] font-medium whitespace-nowrap disabled:opacity-50 max-sm:h-9 ${shape} ${VARIANTS[variant]}`;
+  return `inline-flex h-8 max-w-full shrink-0 items-center justify-center gap-1.5 rounded-md text-[13px] font-medium whitespace-nowrap disabled:opacity-50 max-sm:h-9 ${shape} ${VARIANTS[variant]}`;
 }
 
 export function Button({
@@ -27,8 +27,8 @@ export function Button({
 }: Look & ComponentProps<'button'>): ReactNode {
   return (
     <button type="button" {...props} className={classesOf(variant, children !== undefined)}>
-      {Icon && <Icon className="size-4" />}
-      {children}
+      {Icon && <Icon className="size-4 shrink-0" />}
+      {children && <span className="truncate">{children}</span>}
     </button>
   );
 }

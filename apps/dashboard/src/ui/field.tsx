@@ -78,7 +78,7 @@ export function Select<Value extends string>({
   ...select
 }: SelectProps<Value>): ReactNode {
   return (
-    <div className="relative max-sm:grow">
+    <div className="relative min-w-0 max-sm:grow">
       <select
         {...select}
         className="control appearance-none pr-8!"

@@ -21,7 +21,7 @@ export function Notice({ tone = 'neutral', action, children }: NoticeProps): Rea
         <Icon className="mt-0.5 size-4 shrink-0" />
         <div className="min-w-0 flex-1 wrap-anywhere">{children}</div>
       </div>
-      {action && <div className="flex flex-wrap gap-2 text-ink">{action}</div>}
+      {action && <div className="flex max-w-full flex-wrap gap-2 text-ink">{action}</div>}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import type { UsageTotals } from '@weir/contracts';
 import { ArrowDownRight, ArrowUpRight } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { formatCompact, formatNumber, formatPercent } from '../format/number.format';
+import { formatFigure, formatPercent } from '../format/number.format';
 import { refusalRate } from './outcomes';
 
 export function Figure({
@@ -21,9 +21,6 @@ export function Figure({
     </div>
   );
 }
-
-const formatFigure = (value: number): string =>
-  value < 1e7 ? formatNumber(value) : formatCompact(value);
 
 function RateChange({ now, before }: { now: number; before: number }): ReactNode {
   const text = `${formatPercent(before)} before`;

@@ -75,6 +75,11 @@ export function readingJobs(scene: Scene) {
     expect(rows).toHaveLength(2);
     expect(rows[1]).toContain(customer.key.id);
     expect(rows[1]).toContain(customer.key.name);
+
+    await visitor.press('Choose a range');
+    await visitor.fill({ From: '2020-03-01T00:00', Until: '2020-04-01T00:00' });
+    await visitor.confirm('Apply');
+    await expectText(usage, /From Mar 1, 2020.*00:00:00 GMT\+5:30 until Apr 1, 2020.*No usage/);
   });
 
   test('what happens if I change this plan?', async () => {
