@@ -15,7 +15,7 @@ export function Card({ title, description, actions, children }: CardProps): Reac
       className="min-w-0 overflow-clip rounded-xl border bg-surface shadow-xs"
     >
       {title && (
-        <header className="flex min-h-13 flex-wrap items-center justify-between gap-x-4 gap-y-2 border-b px-4 py-2.5">
+        <header className="flex min-h-13.25 flex-wrap items-center justify-between gap-x-4 gap-y-2 border-b px-4 py-2.5">
           <div className="min-w-0">
             <h2 id={titleId} className="font-semibold">
               {title}
