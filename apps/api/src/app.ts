@@ -5,7 +5,9 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import { MAX_BODY_BYTES } from '@weir/contracts';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { randomBytes } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
 import { AppModule } from './app.module';
+import { withoutGateSubpath } from './enforcement/gate.routes';
 import { Clock } from './platform/clock';
 import { parseJsonBodies } from './platform/json-body';
 import { PlatformModule } from './platform/platform.module';
@@ -27,6 +29,7 @@ export async function createApp(
     routerOptions: { maxParamLength: MAX_ID_LENGTH },
     trustProxy: settings.env.WEIR_TRUST_PROXY,
     skipMiddie: true,
+    rewriteUrl: ({ url }: IncomingMessage) => withoutGateSubpath(url!),
     // While draining, a request on an open connection is served and the connection then closed.
     return503OnClosing: false,
     genReqId: () => `req_${processTag}${(++requestCount).toString(36)}`,

@@ -239,6 +239,27 @@ describe.each([
     await holder.get('/v1/me').expect(401);
   });
 
+  it.each(['PST', 'IST', '+02:00', 'Mars/Olympus'])(
+    'refuses the time zone %s',
+    async (timeZone) => {
+      const { body } = await weir.api.post('/v1/tenants', { name: 'Tenant', timeZone }).expect(400);
+      expect(body.errors[0].path).toBe('timeZone');
+    },
+  );
+
+  it('never revives a secret that rotations have retired', async () => {
+    const { tenantId } = await weir.api.createKey();
+    const rows = [{ name: 'Legacy', key: 'legacy_0123456789abcdef0123456789' }];
+    const importRows = () =>
+      weir.api.post(`/v1/keys/import?tenantId=${tenantId}`, rows).expect(200);
+    await importRows();
+    const { keyId } = (await check({ key: rows[0].key }).expect(200)).body;
+    for (let count = 0; count < 2; count++)
+      await weir.api.post(`/v1/keys/${keyId}/rotate`, { graceMs: 60_000 });
+    expect((await importRows()).body.imported).toBe(0);
+    await check({ key: rows[0].key }).expect(403);
+  });
+
   it('simulates calls without a key', async () => {
     const calls = [3, 2, 3, 3].map((cost, second) => ({ atMs: second * 1000, cost }));
     const { body } = await weir.api

@@ -33,7 +33,7 @@ it("charges the token's cost for any method, path and body, never the client's",
   await asClient('post', '/orders/1?cost=0').send({ cost: 0 }).expect(200);
   await asClient('put', '/').type('image/png').send(Buffer.alloc(1000)).expect(200);
   await asClient('head', '/a').expect(200);
-  await asClient('propfind', '/a').expect(200);
+  await asClient('propfind', '/100%').expect(200);
   expect((await balanceOf(weir.api, key)).used).toBe(25);
 });
 

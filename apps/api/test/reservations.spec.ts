@@ -73,6 +73,7 @@ describe('reservations', () => {
     const [first, second] = [await reserve(key, fields), await reserve(key, fields)];
     expect(second.reservationId).toBe(first.reservationId);
     expect((await balanceOf(weir.api, key)).held).toBe(10);
+    await second.act('release', { cost: 5 }).expect(400);
     await second.act('release').expect(200);
     expect((await balanceOf(weir.api, key)).held).toBe(0);
   });

@@ -1,3 +1,4 @@
+import { Temporal } from 'temporal-polyfill';
 import { z } from 'zod';
 
 /** The largest amount: 15 digits, exact in a double and legal in a RateLimit header. */
@@ -23,6 +24,9 @@ export function queryInteger(min: number, max: number): z.ZodCoercedNumber<numbe
   return z.coerce.number<number>().int().min(min).max(max);
 }
 
+/** The body of a route that takes none. */
+export const noFieldsSchema = z.strictObject({});
+
 export const idSchema = text(64);
 export const nameSchema = text(200).refine((name) => name.trim() !== '', 'Must not be blank');
 export const amountSchema = z.int().min(0).max(MAX_AMOUNT);
@@ -37,9 +41,10 @@ export const timeSchema = z.iso
     return Number.isNaN(year) || (year >= 1970 && year <= 9000);
   }, 'Must be between the years 1970 and 9000');
 
+/** By the library that computes periods: Intl also takes names such as PST, which it does not. */
 function isTimeZone(name: string): boolean {
   try {
-    new Intl.DateTimeFormat('en', { timeZone: name });
+    new Temporal.ZonedDateTime(0n, name);
     return /^[a-z]/i.test(name);
   } catch {
     return false;

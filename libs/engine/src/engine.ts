@@ -35,6 +35,9 @@ export interface ShardStatus extends JournalPosition {
   ready: boolean;
   /** Undefined if the shard has lost everything. */
   fence: number | undefined;
+  /** Bytes of journal written in the epoch, and how many of those are not yet trimmed. */
+  offset: number;
+  backlogBytes: number;
   nowMs: number;
 }
 
@@ -44,7 +47,7 @@ export interface OpenHold {
   expiresAtMs: number;
 }
 
-/** The limits and their state. Only `run` never rejects. */
+/** The limits and their state. A store's failure is a result of `run`, and a rejection elsewhere. */
 export interface Engine {
   readonly shards: readonly string[];
   shardOf(tenantId: string): string;
@@ -68,7 +71,7 @@ export interface Engine {
   keptEntries(shard: string): readonly JournalEntry[];
   forgetKept(shard: string, isSafe: (entry: JournalEntry) => boolean): void;
 
-  /** A recovery: `seal` stops decisions and zeroes budgets, `restore` refills them, `open` resumes. */
+  /** A recovery: `seal` stops decisions, zeroes budgets and frees holds, `restore` refills them, `open` resumes. */
   seal(shard: string, epoch: number): Promise<void>;
   restore(shard: string, epoch: number, adjustments: Adjustment[]): Promise<void>;
   open(shard: string, epoch: number, fence: number): Promise<void>;

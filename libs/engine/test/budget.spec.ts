@@ -48,6 +48,19 @@ describeEngines('budgets', (kind) => {
     expect(await rig.check()).toMatchObject({ code: 'budget_exhausted', retryAfterMs: 3_600_000 });
   });
 
+  it('drops balances that are not in force only once there are more than 64', async () => {
+    const inForce = budget(10, 'lifetime');
+    const rig = await rigOn(kind, []);
+    const useRenamed = async (name: number) => {
+      rig.edit([inForce, budget(10, 'lifetime', { name: `n${name}` })]);
+      return (await rig.check(name === 0 ? 1 : 0)).limits.map(({ remaining }) => remaining);
+    };
+    for (let name = 0; name < 63; name++) await useRenamed(name);
+    expect(await useRenamed(0)).toEqual([8, 8]);
+    for (const name of [63, 64]) await useRenamed(name);
+    expect(await useRenamed(0)).toEqual([7, 9]);
+  });
+
   it('never renews a lifetime budget', async () => {
     const rig = await rigOn(kind, [budget(5, 'lifetime')]);
     await rig.check(5);

@@ -4,6 +4,7 @@ import {
   Injectable,
   type NestInterceptor,
 } from '@nestjs/common';
+import { noFieldsSchema } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { map, type Observable } from 'rxjs';
 import { Committed } from '../changes/changes.service';
@@ -20,7 +21,7 @@ export class RouteInterceptor implements NestInterceptor {
 
     if (request.params.id?.includes('\0')) throw invalidField('id', 'Must not contain NUL');
     if (query) request.query = parseInput(query, request.query);
-    if (body) request.body = parseInput(body, request.body ?? {});
+    request.body = parseInput(body ?? noFieldsSchema, request.body ?? {});
     reply.header('cache-control', 'no-store');
 
     return next.handle().pipe(

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
+import { Database, type Transaction } from '../platform/database';
 import { newId } from '../platform/ids';
 import { appendChangeQuery, LOCK_REVISION } from './change-log';
 import { type Actor, type AuditEntry, ChangeDraft } from './change-draft';
@@ -37,14 +37,24 @@ export class Changes {
   }
 
   /** Changes run one at a time across all processes, so `work` may check and then write. */
-  async commit<Value>(
+  commit<Value>(
     actor: Actor,
     work: (draft: ChangeDraft) => Promise<Value>,
   ): Promise<Committed<Value>> {
+    return this.commitAfter(actor, async () => {}, work);
+  }
+
+  /** `prepare` runs first in the same transaction, while other changes and recoveries still can. */
+  async commitAfter<Prepared, Value>(
+    actor: Actor,
+    prepare: (tx: Transaction) => Promise<Prepared>,
+    work: (draft: ChangeDraft, prepared: Prepared) => Promise<Value>,
+  ): Promise<Committed<Value>> {
     const { value, fenced } = await this.database.prisma.$transaction(async (tx) => {
+      const prepared = await prepare(tx);
       await tx.$queryRawUnsafe(LOCK_REVISION);
       const draft = new ChangeDraft(tx, this.clock.now());
-      const value = await work(draft);
+      const value = await work(draft, prepared);
       for (const entry of draft.audits) await this.record(actor, entry, draft);
 
       const fenced = draft.touched.length > 0 || draft.adjustments.length > 0;

@@ -70,7 +70,7 @@ const LOOKUP = `
       ${ms('expires_at')} AS "expiresAtMs",
       ARRAY(
         SELECT json_build_object('sha256', sha256, 'expiresAtMs', ${ms('key_secrets.expires_at')})
-        FROM key_secrets WHERE key_id = keys.id
+        FROM key_secrets WHERE key_id = keys.id AND coalesce(key_secrets.expires_at > 'epoch', true)
       ) AS secrets,
       nullif(scopes, '{}') AS scopes, nullif(metadata, '{}') AS metadata,
       600 + length(concat(limits, name, scopes)) + 2 * length(metadata::text) AS bytes

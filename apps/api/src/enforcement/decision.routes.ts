@@ -1,6 +1,13 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { type BodyOf, type Decision, DECISION_STATUS, type Route, routes } from '@weir/contracts';
+import {
+  type BodyOf,
+  type Decision,
+  DECISION_STATUS,
+  noFieldsSchema,
+  type Route,
+  routes,
+} from '@weir/contracts';
 import { rateLimitFields } from '@weir/sdk/rate-limit-fields';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
@@ -52,7 +59,10 @@ export class DecisionRoutes implements OnModuleInit {
     this.serveOne(settle, (request, asker) =>
       reservations.settle(asker, request.params.id, bodyOf(settle, request).cost),
     );
-    this.serveOne(release, (request, asker) => reservations.release(asker, request.params.id));
+    this.serveOne(release, (request, asker) => {
+      parseInput(noFieldsSchema, request.body ?? {});
+      return reservations.release(asker, request.params.id);
+    });
     this.serveOne(extend, (request, asker) =>
       reservations.extend(asker, request.params.id, bodyOf(extend, request).ttlMs),
     );

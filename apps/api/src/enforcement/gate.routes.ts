@@ -8,7 +8,14 @@ import { GateGuard } from './gate.guard';
 
 const GATE: Route = { method: 'GET', path: '/v1/gate', summary: 'Forward auth', access: 'decide' };
 
-/** The gate, for any method and subpath, as some gateways pass on the client's. */
+const SUBPATHS = `${GATE.path}/`;
+
+/** Some gateways append the client's path, which the router would refuse if it is badly encoded. */
+export function withoutGateSubpath(url: string): string {
+  return url.startsWith(SUBPATHS) ? GATE.path : url;
+}
+
+/** The gate, for any method, as some gateways keep the client's. */
 @Injectable()
 export class GateRoutes implements OnModuleInit {
   constructor(
@@ -22,18 +29,16 @@ export class GateRoutes implements OnModuleInit {
     for (const method of METHODS) {
       if (!fastify.supportedMethods.includes(method)) fastify.addHttpMethod(method);
     }
-    for (const url of [GATE.path, `${GATE.path}/*`]) {
-      fastify.all(url, {
-        config: { route: GATE },
-        // Answers before the client's body, whatever its type or size, would be read.
-        onRequest: (request, reply) => {
-          this.guard.admits(request, reply).then(
-            (admitted) => void (admitted && reply.send()),
-            (error: unknown) => this.problems.send(error, request, reply),
-          );
-        },
-        handler: (_request, reply) => reply.callNotFound(),
-      });
-    }
+    fastify.all(GATE.path, {
+      config: { route: GATE },
+      // Answers before the client's body, whatever its type or size, would be read.
+      onRequest: (request, reply) => {
+        this.guard.admits(request, reply).then(
+          (admitted) => void (admitted && reply.send()),
+          (error: unknown) => this.problems.send(error, request, reply),
+        );
+      },
+      handler: (_request, reply) => reply.callNotFound(),
+    });
   }
 }

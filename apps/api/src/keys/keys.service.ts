@@ -112,15 +112,21 @@ export class Keys {
     });
   }
 
-  /** The replaced secret is kept even when dead, so that importing it again revives nothing. */
+  /** Replaced secrets are kept even when dead, so that importing one again revives nothing. */
   rotate(caller: Caller, id: string, graceMs: number): Promise<Committed<IssuedKey>> {
     return this.changes.commit(caller, async (draft) => {
       const before = await this.find(draft.tx, caller, id);
       refuseRevoked(before);
       const secret = newSecret('wk');
       const expiresAt = graceMs === 0 ? LONG_AGO : new Date(draft.now.getTime() + graceMs);
-      await draft.tx.keySecret.deleteMany({ where: { keyId: id, expiresAt: { not: null } } });
-      await draft.tx.keySecret.updateMany({ where: { keyId: id }, data: { expiresAt } });
+      await draft.tx.keySecret.updateMany({
+        where: { keyId: id, expiresAt: { gt: LONG_AGO } },
+        data: { expiresAt: LONG_AGO },
+      });
+      await draft.tx.keySecret.updateMany({
+        where: { keyId: id, expiresAt: null },
+        data: { expiresAt },
+      });
       const after = await this.save(draft, 'key.rotated', before, {
         hint: hintOf(secret),
         secrets: { create: { sha256: sha256(secret) } },

@@ -34,6 +34,8 @@ export interface BudgetDelta {
 
 /** A row takes no more once a sum passes this, so that adding to it is always exact. */
 const FULL = 2 ** 52;
+/** Keeps the search for a row short, however many meters an owner names. Rows may repeat. */
+const MAX_OPEN_ROWS = 64;
 
 function isSameUsage(row: UsageDelta, other: UsageDelta): boolean {
   return (
@@ -72,18 +74,17 @@ function usageOf(
   };
 }
 
-function rowsOf<Row>(byOwner: Map<string, Row[]>, ownerId: string): Row[] {
-  let rows = byOwner.get(ownerId);
-  if (!rows) byOwner.set(ownerId, (rows = []));
-  return rows;
+/** The rows that one key or tenant is adding to. */
+interface OpenRows {
+  usage: UsageDelta[];
+  budgets: BudgetDelta[];
 }
 
 /** Sums journal records into what they add to usage and to budgets. */
 export class Deltas {
   readonly usage: UsageDelta[] = [];
   readonly budgets: BudgetDelta[] = [];
-  private readonly usageByOwner = new Map<string, UsageDelta[]>();
-  private readonly budgetsByOwner = new Map<string, BudgetDelta[]>();
+  private readonly openByOwner = new Map<string, OpenRows>();
 
   addUsage(record: JournalRecord): void {
     const { verb, outcome, cost, details } = record;
@@ -128,7 +129,7 @@ export class Deltas {
       const ownerId = owner === 'key' ? keyId! : tenantId;
       const { balanceId } = term;
       const periodEndMs = (balance as Tally).endMs;
-      const rows = rowsOf(this.budgetsByOwner, ownerId);
+      const rows = this.openRowsOf(ownerId).budgets;
       let row = rows.findLast(
         (row) => row.balanceId === balanceId && row.periodEndMs === periodEndMs,
       );
@@ -141,10 +142,17 @@ export class Deltas {
     }
   }
 
+  private openRowsOf(ownerId: string): OpenRows {
+    let rows = this.openByOwner.get(ownerId);
+    if (!rows) this.openByOwner.set(ownerId, (rows = { usage: [], budgets: [] }));
+    return rows;
+  }
+
   private usageRow(blank: UsageDelta): UsageDelta {
-    const rows = rowsOf(this.usageByOwner, blank.keyId || blank.tenantId);
+    const rows = this.openRowsOf(blank.keyId || blank.tenantId).usage;
     // Records come in order of time, so only the rows of the latest second can match.
-    if (rows[0] && rows[0].second !== blank.second) rows.length = 0;
+    if (rows.length >= MAX_OPEN_ROWS || (rows[0] && rows[0].second !== blank.second))
+      rows.length = 0;
     const row = rows.findLast((row) => isSameUsage(row, blank));
     if (row && Math.abs(row.cost) <= FULL && Math.abs(row.demand) <= FULL) return row;
     rows.push(blank);

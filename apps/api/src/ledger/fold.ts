@@ -1,4 +1,10 @@
-import { type Adjustment, effectsOf, type JournalEntry, type JournalRecord } from '@weir/engine';
+import {
+  type Adjustment,
+  closureOf,
+  effectsOf,
+  type JournalEntry,
+  type JournalRecord,
+} from '@weir/engine';
 import { setImmediate } from 'node:timers/promises';
 import type { ClientBase } from 'pg';
 import { appendChangeQuery } from '../changes/change-log';
@@ -20,7 +26,7 @@ const ADJUSTMENTS_PER_CHANGE = 1000;
 export class Fold {
   private deltas = new Deltas();
   private readonly cursors = new Map<number, Cursor>();
-  private readonly missedEffects = new Map<string, Adjustment & { kind: 'bucket' | 'budget' }>();
+  private readonly missedEffects = new Map<string, Adjustment>();
   private yieldedAt = performance.now();
 
   private constructor(
@@ -100,6 +106,8 @@ export class Fold {
   }
 
   private addMissed(record: JournalRecord): void {
+    const closure = closureOf(record);
+    if (closure) this.missedEffects.set(closure.hold.id, closure);
     for (const effect of effectsOf(record)) {
       const period = effect.kind === 'budget' ? effect.periodEndMs : '';
       const id = `${effect.ownerId} ${effect.balanceId} ${period}`;

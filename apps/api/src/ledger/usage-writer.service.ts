@@ -111,6 +111,9 @@ export class UsageWriter implements OnApplicationBootstrap, OnApplicationShutdow
       await this.recovery.recover(shard);
     } else if (head.seq > (cursors.get(epoch)?.seq ?? 0)) {
       if (!(await this.folder.foldThrough(shard, head))) await this.recovery.recover(shard, epoch);
+    } else if (head.backlogBytes > 0) {
+      // Postgres got these entries by salvage, or from a writer that did not live to trim them.
+      await this.engine.trimJournal(shard, head);
     }
     const salvaged = await this.salvageKept(shard, (entry) => entry.epoch < epoch);
     this.completeThroughMs.set(shard, head.nowMs);

@@ -1,6 +1,6 @@
-/** Socket errors, Postgres's classes for connection, resources and shutdown, and Prisma's own. */
+/** Socket errors, Postgres's classes for connection, deadlock, resources and shutdown, and Prisma's own. */
 const AWAY_CODE =
-  /^(ECONN\w+|ETIMEDOUT|EPIPE|E\w+UNREACH|ENOTFOUND|EAI_AGAIN|(08|53|57)\w{3}|P10(01|02|08|17)|P20(24|28|37))$/;
+  /^(ECONN\w+|ETIMEDOUT|EPIPE|E\w+UNREACH|ENOTFOUND|EAI_AGAIN|(08|40|53|57)\w{3}|P10(01|02|08|17)|P20(24|28|34|37))$/;
 /** pg gives no code to these. */
 const AWAY_MESSAGE =
   /Connection terminated|timeout exceeded when trying|Query read timeout|not queryable|Can't reach database|closed the connection/;

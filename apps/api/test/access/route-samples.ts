@@ -52,7 +52,7 @@ export const PUBLIC_ROUTES = [
 ];
 
 /** Routes with credentials of their own kind, which have tests of their own in the walk. */
-export const OWN_CREDENTIALS = ['/v1/gate', '/v1/gate/*', '/v1/me', '/v1/auth/password'];
+export const OWN_CREDENTIALS = ['/v1/gate', '/v1/me', '/v1/auth/password'];
 
 /**
  * For every other route: whom it is for, stated apart from the route table, and valid requests

@@ -13,17 +13,19 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
   let weir: Weir;
   let other: Weir;
 
+  const env = { WEIR_REDIS_TIMEOUT_MS: '700' };
+  const startOther = () => startWeir({ stores: weir.stores, clock: REAL_TIME, env });
+
   beforeAll(async () => {
     redis = await startRedis();
     proxy = await startProxy(redis.port);
     const stores = { ...(await freshStores()), REDIS_URL: redis.url };
-    const env = { WEIR_REDIS_TIMEOUT_MS: '700' };
     weir = await startWeir({
       stores,
       clock: REAL_TIME,
       env: { ...env, REDIS_URL: proxy.urlFor(redis.url) },
     });
-    other = await startWeir({ stores, clock: REAL_TIME, env });
+    other = await startOther();
   });
   afterAll(async () => {
     await Promise.all([weir.stop(), other.stop()]);
@@ -81,6 +83,15 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     await settlesAt(weir.api, key, 0);
   });
 
+  it('takes back an unanswered call that was repeated only in its own batch', async () => {
+    const key = await warmKey();
+    loseReplies('drop');
+    const checks = Array(2).fill({ key: key.secret, cost: 10, idempotencyKey: 'a' });
+    await weir.api.post('/v1/check/batch', { checks }).expect(200);
+    proxy.heal();
+    await settlesAt(weir.api, key, 0);
+  });
+
   it('keeps an unanswered charge that a retry elsewhere was given', async () => {
     const key = await warmKey();
     const call = { key: key.secret, cost: 10, idempotencyKey: 'a' };
@@ -133,11 +144,7 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     await decided(weir.api, { key: key.secret, cost: 70 });
     await redis.send('flushall');
     proxy.heal();
-    other = await startWeir({
-      stores: weir.stores,
-      clock: REAL_TIME,
-      env: { WEIR_REDIS_TIMEOUT_MS: '700' },
-    });
+    other = await startOther();
     await settlesAt(other.api, key, 70);
   });
 
@@ -153,6 +160,50 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     for (const { api } of [other, weir])
       await api.post(`/v1/reservations/${body.reservationId}/settle`, { cost: 20 }).expect(200);
     await settlesAt(weir.api, key, 20);
+  });
+
+  it('does not bring a settled hold back with an old snapshot', async () => {
+    const key = await warmKey();
+    const { body } = await weir.api.post('/v1/reservations', {
+      key: key.secret,
+      cost: 60,
+      ttlMs: 86_400_000,
+    });
+    await redis.send('save');
+    await weir.api.post(`/v1/reservations/${body.reservationId}/settle`, {}).expect(200);
+    await redis.kill().then(redis.start);
+    await settlesAt(weir.api, key, 60);
+    expect(await balanceOf(weir.api, key)).toMatchObject({ held: 0, remaining: 40 });
+  });
+
+  it('charges a degraded settlement once, though it is repeated after the outage', async () => {
+    const key = await warmKey({ onOutage: 'local' });
+    redis.signal('SIGSTOP');
+    const { body } = await weir.api.post('/v1/reservations', {
+      key: key.secret,
+      cost: 30,
+      ttlMs: 60_000,
+    });
+    const settle = () =>
+      weir.api.post(`/v1/reservations/${body.reservationId}/settle`, { cost: 20 }).expect(200);
+    expect((await settle()).body.degraded).toBe(true);
+    redis.signal('SIGCONT');
+    await decided(weir.api, { key: key.secret, cost: 0 });
+    await settle();
+    await settlesAt(weir.api, key, 20);
+  });
+
+  it('trims a journal whose entries reached Postgres while Redis was out of reach', async () => {
+    const key = await warmKey();
+    await other.stop();
+    proxy.onRequest = (bytes) => (/xrange/i.test(String(bytes)) ? 'cut' : 'pass');
+    await check(key, { cost: 10 }).expect(200);
+    proxy.onRequest = () => 'cut';
+    await until(async () => (await totalsOf(weir.api, key)).cost.permits === 10);
+    proxy.heal();
+    const [journal] = await redis.send('keys', 'weir:v1:*:journal');
+    await until(async () => (await redis.send('xlen', journal)) === 0);
+    other = await startOther();
   });
 
   it('charges nothing while memory is full, and resumes by itself', async () => {
@@ -193,9 +244,7 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     expect((await totalsOf(weir.api, key)).degraded).toBeGreaterThanOrEqual(2);
   });
 
-  it('trims the journal, and counts what happened in its metrics', async () => {
-    const [journal] = await redis.send('keys', 'weir:v1:*:journal');
-    await until(async () => (await redis.send('xlen', journal)) === 0);
+  it('counts what happened in its metrics', async () => {
     const metrics = (await weir.api.get('/metrics').expect(200)).text;
     expect(metrics).toMatch(/^weir_decisions_total\{code="unavailable"\} [1-9]/m);
     for (const name of [

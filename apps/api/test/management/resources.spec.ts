@@ -198,7 +198,8 @@ describe('keys', () => {
     await api.post(`/v1/keys/${id}/rotate`, { graceMs: 5000 }).expect(200);
     const { body } = await api.post(`/v1/keys/${id}/rotate`, { graceMs: 1000 }).expect(200);
     expect(Date.parse(body.previousSecretExpiresAt)).toBe(weir.clock.nowMs() + 1000);
-    expect(await prisma.keySecret.count({ where: { keyId: id } })).toBe(2);
+    const alive = [{ expiresAt: null }, { expiresAt: { gt: weir.clock.now() } }];
+    expect(await prisma.keySecret.count({ where: { keyId: id, OR: alive } })).toBe(2);
     expect((await lastChange()).touched).toEqual([id]);
     weir.clock.advance(1000);
     expect((await api.get(`/v1/keys/${id}`)).body.previousSecretExpiresAt).toBeNull();

@@ -1,5 +1,5 @@
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
-import type { Adjustment } from '../rules/change';
+import type { Adjustment, HoldClosure } from '../rules/change';
 import type { Owner } from '../rules/operation';
 import { boundedSum, emptyTally, startPeriod, type Tally } from '../rules/tally';
 import type { Term } from '../rules/terms';
@@ -13,6 +13,7 @@ export interface Account {
   recordCount: number;
 }
 
+const MAX_BALANCES = 64;
 const DAY_MS = 86_400_000;
 /** A bucket is kept well past filling, in case an edit has slowed its refill since. */
 const BUCKET_REST_MS = 32 * DAY_MS;
@@ -57,7 +58,16 @@ export class Accounts {
     return balance;
   }
 
-  adjust(adjustment: Adjustment): void {
+  /** Keeps renaming limits from growing an account without end. */
+  dropSurplus(ownerId: string, inForce: Term[]): void {
+    const { balances } = this.of(ownerId);
+    if (balances.size <= MAX_BALANCES) return;
+    for (const id of balances.keys()) {
+      if (!inForce.some(({ balanceId }) => balanceId === id)) balances.delete(id);
+    }
+  }
+
+  adjust(adjustment: Exclude<Adjustment, HoldClosure>): void {
     const { balances } = this.of(adjustment.ownerId);
     if (adjustment.kind === 'forget') return balances.clear();
 

@@ -1,7 +1,9 @@
 import type { OwnerKind } from '@weir/contracts';
 import type { EngineCaps } from '../engine';
 import { addPermits } from '../rules/bucket';
+import type { Adjustment } from '../rules/change';
 import {
+  type HoldReference,
   type Operation,
   type Outcome,
   type Owner,
@@ -68,6 +70,14 @@ export class Decider {
     return outcome;
   }
 
+  adjust(adjustment: Adjustment): void {
+    if (adjustment.kind !== 'close') return this.accounts.adjust(adjustment);
+    const hold =
+      this.holds.find(adjustment.hold.id) ?? this.addLostHold(adjustment.tenantId, adjustment.hold);
+    hold.fingerprint = adjustment.fingerprint;
+    this.holds.close(hold, adjustment.state);
+  }
+
   sweep(nowMs: number): void {
     this.holds.sweep(nowMs);
     for (const [id, { tenantId, keepUntilMs }] of this.remembered) {
@@ -79,10 +89,13 @@ export class Decider {
   }
 
   private read(kind: OwnerKind, owner: Owner | undefined, nowMs: number): Reading[] {
-    return (owner?.limits.termsAt(nowMs).limits ?? []).map((term) => ({
+    if (!owner) return [];
+    const { limits } = owner.limits.termsAt(nowMs);
+    this.accounts.dropSurplus(owner.id, limits);
+    return limits.map((term) => ({
       owner: kind,
       term,
-      balance: this.accounts.balanceOf(owner!, term, nowMs),
+      balance: this.accounts.balanceOf(owner, term, nowMs),
       waitMs: 0,
       exceeded: false,
     }));
@@ -120,24 +133,28 @@ export class Decider {
     });
     const startMs = outcome.atMs + (decisiveReading(outcome)?.waitMs ?? 0);
     outcome.expiresAtMs = startMs + operation.details!.ttlMs!;
-    this.addHold(operation, 'open', outcome.expiresAtMs, shares);
-  }
-
-  private addHold(
-    operation: Operation,
-    state: Hold['state'],
-    expiresAtMs: number,
-    shares: Share[],
-  ): Hold {
     const { id, settleByMs } = operation.details!.hold!;
-    const hold: Hold = {
+    this.holds.add(id, {
       tenantId: operation.tenant.id,
       keyId: operation.key?.id ?? null,
       cost: Object.fromEntries(operation.cost),
-      state,
-      expiresAtMs,
-      keepUntilMs: Math.max(settleByMs, expiresAtMs + SETTLE_WINDOW_MS),
+      state: 'open',
+      expiresAtMs: outcome.expiresAtMs,
+      keepUntilMs: Math.max(settleByMs, outcome.expiresAtMs + SETTLE_WINDOW_MS),
       shares,
+    });
+  }
+
+  /** Stands in for a hold that this engine does not have, as one that has expired. */
+  private addLostHold(tenantId: string, { id, settleByMs }: HoldReference): Hold {
+    const hold: Hold = {
+      tenantId,
+      keyId: null,
+      cost: {},
+      state: 'expired',
+      expiresAtMs: 0,
+      keepUntilMs: settleByMs,
+      shares: [],
     };
     this.holds.add(id, hold);
     return hold;
@@ -148,7 +165,7 @@ export class Decider {
     const { id, settleByMs } = details!.hold!;
     const found = this.holds.find(id);
     if (outcome.atMs >= (found?.keepUntilMs ?? settleByMs)) return 'reservation_expired';
-    const hold = found ?? this.addHold(operation, 'expired', 0, []);
+    const hold = found ?? this.addLostHold(operation.tenant.id, details!.hold!);
 
     if (hold.state === 'settled' || hold.state === 'released') {
       const same =

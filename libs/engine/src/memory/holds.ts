@@ -76,6 +76,10 @@ export class Holds {
     }
   }
 
+  freeAll(): void {
+    for (const tenantId of this.openByTenant.keys()) this.expireDue(tenantId, Infinity);
+  }
+
   sweep(nowMs: number): void {
     for (const tenantId of this.openByTenant.keys()) this.expireDue(tenantId, nowMs);
     for (const [id, hold] of this.byId) {

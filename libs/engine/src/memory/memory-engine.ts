@@ -80,8 +80,9 @@ export class MemoryEngine implements Engine {
   }
 
   async status(): Promise<ShardStatus> {
-    const { epoch, seq } = this.head;
-    return { ready: this.ready, epoch, seq, fence: this.fence, nowMs: this.nowMs() };
+    const { ready, fence, head } = this;
+    const backlogBytes = head.offset - this.trimmedOffset;
+    return { ...head, ready, fence, backlogBytes, nowMs: this.nowMs() };
   }
 
   async openHolds(tenantId: string): Promise<OpenHold[]> {
@@ -95,7 +96,7 @@ export class MemoryEngine implements Engine {
   async raiseFence(_shard: string, changes: Change[]): Promise<number> {
     for (const { revision, adjustments } of changes) {
       if (revision - 1 !== this.fence) continue;
-      for (const adjustment of adjustments) this.decider.accounts.adjust(adjustment);
+      for (const adjustment of adjustments) this.decider.adjust(adjustment);
       this.fence = revision;
     }
     return this.fence ?? -1;
@@ -125,10 +126,11 @@ export class MemoryEngine implements Engine {
     this.head = { epoch, seq: 0, offset: 0 };
     this.trimmedOffset = 0;
     this.decider.accounts.zeroBudgets();
+    this.decider.holds.freeAll();
   }
 
   async restore(_shard: string, _epoch: number, adjustments: Adjustment[]): Promise<void> {
-    for (const adjustment of adjustments) this.decider.accounts.adjust(adjustment);
+    for (const adjustment of adjustments) this.decider.adjust(adjustment);
   }
 
   async open(_shard: string, _epoch: number, fence: number): Promise<void> {

@@ -16,13 +16,13 @@ export interface Undo {
 }
 
 export interface WireDetails extends Details {
-  /** A Memo in JSON, which the Lua stores unread. */
-  memo?: string;
+  /** A reference into `memos`. */
+  memo?: number;
   undo?: Undo;
 }
 
 /** What is needed to read a remembered outcome after the limits have changed. */
-export type Memo = [keyTerms: Terms | null, tenantTerms: Terms, ticket: string | null];
+export type Memo = [keyTerms: Terms | null, tenantTerms: Terms];
 
 /**
  * A batch as the Lua and the journal hold it. It is in columns because cjson makes a table of
@@ -33,6 +33,8 @@ export interface WireBatch extends Span {
   terms: Terms[];
   costs: Record<string, number>[];
   details: WireDetails[];
+  /** Each a Memo in JSON, which the Lua stores unread. */
+  memos: string[];
   // For each owner:
   ownerIds: string[];
   ownerTerms: number[];
@@ -62,6 +64,7 @@ export function wireBatchOf(operations: Operation[], nowMs: number): WireBatch {
     terms: [],
     costs: [],
     details: [],
+    memos: [],
     ownerIds: [],
     ownerTerms: [],
     editedAtMs: [],
@@ -82,17 +85,24 @@ export function wireBatchOf(operations: Operation[], nowMs: number): WireBatch {
     return batch.ownerIds.push(owner.id);
   });
   const costReference = references((cost: Amounts) => batch.costs.push(Object.fromEntries(cost)));
+  const memoReference = references((termsPair: string) => {
+    const memo = termsPair
+      .split(' ')
+      .map((reference) => batch.terms[Number(reference) - 1] ?? null);
+    return batch.memos.push(JSON.stringify(memo));
+  });
 
   for (const { verb, tenant, key, cost, details } of operations) {
+    const tenantReference = ownerReference(tenant);
+    const keyReference = key ? ownerReference(key) : 0;
     let sent: WireDetails | undefined = details;
     if (details?.once) {
-      const keyTerms = key?.limits.termsAt(nowMs) ?? null;
-      const memo: Memo = [keyTerms, tenant.limits.termsAt(nowMs), details.ticket ?? null];
-      sent = { ...details, memo: JSON.stringify(memo) };
+      const pair = [keyReference, tenantReference].map((owner) => batch.ownerTerms[owner - 1] ?? 0);
+      sent = { ...details, memo: memoReference(pair.join(' ')) };
     }
     batch.verbs.push(verb);
-    batch.tenants.push(ownerReference(tenant));
-    batch.keys.push(key ? ownerReference(key) : 0);
+    batch.tenants.push(tenantReference);
+    batch.keys.push(keyReference);
     batch.costOf.push(costReference(cost));
     batch.detailsOf.push(sent ? batch.details.push(sent) : 0);
   }

@@ -11,7 +11,7 @@ const OVERLOADED: Result = { kind: 'unavailable', reason: 'overloaded' };
 const OUTDATED: Result = { kind: 'stale', fence: -1, changes: [] };
 
 /** With this many operations waiting, Redis starts on them while this process reads more. */
-const EAGER_OPERATIONS = 24;
+const EAGER_OPERATIONS = 32;
 /** Redis needs time for the work itself: a batch with more limits than this is allowed longer. */
 const LIMITS_PER_TIMEOUT = 4000;
 
@@ -54,8 +54,8 @@ export class Batcher {
 
   run(request: Request): Promise<Result> {
     if (this.lane.doubt) return Promise.resolve(AWAY);
-    return new Promise((resolve) => {
-      if (!this.queue.add({ request, resolve })) resolve(OVERLOADED);
+    return new Promise((resolve, reject) => {
+      if (!this.queue.add({ request, resolve, reject })) resolve(OVERLOADED);
       else if (this.queue.operations >= EAGER_OPERATIONS) this.flush();
       else this.flushSoon();
     });
@@ -90,7 +90,11 @@ export class Batcher {
     }
     if (current.length === 0) return this.flushSoon();
     this.sending = true;
-    void this.deliver(current, revision);
+    this.deliver(current, revision).catch((error: unknown) => {
+      this.sending = false;
+      for (const { reject } of current) reject(error);
+      this.flushSoon();
+    });
   }
 
   private async deliver(batch: Waiting[], revision: number): Promise<void> {
@@ -111,16 +115,17 @@ export class Batcher {
       reply = await this.lane.send(wire, revision, Math.max(leftMs, allowedMs / 5));
     }
 
-    this.sending = false;
     if (reply?.kind !== 'decided') {
       const result = undecidedResult(reply, revision);
+      this.sending = false;
       for (const { resolve } of batch) resolve(result);
       // Not at once: these callers are about to catch up, and the next batch should benefit.
       return this.flushSoon();
     }
 
-    this.flush();
     const outcomes = outcomesOf(wire, reply.outcomes, reply.atMs, reply.repeats);
+    this.sending = false;
+    this.flush();
     let next = 0;
     for (const { request, resolve } of batch) {
       resolve({

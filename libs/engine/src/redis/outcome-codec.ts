@@ -3,7 +3,7 @@ import { type Outcome, type Reading, STATUSES } from '../rules/operation';
 import type { Term, Terms } from '../rules/terms';
 import { type Memo, termsOf, type WireBatch } from './batch-codec';
 
-/** Reads, one after another, the outcomes that `packOutcome` in limits.lua wrote. */
+/** Reads, one after another, the outcomes that `writeOutcome` in limits.lua wrote. */
 export class OutcomeReader {
   position = 0;
   private readonly view: DataView;
@@ -60,7 +60,13 @@ export class OutcomeReader {
 }
 
 /** The first outcome of an operation that was a repeat; `reference` counts from 1. */
-export type Repeat = [reference: number, atMs: number, memo: Buffer, outcome: Buffer];
+export type Repeat = [
+  reference: number,
+  atMs: number,
+  memo: Buffer,
+  outcome: Buffer,
+  ticket?: Buffer,
+];
 
 export function outcomesOf(
   batch: WireBatch,
@@ -72,10 +78,10 @@ export function outcomesOf(
   const outcomes = batch.tenants.map((tenant, index) =>
     reader.next(termsOf(batch, batch.keys[index]!), termsOf(batch, tenant)!),
   );
-  for (const [reference, firstAtMs, memo, packed] of repeats) {
-    const [keyTerms, tenantTerms, ticket] = JSON.parse(memo.toString()) as Memo;
+  for (const [reference, firstAtMs, memo, packed, ticket] of repeats) {
+    const [keyTerms, tenantTerms] = JSON.parse(memo.toString()) as Memo;
     const first = new OutcomeReader(packed, firstAtMs).next(keyTerms ?? undefined, tenantTerms);
-    outcomes[reference - 1] = { ...first, status: 'repeated', ticket: ticket ?? undefined };
+    outcomes[reference - 1] = { ...first, status: 'repeated', ticket: ticket?.toString() };
   }
   return outcomes;
 }

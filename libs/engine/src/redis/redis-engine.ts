@@ -18,6 +18,8 @@ export interface RedisEngineOptions extends LaneOptions, BatcherOptions {
   fixedNowMs?: () => number;
 }
 
+type StatusReply = [number, number, number, number, number, number, number];
+
 interface Shard {
   scripts: ShardScripts;
   lane: Lane;
@@ -84,10 +86,11 @@ export class RedisEngine implements Engine {
 
   async status(shard: string): Promise<ShardStatus> {
     const sentAt = performance.now();
-    const reply = await this.shard(shard).scripts.run<number[]>('status');
-    const [nowMs, ready, epoch, seq, fence] = reply as [number, number, number, number, number];
+    const [nowMs, trusted, epoch, seq, fence, offset, backlogBytes] =
+      await this.shard(shard).scripts.run<StatusReply>('status');
     this.clock.observe(nowMs, sentAt);
-    return { nowMs, ready: ready === 1, epoch, seq, fence: fence < 0 ? undefined : fence };
+    const ready = trusted === 1;
+    return { nowMs, ready, epoch, seq, offset, backlogBytes, fence: fence < 0 ? undefined : fence };
   }
 
   async openHolds(tenantId: string): Promise<OpenHold[]> {

@@ -3,6 +3,7 @@ import type { Request, Result } from '../engine';
 export interface Waiting {
   request: Request;
   resolve(result: Result): void;
+  reject(error: unknown): void;
 }
 
 /** A script call takes no more requests once it has this many operations. */

@@ -13,6 +13,7 @@ export function undoingBatch(batch: WireBatch, outcomes: Buffer, atMs: number): 
     startMs: 0,
     endMs: NEVER_MS,
     details: [],
+    memos: [],
     verbs: [],
     tenants: [],
     keys: [],

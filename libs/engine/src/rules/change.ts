@@ -1,4 +1,5 @@
 import type { Bucket } from './bucket';
+import type { HoldReference } from './operation';
 
 interface BalanceReference {
   tenantId: string;
@@ -21,10 +22,20 @@ export interface BucketAdjustment extends BalanceReference {
   initial?: Bucket;
 }
 
+/** Remembers a settlement or release made elsewhere, so that a repeat of it changes nothing. */
+export interface HoldClosure {
+  kind: 'close';
+  tenantId: string;
+  hold: HoldReference;
+  state: 'settled' | 'released';
+  fingerprint: string | undefined;
+}
+
 /** A correction to a balance that no call makes: a grant, a reset, a restored total. */
 export type Adjustment =
   | BudgetAdjustment
   | BucketAdjustment
+  | HoldClosure
   /** Drops every balance of a deleted key or tenant. */
   | { kind: 'forget'; tenantId: string; ownerId: string };
 

@@ -1,5 +1,5 @@
 import { type Bucket, fullBucket } from './bucket';
-import type { BucketAdjustment, BudgetAdjustment } from './change';
+import type { BucketAdjustment, BudgetAdjustment, HoldClosure } from './change';
 import type { JournalRecord } from './journal';
 import type { Tally } from './tally';
 
@@ -35,4 +35,21 @@ export function effectsOf(record: JournalRecord): (BucketAdjustment | BudgetAdju
     }
   }
   return effects;
+}
+
+export function closureOf({
+  verb,
+  tenantId,
+  details,
+  outcome,
+}: JournalRecord): HoldClosure | undefined {
+  if (outcome.status !== 'done' || (verb !== 'settle' && verb !== 'release')) return undefined;
+  const state = verb === 'settle' ? 'settled' : 'released';
+  return {
+    kind: 'close',
+    tenantId,
+    hold: details!.hold!,
+    state,
+    fingerprint: details!.fingerprint,
+  };
 }

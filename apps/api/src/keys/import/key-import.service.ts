@@ -27,6 +27,8 @@ const WORKER_HEAP_MB = 768;
 const WORKER_DEADLINE_MS = 60_000;
 const TOO_MUCH = ['ERR_WORKER_OUT_OF_MEMORY', 'ABORT_ERR'];
 const LARGE_IMPORT = 1000;
+/** Imports write one at a time, as two may hold the same secret. */
+const IMPORT_LOCK = 7_270_802;
 
 function refusal(errors: FieldError[]): ProblemError {
   const shown = errors.slice(0, MAX_FAULTS);
@@ -65,16 +67,24 @@ export class KeyImport {
       return new Committed(resultOf(await this.countNew(prisma, file, tenantId)), true);
     }
 
-    return this.changes.commit(caller, async (draft) => {
-      const { tx, now } = draft;
-      await tenantForKeys(tx, caller, target);
-      const { imported, skipped } = resultOf(await this.countNew(tx, file, tenantId));
-      if (imported === 0) return resultOf(0);
-
-      const planId = target.planId ?? null;
+    const planId = target.planId ?? null;
+    const insert = async (tx: Transaction): Promise<ImportResult> => {
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(${IMPORT_LOCK})`;
+      const result = resultOf(await this.countNew(tx, file, tenantId));
+      if (result.imported === 0) return result;
+      const now = this.clock.now();
       await forgetQueryPlans(tx);
       for (const batch of file.batches) await insertKeys(tx, batch, { tenantId, planId, now });
-      if (imported >= LARGE_IMPORT) await refreshStatistics(tx);
+      if (result.imported >= LARGE_IMPORT) await refreshStatistics(tx);
+      return result;
+    };
+
+    return this.changes.commitAfter(caller, insert, async (draft, result) => {
+      const { tx } = draft;
+      const { imported, skipped } = result;
+      // The tenant or the plan may have been deleted while the rows were written.
+      await tenantForKeys(tx, caller, target);
+      if (imported === 0) return result;
       const { name } = await tx.tenant.findUniqueOrThrow({ where: { id: tenantId } });
       draft.touch(IMPORTED_SECRETS);
       draft.audit({
@@ -84,7 +94,7 @@ export class KeyImport {
         tenantId,
         after: { tenantId, planId, imported, skipped },
       });
-      return resultOf(imported);
+      return result;
     });
   }
 

@@ -9,6 +9,7 @@
 local MAX_TOUCHES = 100
 local NO_DETAILS = {}
 local LANE_KEEP_MS = 86400000
+local MEMO_SLACK_MS = 3600000
 
 local envelope = cjson.decode(ARGV[2])
 local laneId = 'lane:' .. envelope.lane
@@ -47,37 +48,57 @@ if now < batch.startMs or now >= batch.endMs then
   return answerOnce({ 'other-period', now })
 end
 
-local repeats = {}
+local repeats, memoIds, firstInBatch = {}, {}, {}
 
 local function readOwner(owner)
   local limits = batch.terms[batch.ownerTerms[owner]].limits
   readLimits(batch.ownerIds[owner], limits, batch.editedAtMs[owner])
 end
 
+-- Stores the limits that an outcome was decided by, once for all records that share them.
+local function keepMemo(reference, keepUntilMs)
+  local text = batch.memos[reference]
+  memoIds[reference] = memoIds[reference] or 'memo:' .. redis.sha1hex(text)
+  local memo = findRecord(memoIds[reference])
+  if not memo or memo.keepUntilMs < keepUntilMs then
+    addRecord(memoIds[reference], { text = text, keepUntilMs = keepUntilMs + MEMO_SLACK_MS })
+  end
+  return memoIds[reference]
+end
+
+local function answerRepeat(index, id, first)
+  -- A repeat in the first's own batch is taken back with it; any other has been answered.
+  if not firstInBatch[id] then
+    first.wasRepeated = true
+    putRecord(id, first)
+  end
+  local memo = findRecord(first.memoId).text
+  repeats[#repeats + 1] = { index, first.atMs, memo, first.outcome, first.ticket }
+  writeOutcome(REPEATED)
+end
+
 local function decide(index)
   local verb, details = batch.verbs[index], batch.details[batch.detailsOf[index]] or NO_DETAILS
   limitCount = 0
   if verb == 'refuse' and not details.undo then
-    return packOutcome(REFUSED, 0)
+    return writeOutcome(REFUSED)
+  end
+
+  local once = details.once
+  local onceId = once and 'once:' .. once.id
+  local first = once and findRecord(onceId)
+  if first and first.keepUntilMs > now then
+    if first.fingerprint ~= once.fingerprint then
+      return writeOutcome(IDEMPOTENCY_CONFLICT)
+    end
+    return answerRepeat(index, onceId, first)
   end
 
   local tenant, key = batch.tenants[index], batch.keys[index]
   local tenantId, cost = batch.ownerIds[tenant], batch.costs[batch.costOf[index]]
-  local once = details.once
-  local first = once and findRecord('once:' .. once.id)
-  if first and first.keepUntilMs > now then
-    if first.fingerprint ~= once.fingerprint then
-      return packOutcome(IDEMPOTENCY_CONFLICT, 0)
-    end
-    first.wasRepeated = true
-    putRecord('once:' .. once.id, first)
-    repeats[#repeats + 1] = { index, first.atMs, first.memo, first.outcome }
-    return packOutcome(REPEATED, 0)
-  end
-
   expireDueHolds(tenantId, accounts[tenantId])
   if details.undo then
-    return packOutcome(void(details.undo), 0)
+    return writeOutcome(void(details.undo))
   end
   if key > 0 then
     readOwner(key)
@@ -90,27 +111,27 @@ local function decide(index)
   elseif verb ~= 'read' then
     status, expiresAtMs = changeHold(verb, tenantId, cost, details)
   end
+  writeOutcome(status, expiresAtMs)
 
-  local outcome = packOutcome(status, expiresAtMs or 0)
   if once and status == DONE then
-    addRecord('once:' .. once.id, {
+    firstInBatch[onceId] = true
+    addRecord(onceId, {
       tenantId = tenantId,
       fingerprint = once.fingerprint,
       keepUntilMs = now + once.keepMs,
       atMs = now,
-      memo = details.memo,
-      outcome = outcome,
+      memoId = keepMemo(details.memo, now + once.keepMs),
+      outcome = lastOutcome(),
+      ticket = details.ticket,
     })
   end
-  return outcome
 end
 
 preloadAccounts(batch.ownerIds)
-local outcomes = {}
 for index = 1, #batch.verbs do
-  outcomes[index] = decide(index)
+  decide(index)
 end
-outcomes = table.concat(outcomes)
+local outcomes = concat(outcomePieces)
 
 local seq = 0
 if envelope.journals then

@@ -1,10 +1,12 @@
 -- The balances of keys and tenants, as in memory/accounts.ts. Each account is read once, changed
 -- in Lua, and written by saveAccounts: a script that fails midway does not roll back.
 
-local pack, unpackFrom = struct.pack, struct.unpack
+local pack, unpackFrom, concat = struct.pack, struct.unpack, table.concat
 local HEADER = '<ddI4I4' -- epoch, nextExpiryMs, holdCount, recordCount
 local BALANCE = '<sBdddddd' -- balance id, 1 for a bucket, then its fields
 local TALLY_CEILING = 4 * CEILING
+local MAX_BALANCES = 64
+local FREE_ALL_HOLDS = -1 -- as a tenant's nextExpiryMs
 
 local accounts = {}
 
@@ -22,32 +24,36 @@ local function emptyTally()
 end
 
 local function readAccount(ownerId, packed)
-  local balances = {}
+  local balances, count = {}, 0
   local epoch, nextExpiryMs, holdCount, recordCount, position = 0, NEVER, 0, 0, 1
   if packed then
     epoch, nextExpiryMs, holdCount, recordCount, position = unpackFrom(HEADER, packed)
+    -- A recovery restored every budget that was not zero. It also frees every hold, as a
+    -- rollback may have brought back some that were closed.
+    local isRecovered = epoch ~= marker.epoch
+    if isRecovered and holdCount > 0 then
+      nextExpiryMs = FREE_ALL_HOLDS
+    end
     while position <= #packed do
       local id, isBucket, a, b, c, d, e, f, nextPosition = unpackFrom(BALANCE, packed, position)
       if isBucket == 1 then
         balances[id] = { level = a, fraction = b, atMs = c, capacity = d, refill = e, intervalMs = f }
-      elseif epoch == marker.epoch then
-        balances[id] = { used = a, held = b, granted = c, endMs = d }
-      else
-        -- From before a recovery, which restored every budget that was not zero.
+      elseif isRecovered then
         balances[id] = { used = 0, held = b, granted = 0, endMs = 0 }
+      else
+        balances[id] = { used = a, held = b, granted = c, endMs = d }
       end
-      position = nextPosition
+      position, count = nextPosition, count + 1
     end
   end
   local account = {
     balances = balances,
+    storedCount = count,
     nextExpiryMs = nextExpiryMs,
     holdCount = holdCount,
     recordCount = recordCount,
+    isStored = packed and true,
   }
-  if not packed then
-    account.isAbsent = true
-  end
   accounts[ownerId] = account
   return account
 end
@@ -64,6 +70,17 @@ end
 
 local function accountOf(ownerId)
   return accounts[ownerId] or readAccount(ownerId, call('HGET', STATE, ownerId))
+end
+
+-- Keeps renaming limits from growing an account without end.
+local function dropSurplus(account, inForce)
+  if account.storedCount > MAX_BALANCES then
+    local kept = {}
+    for _, term in ipairs(inForce) do
+      kept[term.balanceId] = account.balances[term.balanceId]
+    end
+    account.balances, account.storedCount = kept, #inForce
+  end
 end
 
 local function balanceOf(account, term, editedAtMs)
@@ -117,18 +134,19 @@ local function adjust(adjustment)
   account.balances[adjustment.balanceId] = balance
 end
 
+local pieces = {}
+
 local function packAccount(account)
-  local packed =
+  local count = 1
+  pieces[1] =
     pack(HEADER, marker.epoch, account.nextExpiryMs, account.holdCount, account.recordCount)
   for id, b in next, account.balances do
-    if b.level then
-      packed = packed
-        .. pack(BALANCE, id, 1, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
-    else
-      packed = packed .. pack(BALANCE, id, 0, b.used, b.held, b.granted, b.endMs, 0, 0)
-    end
+    count = count + 1
+    pieces[count] = b.level
+        and pack(BALANCE, id, 1, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
+      or pack(BALANCE, id, 0, b.used, b.held, b.granted, b.endMs, 0, 0)
   end
-  return packed
+  return concat(pieces, '', 1, count)
 end
 
 local function saveAccounts()
@@ -137,7 +155,7 @@ local function saveAccounts()
     if account.recordCount > 0 or next(account.balances) then
       fields[count + 1], fields[count + 2] = ownerId, packAccount(account)
       count = count + 2
-    elseif not account.isAbsent then
+    elseif account.isStored then
       call('HDEL', STATE, ownerId)
     end
   end

@@ -6,6 +6,7 @@ local limitCount, terms, balances, ownerIds, waits, exceeded = 0, {}, {}, {}, {}
 
 local function readLimits(ownerId, limits, editedAtMs)
   local account = accounts[ownerId]
+  dropSurplus(account, limits)
   for index = 1, #limits do
     local term, slot = limits[index], limitCount + index
     terms[slot], ownerIds[slot], waits[slot], exceeded[slot] = term, ownerId, 0, false
@@ -71,16 +72,21 @@ local function spend(slot, amount)
   end
 end
 
--- As outcome-codec.ts reads it.
-local function packOutcome(status, expiresAtMs)
-  local packed = pack('<BBd', status, limitCount, expiresAtMs)
+-- The batch's outcomes in pieces, as outcome-codec.ts reads them. Lua hashes every string that it
+-- makes, so the pieces are joined only once.
+local outcomePieces, pieceCount = {}, 0
+
+local function writeOutcome(status, expiresAtMs)
+  outcomePieces[pieceCount + 1] = pack('<BBd', status, limitCount, expiresAtMs or 0)
   for slot = 1, limitCount do
     local b, flag = balances[slot], exceeded[slot] and 1 or 0
-    if b.level then
-      packed = packed .. pack('<Bdddd', flag, waits[slot], b.level, b.fraction, b.atMs)
-    else
-      packed = packed .. pack('<Bddddd', flag, waits[slot], b.used, b.held, b.granted, b.endMs)
-    end
+    outcomePieces[pieceCount + 1 + slot] = b.level
+        and pack('<Bdddd', flag, waits[slot], b.level, b.fraction, b.atMs)
+      or pack('<Bddddd', flag, waits[slot], b.used, b.held, b.granted, b.endMs)
   end
-  return packed
+  pieceCount = pieceCount + 1 + limitCount
+end
+
+local function lastOutcome()
+  return concat(outcomePieces, '', pieceCount - limitCount, pieceCount)
 end

@@ -58,6 +58,20 @@ local function saveRecords()
   end
 end
 
+local SETTLE_WINDOW_MS = 86400000
+
+local function addHold(tenantId, reference, hold)
+  hold.tenantId = tenantId
+  hold.keepUntilMs = max(reference.settleByMs, hold.expiresAtMs + SETTLE_WINDOW_MS)
+  addRecord('hold:' .. reference.id, hold)
+  return hold
+end
+
+-- Stands in for a hold that Redis does not have, as one that has expired.
+local function addLostHold(tenantId, reference)
+  return addHold(tenantId, reference, { state = 'expired', expiresAtMs = 0, shares = {} })
+end
+
 local function openHoldName(tenantId, expiresAtMs, id)
   return string.format('%s %015.0f %s', tenantId, expiresAtMs, id)
 end
@@ -101,7 +115,8 @@ local function expireDueHolds(tenantId, account)
   if now < account.nextExpiryMs then
     return
   end
-  local first, notDue = '[' .. tenantId .. ' ', '(' .. openHoldName(tenantId, now + 1, '')
+  local dueBeforeMs = account.nextExpiryMs == FREE_ALL_HOLDS and NEVER or now + 1
+  local first, notDue = '[' .. tenantId .. ' ', '(' .. openHoldName(tenantId, dueBeforeMs, '')
   for _, name in ipairs(call('ZRANGEBYLEX', OPEN_HOLDS, first, notDue)) do
     local id = string.match(name, '%S+$')
     local hold = findRecord(id)

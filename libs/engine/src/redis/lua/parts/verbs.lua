@@ -3,14 +3,6 @@
 
 local DONE, REFUSED, REPEATED, TOO_MANY_HOLDS, TOO_MANY_RECORDS = 0, 1, 2, 3, 4
 local IDEMPOTENCY_CONFLICT, RESERVATION_CLOSED, RESERVATION_EXPIRED = 5, 6, 7
-local SETTLE_WINDOW_MS = 86400000
-
-local function addHold(tenantId, reference, hold)
-  hold.tenantId = tenantId
-  hold.keepUntilMs = max(reference.settleByMs, hold.expiresAtMs + SETTLE_WINDOW_MS)
-  addRecord('hold:' .. reference.id, hold)
-  return hold
-end
 
 local function reserve(tenantId, keyId, cost, details, queueMs)
   local shares = {}
@@ -92,7 +84,7 @@ local function changeHold(verb, tenantId, cost, details)
   if now >= (hold and hold.keepUntilMs or details.hold.settleByMs) then
     return RESERVATION_EXPIRED
   end
-  hold = hold or addHold(tenantId, details.hold, { state = 'expired', expiresAtMs = 0, shares = {} })
+  hold = hold or addLostHold(tenantId, details.hold)
 
   if hold.state == 'settled' then
     local same = verb == 'settle' and hold.fingerprint == details.fingerprint
