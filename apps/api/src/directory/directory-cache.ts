@@ -3,15 +3,16 @@ import { IMPORTED_SECRETS } from '../changes/change-draft';
 import type { Found, KeyRow, PlanRow, Reference, TenantRow, TokenRow } from './lookup-query';
 import { isFresh, Owners, type Perishable, type Subject } from './subject';
 
-type Cached<Row> = Row & Perishable & { subject?: Subject };
+type Cached<Row> = Row & Perishable & { subject?: Subject; freshAt?: number };
 export type CachedToken = TokenRow & Perishable;
 
 const MAX_KEYS = 250_000;
 const MAX_KEY_BYTES = 192 * 2 ** 20;
 const MAX_OTHERS = 50_000;
+const RECENCY_SAMPLE = 17;
 
-function dispose(entry: Perishable): void {
-  entry.evicted = true;
+function secretsOf({ sha256, retiring }: KeyRow): string[] {
+  return [sha256, retiring?.sha256].filter((hash) => hash != null);
 }
 
 /**
@@ -19,22 +20,38 @@ function dispose(entry: Perishable): void {
  * for a miss, and null for what is known not to exist.
  */
 export class DirectoryCache {
+  /** Counts up, so that while it stands still nothing need be checked for freshness. */
+  evictions = 0;
   /** Perishes when something unknown may have become known. */
   unknownMark: Perishable = {};
+  private readonly dispose = (entry: Perishable): void => {
+    entry.evicted = true;
+    this.evictions += 1;
+  };
+  private reads = 0;
   private readonly unknown = new LRUCache<string, true>({ max: MAX_OTHERS });
   private readonly keys = new LRUCache<string, Cached<KeyRow>>({
     max: MAX_KEYS,
     maxSize: MAX_KEY_BYTES,
     sizeCalculation: (key) => key.bytes,
     dispose: (key) => {
-      dispose(key);
-      for (const { sha256 } of key.secrets) this.keysBySecret.delete(sha256);
+      this.dispose(key);
+      for (const sha256 of secretsOf(key)) this.keysBySecret.delete(sha256);
     },
   });
   private readonly keysBySecret = new Map<string, Cached<KeyRow>>();
-  private readonly tenants = new LRUCache<string, Cached<TenantRow>>({ max: MAX_OTHERS, dispose });
-  private readonly plans = new LRUCache<string, Cached<PlanRow>>({ max: MAX_OTHERS, dispose });
-  private readonly tokens = new LRUCache<string, CachedToken>({ max: MAX_OTHERS, dispose });
+  private readonly tenants = new LRUCache<string, Cached<TenantRow>>({
+    max: MAX_OTHERS,
+    dispose: this.dispose,
+  });
+  private readonly plans = new LRUCache<string, Cached<PlanRow>>({
+    max: MAX_OTHERS,
+    dispose: this.dispose,
+  });
+  private readonly tokens = new LRUCache<string, CachedToken>({
+    max: MAX_OTHERS,
+    dispose: this.dispose,
+  });
   private readonly owners = new Owners();
 
   token(sha256: string): CachedToken | null | undefined {
@@ -45,13 +62,12 @@ export class DirectoryCache {
     const { kind, value } = reference;
     if (kind === 'tenant') return this.tenantSubject(value) ?? this.absence(reference);
 
-    const id = kind === 'secret' ? this.keysBySecret.get(value)?.id : value;
-    const key = id === undefined ? undefined : this.keys.get(id);
+    const key = kind === 'secret' ? this.keysBySecret.get(value) : this.keys.get(value);
     if (!key) return this.absence(reference);
-    for (const { sha256, expiresAtMs } of key.secrets) {
-      if (expiresAtMs !== null && expiresAtMs <= nowMs && sha256 === value) return null;
-    }
-    return this.keySubject(key);
+    // Recency is sampled: keeping it exactly costs more than the rest of the read.
+    if (++this.reads % RECENCY_SAMPLE === 0) this.keys.get(key.id);
+    if (key.retiring?.sha256 === value && key.retiring.expiresAtMs <= nowMs) return null;
+    return key.subject && key.freshAt === this.evictions ? key.subject : this.keySubject(key);
   }
 
   /** Keeps what a lookup found, except what has been `touched` since it was read. */
@@ -75,7 +91,7 @@ export class DirectoryCache {
     for (const key of found.keys) {
       const kept = keep(this.keys, key.id, key);
       existing.add(key.id);
-      for (const { sha256 } of key.secrets) {
+      for (const sha256 of secretsOf(key)) {
         existing.add(sha256);
         if (kept) this.keysBySecret.set(sha256, key);
       }
@@ -100,7 +116,7 @@ export class DirectoryCache {
 
   private forgetUnknown(): void {
     this.unknown.clear();
-    dispose(this.unknownMark);
+    this.dispose(this.unknownMark);
     this.unknownMark = {};
   }
 
@@ -121,8 +137,10 @@ export class DirectoryCache {
   }
 
   private keySubject(key: Cached<KeyRow>): Subject | undefined {
+    key.freshAt = this.evictions;
     if (key.subject && isFresh(key.subject.parts)) return key.subject;
 
+    key.subject = undefined;
     const above = this.tenantSubject(key.tenantId);
     const plan = key.planId === null ? undefined : this.plans.get(key.planId);
     if (!above || (key.planId !== null && !plan)) return undefined;

@@ -21,7 +21,10 @@ export interface KeyRow extends OwnerRow {
   name: string;
   status: Key['status'];
   expiresAtMs: number | null;
-  secrets: { sha256: string; expiresAtMs: number | null }[];
+  /** Of its secret; null once it is deleted. */
+  sha256: string | null;
+  /** The secret that its last rotation replaced, if that was given a grace period. */
+  retiring: { sha256: string; expiresAtMs: number } | null;
   /** Null when empty. */
   scopes: string[] | null;
   metadata: Metadata | null;
@@ -68,10 +71,9 @@ const LOOKUP = `
   WITH found_keys AS (
     SELECT ${OWNER_COLUMNS}, tenant_id AS "tenantId", name, status,
       ${ms('expires_at')} AS "expiresAtMs",
-      ARRAY(
-        SELECT json_build_object('sha256', sha256, 'expiresAtMs', ${ms('key_secrets.expires_at')})
-        FROM key_secrets WHERE key_id = keys.id AND coalesce(key_secrets.expires_at > 'epoch', true)
-      ) AS secrets,
+      (SELECT sha256 FROM key_secrets WHERE key_id = keys.id AND expires_at IS NULL),
+      (SELECT json_build_object('sha256', sha256, 'expiresAtMs', ${ms('expires_at')})
+        FROM key_secrets WHERE key_id = keys.id AND expires_at > 'epoch') AS retiring,
       nullif(scopes, '{}') AS scopes, nullif(metadata, '{}') AS metadata,
       600 + length(concat(limits, name, scopes)) + 2 * length(metadata::text) AS bytes
     FROM keys

@@ -44,19 +44,25 @@ function onceFor(
 export class CheckCall implements Call {
   readonly reference: Reference;
   private readonly cost: Amounts;
+  private readonly scope?: string;
+  private readonly maxWaitMs?: number;
+  private readonly idempotencyKey?: string;
 
+  /** Copies what it needs, so that the parsed body can be collected while the call waits. */
   constructor(
-    private readonly request: CheckRequest,
+    request: CheckRequest,
     private readonly holdFor?: (subject: Subject, cost: Amounts, nowMs: number) => Details,
   ) {
     this.reference = referenceOf(request);
     this.cost = callAmounts(request.cost);
+    this.scope = request.scope;
+    this.maxWaitMs = request.maxWaitMs;
+    this.idempotencyKey = request.idempotencyKey;
   }
 
   operationFor(subject: Subject, nowMs: number): Operation | undefined {
     if (isDeleted(subject)) return undefined;
-    const { cost, holdFor } = this;
-    const { scope, maxWaitMs, idempotencyKey } = this.request;
+    const { cost, holdFor, scope, maxWaitMs, idempotencyKey } = this;
     const code = barOn(subject, scope, nowMs);
     if (code) return operationOn(subject, 'refuse', cost, { code });
 

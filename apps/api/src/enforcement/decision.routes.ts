@@ -24,19 +24,31 @@ type Handler = (asker: Asker | undefined, request: Request, reply: FastifyReply)
 
 const JSON_TYPE = 'application/json; charset=utf-8';
 
+/** Takes the body off the request, so that it is not kept in memory while Redis works. */
 function bodyOf<R extends { body: z.ZodType }>(route: R, request: Request): BodyOf<R> {
-  return parseInput(route.body, request.body ?? {}) as BodyOf<R>;
+  const { body } = request;
+  request.body = undefined;
+  return parseInput(route.body, body ?? {}) as BodyOf<R>;
+}
+
+/** Straight to Node: no hook applies to these routes, and Fastify would copy every header. */
+function sendJson(
+  reply: FastifyReply,
+  status: number,
+  headers: Record<string, string>,
+  body: object,
+): void {
+  const json = JSON.stringify(body);
+  headers['content-type'] = JSON_TYPE;
+  headers['content-length'] = String(Buffer.byteLength(json));
+  reply.hijack().raw.writeHead(status, headers).end(json);
 }
 
 function sendDecision(reply: FastifyReply, decision: Decision): void {
   if (decision.code === 'idempotency_conflict') {
     throw new ProblemError(decision.code, 'This idempotencyKey was used with another cost.');
   }
-  reply
-    .status(DECISION_STATUS[decision.code])
-    .headers(rateLimitFields(decision))
-    .header('content-type', JSON_TYPE)
-    .send(JSON.stringify(decision));
+  sendJson(reply, DECISION_STATUS[decision.code], rateLimitFields(decision), decision);
 }
 
 /** The routes that decide. They are Fastify's own: Nest's pipeline costs more than a decision. */
@@ -69,7 +81,7 @@ export class DecisionRoutes implements OnModuleInit {
     this.serve(checkBatch, async (asker, request, reply) => {
       const calls = bodyOf(checkBatch, request).checks.map((item) => new CheckCall(item));
       const decisions = await this.decisions.decide(asker, calls);
-      reply.header('content-type', JSON_TYPE).send(JSON.stringify({ decisions }));
+      sendJson(reply, 200, {}, { decisions });
     });
   }
 

@@ -21,6 +21,8 @@ interface Group {
   unknown: number[];
   /** All that the plan relies on. */
   parts: Perishable[];
+  /** The cache's count of evictions when all of that was fresh. */
+  freshAt: number;
 }
 
 /** Takes calls through the directory and the fence to the engine, trying again after a change. */
@@ -90,7 +92,16 @@ export class Metering {
         operation?.tenant.id ?? asker.tenantId ?? call.reference.value,
       );
       let group = groups.get(shard);
-      if (!group) groups.set(shard, (group = { planned: [], unknown: [], parts: [asker] }));
+      if (!group)
+        groups.set(
+          shard,
+          (group = {
+            planned: [],
+            unknown: [],
+            parts: [asker],
+            freshAt: asker.evicted ? -1 : cache.evictions,
+          }),
+        );
       if (subject && operation) {
         group.planned.push({ index, subject, operation });
       } else {
@@ -102,19 +113,13 @@ export class Metering {
   }
 
   /** Answers the group's calls, or leaves them all for another attempt and gives false. */
-  private async decide(
-    shard: string,
-    { planned, unknown, parts }: Group,
-    answers: Answer[],
-  ): Promise<boolean> {
+  private async decide(shard: string, group: Group, answers: Answer[]): Promise<boolean> {
+    const { planned, unknown } = group;
     if (this.fallback.isInUse(shard) && this.engine.isAnswering(shard))
       await this.fallback.handBack(shard);
     const result = await this.engine.run(shard, {
       operations: planned.map(({ operation }) => operation),
-      revision: () =>
-        isFresh(parts) && planned.every(({ subject }) => isFresh(subject.parts))
-          ? this.directory.revision
-          : -1,
+      revision: () => (this.isFresh(group) ? this.directory.revision : -1),
     });
 
     if (result.kind === 'decided') {
@@ -144,6 +149,11 @@ export class Metering {
     }
     for (const index of unknown) answers[index] = 'key_unknown';
     return true;
+  }
+
+  private isFresh({ planned, parts, freshAt }: Group): boolean {
+    if (freshAt === this.directory.cache.evictions) return true;
+    return isFresh(parts) && planned.every(({ subject }) => isFresh(subject.parts));
   }
 
   private recovers(shard: string): Promise<boolean> {
