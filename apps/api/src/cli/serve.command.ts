@@ -10,6 +10,7 @@ import { Metrics } from '../platform/metrics';
 import { readSettings, type Settings, StartupError } from '../platform/settings';
 import type { Command } from './command';
 import { demoSettings, startDemo } from './demo/demo';
+import { tuneHeap } from './heap-tuning';
 
 const DEFAULT_DRAIN_MS = 1000;
 
@@ -61,6 +62,7 @@ The rest are in docs/settings.md.`,
     const { demo } = parseArgs({ args, options: { demo: { type: 'boolean' } } }).values;
     const given = readSettings(process.env, distDir);
     const settings = demo ? demoSettings(given) : given;
+    tuneHeap();
     const app = await createApp(settings);
     // A terminal and npm may each send the signal, so a second one must not cut the drain short.
     const stopRequested = new Promise((resolve) =>

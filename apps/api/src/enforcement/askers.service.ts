@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { GateSettings, Role } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
+import type { Socket } from 'node:net';
 import {
   Authenticator,
   bearerOf,
@@ -29,6 +30,9 @@ function permitted(asker: Decider | null): Decider {
 /** Authenticates the callers of decisions, from the directory's cache and so mostly without waiting. */
 @Injectable()
 export class Askers {
+  /** A connection mostly sends one token, which is then hashed once. */
+  private readonly lastTokens = new WeakMap<Socket, { token: string; hash: string }>();
+
   constructor(
     private readonly authenticator: Authenticator,
     private readonly directory: Directory,
@@ -36,14 +40,22 @@ export class Askers {
 
   of(request: FastifyRequest): Found | Promise<Found> {
     const token = bearerOf(request.headers.authorization);
-    return token ? this.withToken(token) : this.authenticator.authenticate(request).then(permitted);
+    if (token) return this.withToken(token, request.socket);
+    return this.authenticator.authenticate(request).then(permitted);
   }
 
-  withToken(token: string): Found | Promise<Found> {
-    const hash = sha256(token);
+  withToken(token: string, connection: Socket): Found | Promise<Found> {
+    const hash = this.hashOf(token, connection);
     if (this.authenticator.isAdminToken(hash)) return SETTING_ADMIN;
     const cached = this.directory.cache.token(hash);
     if (cached !== undefined) return permitted(cached);
     return this.directory.token(hash).then(permitted, () => undefined);
+  }
+
+  private hashOf(token: string, connection: Socket): string {
+    let last = this.lastTokens.get(connection);
+    if (last?.token !== token)
+      this.lastTokens.set(connection, (last = { token, hash: sha256(token) }));
+    return last.hash;
   }
 }

@@ -34,7 +34,10 @@ export class GateGuard {
   async admits(request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
     const { headers } = request;
     try {
-      const asker = await this.askers.withToken(String(headers['x-weir-token'] ?? ''));
+      const asker = await this.askers.withToken(
+        String(headers['x-weir-token'] ?? ''),
+        request.socket,
+      );
       const gate = asker?.gate ?? DEFAULT_GATE;
       const key = String(headers['x-api-key'] || (bearerOf(headers.authorization) ?? ''));
       const { cost, scope, maxWaitMs } = gate;
