@@ -93,6 +93,9 @@ export function ImportDialog({ tenantId }: { tenantId?: string }): ReactNode {
             {formatNumber(checked.skipped)} already known.
           </Notice>
         )}
+        {checked?.ignoredColumns && (
+          <Notice tone="warn">Columns not read: {checked.ignoredColumns.join(', ')}</Notice>
+        )}
         <ErrorNotice error={error} />
         <DialogFooter>
           <Button onClick={close}>Cancel</Button>

@@ -56,9 +56,10 @@ export function keyJobs(scene: Scene) {
     await expectText(visitor.dialog.getByRole('alert'), /2/);
     expectOnlyRefusals(visitor, 400);
 
-    await upload(`\ufeffName;Key\r\nLegacy;${secret}\r\n`);
+    await upload(`\ufeffName;Key;Notes\r\nLegacy;${secret};Old\r\n`);
     await visitor.press('Check the file');
     await expectText(visitor.dialog, '1 new key, 0 already known');
+    await expectText(visitor.dialog, 'Columns not read: Notes');
     expect(await codeOf(secret)).toBe('key_unknown');
     await visitor.confirm('Import 1 key');
     await expectText(visitor.card('Keys'), 'Legacy');
