@@ -1,4 +1,4 @@
-// npm run bench -- [--rounds 5] [--seconds 5] [--sustain 90] [--only check,batch]
+// npm run bench -- [--rounds 9] [--seconds 4] [--sustain 90] [--only check,batch]
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -15,12 +15,13 @@ import { cpuMicroseconds, peakMegabytes } from './resources';
 import { type Scenario, scenariosFor } from './scenarios';
 
 const LARGE_KEY_COUNT = 100_000;
+/** Precedes every measure: a Node server that has idled is slower for its first seconds. */
 const WARM_UP_SECONDS = 2;
 
 const { values } = parseArgs({
   options: {
-    rounds: { type: 'string', default: '5' },
-    seconds: { type: 'string', default: '5' },
+    rounds: { type: 'string', default: '9' },
+    seconds: { type: 'string', default: '4' },
     sustain: { type: 'string', default: '90' },
     only: { type: 'string' },
   },
@@ -52,6 +53,7 @@ const scenarios = Object.fromEntries(
 async function measure(scenario: Scenario, duration = seconds, rolledUp = false): Promise<Sample> {
   const installation = [weir, largeWeir].find((candidate) => candidate === scenario.server);
   const pids = [scenario.server.pid, redis.pid(), postgres.pid()];
+  await scenario.run(WARM_UP_SECONDS);
   const before = pids.map(cpuMicroseconds);
   const load = await scenario.run(duration);
   await installation?.finishWriting({ rolledUp });
@@ -61,7 +63,7 @@ async function measure(scenario: Scenario, duration = seconds, rolledUp = false)
 
   // Weir compacts usage once a minute. A peer's run that it fell into is run again.
   const postgresShare = (inPostgres * load.calls) / (load.seconds * 1e6);
-  if (!installation && postgresShare > 0.04) return measure(scenario);
+  if (!installation && postgresShare > 0.04) return measure(scenario, duration);
   return {
     perSecond: load.calls / load.seconds,
     cpu: { server, redis: inRedis, postgres: inPostgres },
@@ -73,7 +75,7 @@ async function sustain(): Promise<Record<string, Sample>> {
   const samples = {};
   for (const installation of [weir, largeWeir])
     await installation.finishWriting({ rolledUp: true });
-  for (const name of ['check', 'large'].filter((name) => name in scenarios)) {
+  for (const name of ['flexible', 'check', 'large'].filter((name) => name in scenarios)) {
     samples[`${scenarios[name].title}, for ${values.sustain} s`] = await measure(
       scenarios[name],
       Number(values.sustain),
@@ -87,16 +89,18 @@ async function playRound(): Promise<Round> {
   const samples: Round['samples'] = {};
   for (const [name, scenario] of Object.entries(scenarios)) samples[name] = await measure(scenario);
   const checks = checkRequests(weir.token, weir.keys);
-  const p99Of = ({ url }: { url: string }) =>
-    p99AtRate(url, checks, samples.flexible.perSecond / 2, seconds);
+  const perSecond = samples.flexible.perSecond / 2;
+  const p99Of = async ({ url }: { url: string }) => {
+    await p99AtRate(url, checks, perSecond, WARM_UP_SECONDS);
+    return p99AtRate(url, checks, perSecond, seconds);
+  };
   const p99Ms = { flexible: await p99Of(peers.flexible), weir: await p99Of(weir) };
   await weir.finishWriting();
   return { samples, p99Ms };
 }
 
 try {
-  for (const { run } of Object.values(scenarios)) await run(WARM_UP_SECONDS);
-  await Promise.all([weir.finishWriting(), largeWeir.finishWriting()]);
+  for (const scenario of Object.values(scenarios)) await measure(scenario, WARM_UP_SECONDS);
   const rounds: Round[] = [];
   while (rounds.length < Number(values.rounds)) {
     rounds.push(await playRound());
