@@ -5,9 +5,9 @@ import {
   type JournalEntry,
   type JournalRecord,
 } from '@weir/engine';
-import { setImmediate } from 'node:timers/promises';
 import type { ClientBase } from 'pg';
 import { appendChangeQuery } from '../changes/change-log';
+import { TimeSlices } from '../platform/time-slices';
 import { Cursor } from './cursor';
 import { Deltas } from './deltas';
 import { insertBudgets, insertUsage } from './insert-deltas';
@@ -15,7 +15,6 @@ import { insertBudgets, insertUsage } from './insert-deltas';
 /** The journal of decisions made from memory during an outage. Each spell is an epoch. */
 export const LOCAL_SHARD = 'local';
 
-const YIELD_EVERY_MS = 8;
 const MAX_PENDING_ROWS = 100_000;
 const ADJUSTMENTS_PER_CHANGE = 1000;
 
@@ -27,7 +26,7 @@ export class Fold {
   private deltas = new Deltas();
   private readonly cursors = new Map<number, Cursor>();
   private readonly missedEffects = new Map<string, Adjustment>();
-  private yieldedAt = performance.now();
+  private readonly slices = new TimeSlices();
 
   private constructor(
     private readonly client: ClientBase,
@@ -75,10 +74,7 @@ export class Fold {
       }
 
       if (this.deltas.usage.length > MAX_PENDING_ROWS) await this.writeDeltas();
-      if (performance.now() - this.yieldedAt > YIELD_EVERY_MS) {
-        await setImmediate();
-        this.yieldedAt = performance.now();
-      }
+      if (this.slices.isSpent()) await this.slices.next();
     }
   }
 
