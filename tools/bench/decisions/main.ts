@@ -15,6 +15,8 @@ import { cpuMicroseconds, peakMegabytes } from './resources';
 import { type Scenario, scenariosFor } from './scenarios';
 
 const LARGE_KEY_COUNT = 100_000;
+/** These have rounds of their own, or the large installation's compaction would slow the rest. */
+const BY_SIZE = ['small', 'large'];
 /** Precedes every measure: a Node server that has idled is slower for its first seconds. */
 const WARM_UP_SECONDS = 2;
 
@@ -85,9 +87,16 @@ async function sustain(): Promise<Record<string, Sample>> {
   return samples;
 }
 
-async function playRound(): Promise<Round> {
+async function measureEach(names: string[]): Promise<Round['samples']> {
   const samples: Round['samples'] = {};
-  for (const [name, scenario] of Object.entries(scenarios)) samples[name] = await measure(scenario);
+  for (const name of names) if (name in scenarios) samples[name] = await measure(scenarios[name]);
+  return samples;
+}
+
+async function playRound(): Promise<Round> {
+  const samples = await measureEach(
+    Object.keys(scenarios).filter((name) => !BY_SIZE.includes(name)),
+  );
   const checks = checkRequests(weir.token, weir.keys);
   const perSecond = samples.flexible.perSecond / 2;
   const p99Of = async ({ url }: { url: string }) => {
@@ -100,12 +109,15 @@ async function playRound(): Promise<Round> {
 }
 
 try {
-  for (const scenario of Object.values(scenarios)) await measure(scenario, WARM_UP_SECONDS);
+  for (const installation of [weir, largeWeir])
+    await installation.finishWriting({ rolledUp: true });
+  await playRound(); // Discarded: it includes each server's first compilation.
   const rounds: Round[] = [];
   while (rounds.length < Number(values.rounds)) {
     rounds.push(await playRound());
     console.error(`Round ${rounds.length} of ${values.rounds} done`);
   }
+  for (const { samples } of rounds) Object.assign(samples, await measureEach(BY_SIZE));
   printReport(rounds, scenarios);
   if (Number(values.sustain) > 0)
     printRates(Object.entries(await sustain()).map(([title, sample]) => [title, [sample]]));

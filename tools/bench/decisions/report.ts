@@ -18,7 +18,7 @@ const TARGETS: [string, string, number][] = [
   ['gate', 'check', 0.9],
   ['hot', 'check', 0.9],
   ['refused', 'check', 0.9],
-  ['large', 'check', 0.8],
+  ['large', 'small', 0.8],
 ];
 
 function median(values: number[]): number {

@@ -87,6 +87,7 @@ export async function scenariosFor(
       server: weir,
       run: (seconds) => callConcurrently(CALLERS, seconds, () => sdk.check({ key: anyOf(keys) })),
     },
+    small: byWrk('Weir, /v1/check, 10,000 keys', weir, checks),
     large: byWrk(
       'Weir, /v1/check, 100,000 keys',
       largeWeir,
