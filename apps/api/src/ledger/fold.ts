@@ -15,6 +15,8 @@ import { insertBudgets, insertUsage } from './insert-deltas';
 /** The journal of decisions made from memory during an outage. Each spell is an epoch. */
 export const LOCAL_SHARD = 'local';
 
+const SHORTEST_SLICE_MS = 0.5;
+const LONGEST_SLICE_MS = 8;
 const MAX_PENDING_ROWS = 100_000;
 const ADJUSTMENTS_PER_CHANGE = 1000;
 
@@ -26,7 +28,7 @@ export class Fold {
   private deltas = new Deltas();
   private readonly cursors = new Map<number, Cursor>();
   private readonly missedEffects = new Map<string, Adjustment>();
-  private readonly slices = new TimeSlices();
+  private readonly slices = new TimeSlices(SHORTEST_SLICE_MS, LONGEST_SLICE_MS);
 
   private constructor(
     private readonly client: ClientBase,

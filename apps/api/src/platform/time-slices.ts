@@ -1,14 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 
-const SHORTEST_MS = 0.5;
-const LONGEST_MS = 8;
-
 /**
- * Paces work that shares the event loop with decisions. A decision takes several turns of the loop,
- * so slices are short. They grow with the turns, so that the work keeps up under heavy load.
+ * Paces work that shares the event loop with decisions, each of which takes several turns of it.
+ * Within its bounds a slice lasts as long as the turn before, so that the work keeps up under load.
  */
 export class TimeSlices {
-  private endsAt = performance.now() + SHORTEST_MS;
+  private endsAt: number;
+
+  constructor(
+    private readonly shortestMs: number,
+    private readonly longestMs: number = shortestMs,
+  ) {
+    this.endsAt = performance.now() + shortestMs;
+  }
 
   isSpent(): boolean {
     return performance.now() > this.endsAt;
@@ -18,6 +22,6 @@ export class TimeSlices {
     const pausedAt = performance.now();
     await setImmediate();
     const now = performance.now();
-    this.endsAt = now + Math.min(LONGEST_MS, Math.max(SHORTEST_MS, now - pausedAt));
+    this.endsAt = now + Math.min(this.longestMs, Math.max(this.shortestMs, now - pausedAt));
   }
 }

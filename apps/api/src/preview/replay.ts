@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { TimeSlices } from '../platform/time-slices';
 import type { DemandRow } from './demand.query';
 import type { Player } from './players';
 import { QUARTER_SECONDS, steadyCalls, type Trace, TraceReader } from './trace';
@@ -17,7 +17,7 @@ interface Cursor {
 /** Plays all keys' demand in order of time, since keys share their tenant's limits. */
 export class Replay {
   private readonly reader = new TraceReader();
-  private sliceEndsMs = 0;
+  private readonly slices = new TimeSlices(SLICE_MS);
 
   constructor(private readonly playerOf: (row: DemandRow) => Player) {}
 
@@ -42,7 +42,7 @@ export class Replay {
         player.current.play(trace, index, atMs, steady);
         player.proposed.play(trace, index, atMs, steady);
         if (++cursor.index < trace.seconds.length) due[trace.seconds[cursor.index]!]!.push(cursor);
-        if (++steps % STEPS_PER_LOOK === 0 && this.sliceIsOver()) await this.giveWay();
+        if (++steps % STEPS_PER_LOOK === 0 && this.slices.isSpent()) await this.slices.next();
       }
     }
   }
@@ -52,7 +52,7 @@ export class Replay {
     for (const [player, pieces] of await this.grouped(rows, this.playerOf)) {
       const trace = this.reader.read(pieces, player.meters);
       due[trace.seconds[0]!]!.push({ player, trace, index: 0 });
-      if (this.sliceIsOver()) await this.giveWay();
+      if (this.slices.isSpent()) await this.slices.next();
     }
     return due;
   }
@@ -67,17 +67,8 @@ export class Replay {
       const group = groups.get(name);
       if (group) group.push(row);
       else groups.set(name, [row]);
-      if (this.sliceIsOver()) await this.giveWay();
+      if (this.slices.isSpent()) await this.slices.next();
     }
     return groups;
-  }
-
-  private sliceIsOver(): boolean {
-    return performance.now() >= this.sliceEndsMs;
-  }
-
-  private async giveWay(): Promise<void> {
-    await setImmediate();
-    this.sliceEndsMs = performance.now() + SLICE_MS;
   }
 }
