@@ -11,7 +11,7 @@ import { formatNumber } from '../format/number.format';
 import { describeCost } from '../limits/limit.sentence';
 import { TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
-import { CREATED_COLUMN, ListCard } from '../shell/list.card';
+import { actionsColumn, CREATED_COLUMN, ListCard } from '../shell/list.card';
 import {
   Button,
   type Column,
@@ -103,14 +103,7 @@ export function AccessTokensPage({ gateways }: { gateways: Gateways }): ReactNod
       <ListCard<AccessToken>
         label="Access tokens"
         list={list}
-        columns={[
-          ...COLUMNS,
-          isAdmin && {
-            header: 'Actions',
-            kind: 'actions',
-            cell: (token) => <TokenMenu token={token} />,
-          },
-        ]}
+        columns={[...COLUMNS, isAdmin && actionsColumn((token) => <TokenMenu token={token} />)]}
       >
         <Empty icon={Ticket} title="No access tokens yet">
           Create one to get ready snippets for curl, the SDK, nginx, Caddy, Traefik and Envoy.

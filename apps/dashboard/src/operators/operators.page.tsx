@@ -9,7 +9,7 @@ import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { useUrlState } from '../filters/url-state';
 import { TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
-import { ListCard } from '../shell/list.card';
+import { actionsColumn, ListCard } from '../shell/list.card';
 import {
   Button,
   type Column,
@@ -100,11 +100,7 @@ export function OperatorsPage(): ReactNode {
         list={list}
         columns={[
           ...COLUMNS,
-          isAdmin && {
-            header: 'Actions',
-            kind: 'actions',
-            cell: (operator) => <OperatorMenu operator={operator} />,
-          },
+          isAdmin && actionsColumn((operator) => <OperatorMenu operator={operator} />),
         ]}
       >
         <Empty icon={Users} title="No operators yet">

@@ -9,6 +9,10 @@ export const CREATED_COLUMN: Column<{ createdAt: string }> = {
   cell: ({ createdAt }) => <Moment at={createdAt} />,
 };
 
+export function actionsColumn<Row>(cell: (row: Row) => ReactNode): Column<Row> {
+  return { header: 'Actions', kind: 'actions', cell };
+}
+
 /** The body of a list page. Its children say what to do when nothing has been created yet. */
 export function ListCard<Row extends object>({
   children,
