@@ -3,14 +3,15 @@
 /** A folder imports only from the rows below its own. */
 const API_ROWS = [
   ['cli'],
+  ['upgrade'],
   ['portal'],
-  ['enforcement', 'balances', 'health', 'preview', 'site', 'openapi', 'apply', 'statements'],
-  ['tenants', 'plans', 'keys', 'usage', 'operators', 'access-tokens', 'audit', 'webhooks'],
+  ['apply', 'openapi', 'site', 'health', 'balances'],
+  ['decisions'],
+  ['manage'],
+  ['books'],
   ['access'],
-  ['metering'],
-  ['changes'],
-  ['directory'],
-  ['ledger'],
+  ['sync'],
+  ['catalog'],
   ['platform'],
 ];
 const ENGINE_ROWS = [['memory', 'redis'], ['rules']];

@@ -3,8 +3,8 @@ import { ADMIN_TOKEN } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
 import supertest from 'supertest';
 import { Webhook } from 'standardwebhooks';
+import { Database } from '../../apps/api/src/platform/postgres/database';
 import { ManualClock, startWeir } from '../../apps/api/test/harness';
-import { Database } from '../../apps/api/src/platform/database';
 import { invoiceLinesOf } from '../billing/invoice-lines';
 import { runExample } from './run-example';
 

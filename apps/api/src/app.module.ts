@@ -1,31 +1,39 @@
-import { Module } from '@nestjs/common';
+import { Global, Module } from '@nestjs/common';
 import { AccessModule } from './access/access.module';
-import { AccessTokensModule } from './access-tokens/access-tokens.module';
 import { ApplyModule } from './apply/apply.module';
-import { AuditModule } from './audit/audit.module';
 import { BalancesModule } from './balances/balances.module';
-import { EnforcementModule } from './enforcement/enforcement.module';
+import { booksOf } from './books';
+import { PreviewModule } from './books/preview/preview.module';
+import { StatementsModule } from './books/statements/statements.module';
+import { UsageModule } from './books/usage/usage.module';
+import { DecisionsModule } from './decisions/decisions.module';
 import { HealthModule } from './health/health.module';
-import { KeysModule } from './keys/keys.module';
+import { AccessTokensModule } from './manage/access-tokens/access-tokens.module';
+import { AuditModule } from './manage/audit/audit.module';
+import { KeysModule } from './manage/keys/keys.module';
+import { OperatorsModule } from './manage/operators/operators.module';
+import { PlansModule } from './manage/plans/plans.module';
+import { TenantsModule } from './manage/tenants/tenants.module';
+import { WebhooksModule } from './manage/webhooks/webhooks.module';
 import { OpenApiModule } from './openapi/openapi.module';
-import { OperatorsModule } from './operators/operators.module';
-import { PlansModule } from './plans/plans.module';
 import { PortalModule } from './portal/portal.module';
-import { PreviewModule } from './preview/preview.module';
 import { SiteModule } from './site/site.module';
-import { StatementsModule } from './statements/statements.module';
-import { TenantsModule } from './tenants/tenants.module';
-import { UsageModule } from './usage/usage.module';
-import { WebhooksModule } from './webhooks/webhooks.module';
+import { BOOKS } from './sync/book';
+
+/** Hands the books to the ledger, which is a layer below them. */
+@Global()
+@Module({ providers: [{ provide: BOOKS, useValue: booksOf }], exports: [BOOKS] })
+class BooksModule {}
 
 @Module({
   imports: [
+    BooksModule,
     AccessModule,
     AccessTokensModule,
     ApplyModule,
     AuditModule,
     BalancesModule,
-    EnforcementModule,
+    DecisionsModule,
     HealthModule,
     KeysModule,
     OpenApiModule,

@@ -7,15 +7,15 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { AppModule } from './app.module';
-import { withoutGateSubpath } from './enforcement/gate.routes';
-import { Clock } from './platform/clock';
-import { Database } from './platform/database';
+import { withoutGateSubpath } from './decisions/gate/gate.routes';
 import { refuseWhileFull } from './platform/embedded/full-disk.hook';
-import { parseJsonBodies } from './platform/json-body';
+import { parseJsonBodies } from './platform/http/json-body';
+import { ProblemFilter } from './platform/http/problem.filter';
+import { requestTimeouts } from './platform/http/request-timeouts';
 import { PlatformModule } from './platform/platform.module';
-import { ProblemFilter } from './platform/problem.filter';
-import { requestTimeouts } from './platform/request-timeouts';
+import { Database } from './platform/postgres/database';
 import type { Settings } from './platform/settings';
+import { Clock } from './platform/time/clock';
 
 /** Weir, migrated and initialised but not yet listening. */
 export async function createApp(

@@ -2,8 +2,8 @@ import { apiClient } from '@weir/testing/api-client';
 import { type Env, freshStores, TEST_SETTINGS } from '@weir/testing/stores';
 import path from 'node:path';
 import { createApp } from '../src/app';
-import { Clock } from '../src/platform/clock';
 import { readSettings } from '../src/platform/settings';
+import { Clock } from '../src/platform/time/clock';
 
 /** Stands still until moved, for the API and for Redis's scripts alike. */
 export class ManualClock extends Clock {

@@ -38,7 +38,6 @@ export const PROBLEM_STATUS = {
   idempotency_conflict: 409,
   reservation_closed: 409,
   reservation_expired: 409,
-  upgrade_in_progress: 409,
   link_expired: 410,
   body_too_large: 413,
   unsupported_media_type: 415,

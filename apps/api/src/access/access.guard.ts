@@ -1,9 +1,9 @@
 import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { notFound } from '../platform/problem';
+import { notFound } from '../platform/http/problem';
+import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
+import { Clock } from '../platform/time/clock';
 import { Authenticator } from './authenticator.service';
 import { authorize } from './caller';
 import { authenticateVisitor } from './portal-visitor';

@@ -2,11 +2,11 @@ import '@fastify/cookie';
 import { Injectable } from '@nestjs/common';
 import type { Role } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
+import { ProblemError } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
-import { ProblemError } from '../platform/problem';
+import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
+import { Clock } from '../platform/time/clock';
 import type { Caller } from './caller';
 
 export const SESSION_COOKIE = 'weir_session';

@@ -1,6 +1,6 @@
 import type { Access, Role } from '@weir/contracts';
-import type { Actor } from '../changes/change-draft';
-import { notFound, ProblemError } from '../platform/problem';
+import type { Actor } from '../catalog/changes/change-draft';
+import { notFound, ProblemError } from '../platform/http/problem';
 
 export interface Caller extends Actor {
   role: Role;

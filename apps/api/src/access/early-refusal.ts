@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
-import { notFound } from '../platform/problem';
-import { ProblemFilter } from '../platform/problem.filter';
+import { notFound } from '../platform/http/problem';
+import { ProblemFilter } from '../platform/http/problem.filter';
 import { AccessGuard } from './access.guard';
 
 /** Ample for signing in, which is all that a stranger may send a body for. */

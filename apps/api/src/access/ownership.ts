@@ -1,7 +1,7 @@
-import type { PlanEdit } from '../changes/next-plan';
-import type { Transaction } from '../platform/database';
+import type { PlanEdit } from '../catalog/changes/next-plan';
+import { invalidField } from '../platform/http/problem';
+import type { Transaction } from '../platform/postgres/database';
 import type { Prisma } from '../platform/prisma/client';
-import { invalidField } from '../platform/problem';
 import { type Caller, tenantScope } from './caller';
 
 /**

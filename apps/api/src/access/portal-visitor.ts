@@ -1,9 +1,9 @@
 import type { Labels } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
-import type { Transaction } from '../platform/database';
+import { ProblemError } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
+import type { Transaction } from '../platform/postgres/database';
 import type { Prisma } from '../platform/prisma/client';
-import { ProblemError } from '../platform/problem';
 import type { Settings } from '../platform/settings';
 import { cookieOf, SETTING_ADMIN } from './authenticator.service';
 import { callerIdOf, isFormerSetting } from './issuer';

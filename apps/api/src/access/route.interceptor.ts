@@ -7,8 +7,8 @@ import {
 import { noFieldsSchema } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { map, type Observable } from 'rxjs';
-import { Committed } from '../changes/changes.service';
-import { invalidField, parseInput } from '../platform/problem';
+import { Committed } from '../catalog/changes/changes.service';
+import { invalidField, parseInput } from '../platform/http/problem';
 
 /** Validates a request by its route's schemas, and answers 202 for a change not yet obeyed. */
 @Injectable()

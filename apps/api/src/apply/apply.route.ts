@@ -4,8 +4,8 @@ import { MAX_CONFIG_BYTES, routes } from '@weir/contracts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Authenticator } from '../access/authenticator.service';
 import { authorize } from '../access/caller';
-import { parseInput } from '../platform/problem';
-import { ProblemFilter } from '../platform/problem.filter';
+import { parseInput } from '../platform/http/problem';
+import { ProblemFilter } from '../platform/http/problem.filter';
 import { Apply } from './apply.service';
 
 const route = routes.apply;

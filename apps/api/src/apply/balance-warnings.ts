@@ -1,6 +1,6 @@
 import type { BudgetLimit, Limit } from '@weir/contracts';
 import { balanceIdOf } from '@weir/engine';
-import type { ChangeDraft } from '../changes/change-draft';
+import type { ChangeDraft } from '../catalog/changes/change-draft';
 import { inBatches } from './paced';
 
 /** A budget of a plan or tenant that a change drops, or leaves with a lower `amount`. */

@@ -8,7 +8,7 @@ import {
   tenantEntrySchema,
 } from '@weir/contracts';
 import type { z } from 'zod';
-import { invalidFields, parseInput } from '../platform/problem';
+import { invalidFields, parseInput } from '../platform/http/problem';
 import { paced } from './paced';
 
 export interface Config {

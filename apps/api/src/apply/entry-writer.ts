@@ -4,12 +4,15 @@ import {
   TENANT_DEFAULTS,
   tenantEntrySchema,
 } from '@weir/contracts';
-import type { ChangeDraft } from '../changes/change-draft';
-import { changesNothing } from '../changes/edit';
-import { isRelease1Connected } from '../changes/upgrade-guard';
-import { editedPlanColumns, newPlanColumns, releasePlanExternalIds } from '../plans/plan-columns';
-import { editedTenantColumns, newTenantColumns } from '../tenants/tenant-columns';
-import type { TenantRow } from '../tenants/tenant.view';
+import type { ChangeDraft } from '../catalog/changes/change-draft';
+import { changesNothing } from '../catalog/changes/edit';
+import {
+  editedPlanColumns,
+  newPlanColumns,
+  releasePlanExternalIds,
+} from '../manage/plans/plan-columns';
+import { editedTenantColumns, newTenantColumns } from '../manage/tenants/tenant-columns';
+import type { TenantRow } from '../manage/tenants/tenant.view';
 import type { Config } from './config';
 import type { Inventory } from './inventory';
 import { inBatches, paced } from './paced';
@@ -62,7 +65,6 @@ export async function writeEntries(
   const plans = new Writes(config.name);
   const tenants = new Writes(config.name);
   const owners: Columns[] = [];
-  const besideRelease1 = await isRelease1Connected(tx);
 
   await paced(config.plans, ({ tenant, ...fields }) => {
     const id = ids.plans.get(fields.externalId)!;
@@ -81,7 +83,7 @@ export async function writeEntries(
       nextPlan: scheduled === undefined ? scheduleOf(row) : scheduled,
     };
     const edit = { ...TENANT_RESET, ...fields };
-    if (row) tenants.update(row, editedTenantColumns(row, edit, now, besideRelease1));
+    if (row) tenants.update(row, editedTenantColumns(row, edit, now));
     else tenants.create(newTenantColumns(id, fields, now));
   });
 

@@ -1,4 +1,4 @@
-import type { Transaction } from '../platform/database';
+import type { Transaction } from '../platform/postgres/database';
 import type { Config } from './config';
 
 type Table = 'plans' | 'tenants';

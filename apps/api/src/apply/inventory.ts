@@ -1,8 +1,8 @@
 import { type Limit, effectiveLimits } from '@weir/contracts';
-import type { ChangeDraft } from '../changes/change-draft';
-import { WITH_PLANS } from '../changes/next-plan';
+import type { ChangeDraft } from '../catalog/changes/change-draft';
+import { WITH_PLANS } from '../catalog/changes/next-plan';
+import type { TenantRow } from '../manage/tenants/tenant.view';
 import type { Plan as PlanRow } from '../platform/prisma/client';
-import type { TenantRow } from '../tenants/tenant.view';
 import type { Config } from './config';
 import { inBatches } from './paced';
 

@@ -1,5 +1,5 @@
 import { type FieldError, linkFaultOf } from '@weir/contracts';
-import { invalidFields } from '../platform/problem';
+import { invalidFields } from '../platform/http/problem';
 import type { Config } from './config';
 import type { Inventory } from './inventory';
 import type { Ids } from './references';

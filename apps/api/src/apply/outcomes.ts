@@ -1,12 +1,12 @@
 import { type ConfigChange, entryOfPlan, entryOfTenant } from '@weir/contracts';
-import { auditEntry } from '../changes/audit-entry';
-import type { AuditEntry } from '../changes/change-draft';
-import { showPlanSettings } from '../plans/plan.view';
-import { showTenant, tenantAudit } from '../tenants/tenant.view';
+import { auditEntry } from '../catalog/changes/audit-entry';
+import type { AuditEntry } from '../catalog/changes/change-draft';
+import { showPlanSettings } from '../manage/plans/plan.view';
+import { showTenant, tenantAudit } from '../manage/tenants/tenant.view';
 import type { Inventory } from './inventory';
 
 /** What became of one plan or tenant, for the caller and for the audit log. */
-export interface Outcome {
+export interface AppliedEntry {
   change: ConfigChange;
   audit: AuditEntry;
 }
@@ -26,7 +26,7 @@ export function planOutcome(
   old: Inventory,
   now: Inventory,
   fileName?: string,
-): Outcome {
+): AppliedEntry {
   const [oldRow, row] = [old.plans.byId.get(id), now.plans.byId.get(id)];
   const [before, after] = [oldRow && showPlanSettings(oldRow), row && showPlanSettings(row)];
   const action = actionOf(before, after);
@@ -48,7 +48,7 @@ export function tenantOutcome(
   old: Inventory,
   now: Inventory,
   fileName?: string,
-): Outcome {
+): AppliedEntry {
   const [oldRow, row] = [old.tenants.byId.get(id), now.tenants.byId.get(id)];
   const [before, after] = [oldRow && showTenant(oldRow, old.at), row && showTenant(row, now.at)];
   const action = actionOf(before, after);

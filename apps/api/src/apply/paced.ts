@@ -1,4 +1,4 @@
-import { TimeSlices } from '../platform/time-slices';
+import { TimeSlices } from '../platform/jobs/time-slices';
 
 const SLICE_MS = 5;
 /** Prisma reads and writes this many rows without holding up decisions for long. */

@@ -1,6 +1,6 @@
 import type { FieldError } from '@weir/contracts';
+import { invalidFields } from '../platform/http/problem';
 import { newId } from '../platform/ids';
-import { invalidFields } from '../platform/problem';
 import type { Config } from './config';
 import type { Inventory, Rows } from './inventory';
 

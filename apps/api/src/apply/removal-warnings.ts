@@ -1,4 +1,4 @@
-import type { Transaction } from '../platform/database';
+import type { Transaction } from '../platform/postgres/database';
 
 const BELONGINGS = `
   SELECT tenant_id AS id, string_agg(count || ' ' || noun || CASE WHEN count > 1 THEN 's' ELSE '' END,

@@ -1,5 +1,5 @@
-import { asStored } from '../changes/edit';
-import type { Transaction } from '../platform/database';
+import { asStored } from '../catalog/changes/edit';
+import type { Transaction } from '../platform/postgres/database';
 import { inBatches } from './paced';
 
 type Table = 'plans' | 'tenants';

@@ -13,7 +13,7 @@ import {
 import { bearerOf } from '../access/authenticator.service';
 import type { Caller } from '../access/caller';
 import { CurrentCaller, Serve } from '../access/route.decorator';
-import type { Committed } from '../changes/changes.service';
+import type { Committed } from '../catalog/changes/changes.service';
 import { Balances } from './balances.service';
 import { Corrections } from './corrections.service';
 import { GrantList, type GrantQuery } from './grant-list.service';

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
-import { ChangesModule } from '../changes/changes.module';
-import { LedgerModule } from '../ledger/ledger.module';
-import { MeteringModule } from '../metering/metering.module';
+import { ChangesModule } from '../catalog/changes/changes.module';
+import { MeteringModule } from '../decisions/metering/metering.module';
+import { LedgerModule } from '../sync/ledger.module';
 import { BalancesController } from './balances.controller';
 import { Balances } from './balances.service';
 import { Corrections } from './corrections.service';

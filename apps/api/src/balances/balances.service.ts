@@ -1,13 +1,13 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Balance, Holds, Labels, OwnBalance, OwnerKind } from '@weir/contracts';
 import { type Engine, limitBalancesOf, NO_AMOUNTS, resolve } from '@weir/engine';
-import type { Reference } from '../ledger/owners/lookup-query';
-import { isDeleted, refusalFor, scopesInForce } from '../directory/standing';
-import { type Requester, labelsInForce, type Metered } from '../metering/call';
-import { Metering } from '../metering/metering.service';
+import { isDeleted, refusalFor, scopesInForce } from '../catalog/owners/eligibility';
+import type { Reference } from '../catalog/owners/lookup-query';
+import { type Requester, labelsInForce, type Metered } from '../decisions/metering/call';
+import { Metering } from '../decisions/metering/metering.service';
 import { ENGINE } from '../platform/engine';
+import { notFound, ProblemError } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
-import { notFound, ProblemError } from '../platform/problem';
 
 const LISTED_HOLDS = 100;
 

@@ -1,8 +1,8 @@
 import { type GrantRequest, MAX_EXPIRING_GRANTS } from '@weir/contracts';
 import { type BalanceReference, type BudgetTerm, grantBalanceId } from '@weir/engine';
-import type { ChangeDraft } from '../changes/change-draft';
-import type { StoredOwner } from '../ledger/owners/owners';
-import { invalidField, ProblemError } from '../platform/problem';
+import type { ChangeDraft } from '../catalog/changes/change-draft';
+import type { StoredOwner } from '../catalog/owners/owners';
+import { invalidField, ProblemError } from '../platform/http/problem';
 import { totalsOf } from './totals';
 
 function checkExpiry(

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Grant, Labels, OwnerKind, Page, QueryOf, Routes } from '@weir/contracts';
 import type { Caller } from '../access/caller';
-import { Ledger } from '../ledger/ledger.service';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { containing, numberCursor, toPage } from '../platform/paging';
+import { containing, numberCursor, toPage } from '../platform/http/paging';
+import { ProblemError } from '../platform/http/problem';
+import { Database } from '../platform/postgres/database';
 import type { Grant as GrantRow, Prisma } from '../platform/prisma/client';
-import { ProblemError } from '../platform/problem';
+import { Clock } from '../platform/time/clock';
+import { Ledger } from '../sync/ledger.service';
 import { findOwner } from './owner-limit';
 import { totalsOf } from './totals';
 

@@ -1,10 +1,10 @@
 import type { Labels, OwnerKind, ResetRequest } from '@weir/contracts';
 import { balanceIdFor, type BalanceReference, choosingLabels, type Term } from '@weir/engine';
 import { type Caller, tenantScope } from '../access/caller';
-import { readOwners, type StoredOwner } from '../ledger/owners/owners';
-import { labelsInForce } from '../metering/call';
-import type { Transaction } from '../platform/database';
-import { invalidField, notFound } from '../platform/problem';
+import { readOwners, type StoredOwner } from '../catalog/owners/owners';
+import { labelsInForce } from '../decisions/metering/call';
+import { invalidField, notFound } from '../platform/http/problem';
+import type { Transaction } from '../platform/postgres/database';
 
 /** A key or tenant that the caller can see, with its limits in force. */
 export async function findOwner(

@@ -1,6 +1,6 @@
 import type { BalanceReference, BudgetTotal } from '@weir/engine';
-import { totalsQuery } from '../ledger/budget-totals';
-import type { Transaction } from '../platform/database';
+import type { Transaction } from '../platform/postgres/database';
+import { totalsQuery } from '../sync/budget-totals';
 
 type TotalOf = (balanceId: string, periodEndMs: number) => Pick<BudgetTotal, 'used' | 'granted'>;
 

@@ -1,13 +1,13 @@
 import { parseArgs } from 'node:util';
-import { SYSTEM } from '../changes/audit-entry';
-import { Changes } from '../changes/changes.service';
-import { Links } from '../operators/links.service';
-import { PLATFORM_ADMINS } from '../operators/operator-checks';
-import { Operators } from '../operators/operators.service';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
+import { SYSTEM } from '../catalog/changes/audit-entry';
+import { Changes } from '../catalog/changes/changes.service';
+import { Links } from '../manage/operators/links.service';
+import { PLATFORM_ADMINS } from '../manage/operators/operator-checks';
+import { Operators } from '../manage/operators/operators.service';
 import { Log } from '../platform/log';
+import { Database } from '../platform/postgres/database';
 import { readSettings, type Settings } from '../platform/settings';
+import { Clock } from '../platform/time/clock';
 import { type Command, CommandFailure, UsageError } from './command';
 
 const MAX_ADMINS_SHOWN = 20;

@@ -1,6 +1,6 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { parseArgs } from 'node:util';
-import { Links } from '../operators/links.service';
+import { Links } from '../manage/operators/links.service';
 import { Log } from '../platform/log';
 import { Metrics } from '../platform/metrics';
 import { readSettings, type Settings, unknownSettings } from '../platform/settings';

@@ -3,9 +3,9 @@ import type { Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { Readiness } from '../health/readiness.service';
-import { Database } from '../platform/database';
+import { responseOn } from '../platform/http/request-timeouts';
 import { Log } from '../platform/log';
-import { responseOn } from '../platform/request-timeouts';
+import { Database } from '../platform/postgres/database';
 import type { Settings } from '../platform/settings';
 import { CommandFailure } from './command';
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { PROBLEM_TYPE, problemBody } from '../platform/problem.filter';
+import { PROBLEM_TYPE, problemBody } from '../platform/http/problem.filter';
 import type { Settings } from '../platform/settings';
 
 function answer({ url }: http.IncomingMessage, response: http.ServerResponse): void {

@@ -2,9 +2,9 @@ import { Controller, Header } from '@nestjs/common';
 import type { Route } from '@weir/contracts';
 import { Registry } from 'prom-client';
 import { Serve } from '../access/route.decorator';
-import { Ledger } from '../ledger/ledger.service';
+import { ProblemError } from '../platform/http/problem';
 import { Metrics } from '../platform/metrics';
-import { ProblemError } from '../platform/problem';
+import { Ledger } from '../sync/ledger.service';
 import { Readiness } from './readiness.service';
 import { Vitals } from './vitals.service';
 

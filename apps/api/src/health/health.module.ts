@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { LedgerModule } from '../ledger/ledger.module';
+import { LedgerModule } from '../sync/ledger.module';
 import { HealthController } from './health.controller';
 import { Readiness } from './readiness.service';
 import { Vitals } from './vitals.service';

@@ -1,9 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Engine } from '@weir/engine';
-import { Database } from '../platform/database';
 import { ENGINE } from '../platform/engine';
-import { Lull } from '../platform/lull';
-import { coalesced, succeedsWithin } from '../platform/waiting';
+import { coalesced, succeedsWithin } from '../platform/jobs/waiting';
+import { Database } from '../platform/postgres/database';
 
 const PROBE_TIMEOUT_MS = 1000;
 
@@ -17,7 +16,6 @@ export class Readiness {
   constructor(
     @Inject(ENGINE) private readonly engine: Engine,
     private readonly database: Database,
-    private readonly lull: Lull,
   ) {}
 
   private async probe(): Promise<string[]> {
@@ -28,8 +26,6 @@ export class Readiness {
       succeedsWithin(PROBE_TIMEOUT_MS, this.database.checkWritable()),
       succeedsWithin(PROBE_TIMEOUT_MS, Promise.all(trusted)),
     ]);
-    // So that the ledger restores Redis now.
-    if (!redis) this.lull.end();
     return Object.entries({ postgres, redis }).flatMap(([store, works]) => (works ? [] : [store]));
   }
 }

@@ -2,11 +2,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Engine } from '@weir/engine';
 import { Gauge } from 'prom-client';
 import { version } from '../../../../package.json';
-import { Database } from '../platform/database';
 import { capsOf, ENGINE } from '../platform/engine';
+import { coalesced, succeedsWithin } from '../platform/jobs/waiting';
 import { Metrics } from '../platform/metrics';
+import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
-import { coalesced, succeedsWithin } from '../platform/waiting';
 import { Readiness } from './readiness.service';
 
 const PATIENCE_MS = 1000;

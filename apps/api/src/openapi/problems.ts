@@ -1,5 +1,5 @@
 import { PROBLEM_STATUS, type ProblemCode, type Route } from '@weir/contracts';
-import { problemBody } from '../platform/problem.filter';
+import { problemBody } from '../platform/http/problem.filter';
 import type { JsonObject } from './schemas';
 
 const MEANINGS: Record<ProblemCode, string> = {
@@ -19,7 +19,6 @@ const MEANINGS: Record<ProblemCode, string> = {
   idempotency_conflict: 'This idempotencyKey was used with other values.',
   reservation_closed: 'The reservation was already released, or settled at another cost.',
   reservation_expired: 'The reservation has expired.',
-  upgrade_in_progress: 'This needs a field that a process of an earlier release would ignore.',
   link_expired: 'The link has expired or has been used.',
   body_too_large: 'The body is over the size limit.',
   unsupported_media_type: 'The body has a Content-Type that this route does not take.',
@@ -60,7 +59,6 @@ function problemsOf({ method, path, access, query, body, problems = [] }: Route)
   addIf(access !== 'public', 'unauthorized', 'forbidden');
   addIf(writes, 'cross_site_request', 'body_too_large', 'unsupported_media_type');
   addIf(path.includes(':id') || query || (body && access === 'write'), 'not_found');
-  addIf(body && (access === 'write' || access === 'platform'), 'upgrade_in_progress');
   return codes.add('internal_error').add('unavailable');
 }
 

@@ -6,12 +6,12 @@ import {
   RedisEngine,
   StoreClock,
 } from '@weir/engine';
-import type { Clock } from './clock';
-import type { Database } from './database';
 import type { Log } from './log';
 import type { Metrics } from './metrics';
+import type { Database } from './postgres/database';
 import { redisAddressOf } from './redis';
 import type { Settings } from './settings';
+import type { Clock } from './time/clock';
 
 export const ENGINE = Symbol('Engine');
 

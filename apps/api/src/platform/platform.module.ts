@@ -1,17 +1,16 @@
 import { type DynamicModule, Inject, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import type { Engine } from '@weir/engine';
-import { Chores } from './chores';
-import { Clock } from './clock';
-import { ClockWatch } from './clock-watch';
-import { Database } from './database';
 import { ENGINE, openEngine } from './engine';
+import { ProblemFilter } from './http/problem.filter';
+import { Jobs } from './jobs/jobs';
 import { Log } from './log';
-import { Lull } from './lull';
 import { Metrics } from './metrics';
-import { ProblemFilter } from './problem.filter';
+import { Database } from './postgres/database';
 import { Settings } from './settings';
-import { SettledTime } from './settled-time';
+import { Clock } from './time/clock';
+import { ClockWatch } from './time/clock-watch';
+import { SettledTime } from './time/settled-time';
 
 /** Global, so Nest shuts it down after every module that uses its stores. */
 @Module({})
@@ -28,7 +27,6 @@ export class PlatformModule implements OnApplicationShutdown {
       providers: [
         { provide: Settings, useValue: settings },
         { provide: Clock, useValue: clock },
-        { provide: Lull, useValue: new Lull() },
         { provide: Database, useFactory: Database.open, inject: [Settings, Log] },
         {
           provide: ENGINE,
@@ -36,25 +34,14 @@ export class PlatformModule implements OnApplicationShutdown {
           inject: [Settings, Database, Clock, Log, Metrics],
         },
         { provide: APP_FILTER, useExisting: ProblemFilter },
-        Chores,
+        Jobs,
         ClockWatch,
         Log,
         Metrics,
         ProblemFilter,
         SettledTime,
       ],
-      exports: [
-        Chores,
-        Clock,
-        Database,
-        ENGINE,
-        Log,
-        Lull,
-        Metrics,
-        ProblemFilter,
-        Settings,
-        SettledTime,
-      ],
+      exports: [Jobs, Clock, Database, ENGINE, Log, Metrics, ProblemFilter, Settings, SettledTime],
     };
   }
 

@@ -1,8 +1,8 @@
 import type { CreatePortalLink } from '@weir/contracts';
 import { LIVE_KEYS } from '../access/ownership';
 import type { KeyTerms, Visitor } from '../access/portal-visitor';
-import { onPlans } from '../changes/next-plan';
-import type { Transaction } from '../platform/database';
+import { onPlans } from '../catalog/changes/next-plan';
+import type { Transaction } from '../platform/postgres/database';
 import { Prisma } from '../platform/prisma/client';
 
 export function keyTermsOf({

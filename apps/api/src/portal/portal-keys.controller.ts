@@ -11,7 +11,7 @@ import {
 } from '@weir/contracts';
 import type { Visitor } from '../access/portal-visitor';
 import { CurrentVisitor, Serve } from '../access/route.decorator';
-import type { Committed } from '../changes/changes.service';
+import type { Committed } from '../catalog/changes/changes.service';
 import { PortalKeys } from './portal-keys.service';
 
 @Controller()

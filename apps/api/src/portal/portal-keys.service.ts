@@ -9,13 +9,13 @@ import {
 } from '@weir/contracts';
 import { plansOpenTo } from '../access/ownership';
 import { findVisitor, sessionEnded, type Visitor } from '../access/portal-visitor';
-import type { ChangeDraft } from '../changes/change-draft';
-import { Changes, type Committed } from '../changes/changes.service';
-import { Keys } from '../keys/keys.service';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { notFound, ProblemError } from '../platform/problem';
+import type { ChangeDraft } from '../catalog/changes/change-draft';
+import { Changes, type Committed } from '../catalog/changes/changes.service';
+import { Keys } from '../manage/keys/keys.service';
+import { notFound, ProblemError } from '../platform/http/problem';
+import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
+import { Clock } from '../platform/time/clock';
 import { changeableKeyIds } from './key-terms';
 import { callerOf } from './visitor-caller';
 

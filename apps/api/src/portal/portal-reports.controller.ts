@@ -12,9 +12,9 @@ import type { FastifyReply } from 'fastify';
 import type { Readable } from 'node:stream';
 import type { Visitor } from '../access/portal-visitor';
 import { CurrentVisitor, Serve } from '../access/route.decorator';
-import { exactJson } from '../platform/exact-json';
-import { streamInPieces } from '../usage/reports/in-pieces';
-import { usageJson } from '../usage/reports/usage.json';
+import { streamInPieces } from '../books/usage/reports/in-pieces';
+import { usageJson } from '../books/usage/reports/usage.json';
+import { exactJson } from '../platform/http/exact-json';
 import { PortalReports } from './portal-reports.service';
 import { callerOf } from './visitor-caller';
 

@@ -12,13 +12,13 @@ import type {
 import { type Caller, tenantScope } from '../access/caller';
 import { Balances } from '../balances/balances.service';
 import { GrantList } from '../balances/grant-list.service';
-import { Keys } from '../keys/keys.service';
-import { Clock } from '../platform/clock';
+import { RefusalLogService } from '../books/refusals/refusal-log.service';
+import { Statements } from '../books/statements/statements.service';
+import type { UsageReport } from '../books/usage/reports/usage-report';
+import { UsageService } from '../books/usage/usage.service';
+import { Keys } from '../manage/keys/keys.service';
 import { Settings } from '../platform/settings';
-import { Statements } from '../statements/statements.service';
-import { RefusalLogService } from '../usage/refusal-log/refusal-log.service';
-import type { UsageReport } from '../usage/reports/usage-report';
-import { UsageService } from '../usage/usage.service';
+import { Clock } from '../platform/time/clock';
 import { showExpiring, showLimit, showOwnStatement, showRefusal, showUsage } from './portal.view';
 
 /** More than a budget can have. */

@@ -11,8 +11,8 @@ import type { FastifyReply } from 'fastify';
 import type { Caller } from '../access/caller';
 import type { Visitor } from '../access/portal-visitor';
 import { CurrentCaller, CurrentVisitor, Serve } from '../access/route.decorator';
-import type { Committed } from '../changes/changes.service';
-import { RequestOrigin } from '../operators/request-origin.decorator';
+import type { Committed } from '../catalog/changes/changes.service';
+import { RequestOrigin } from '../manage/operators/request-origin.decorator';
 import { PortalSessions } from './portal-sessions.service';
 
 @Controller()

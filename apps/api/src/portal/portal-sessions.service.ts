@@ -5,14 +5,14 @@ import type { Caller } from '../access/caller';
 import { storedIssuer } from '../access/issuer';
 import { plansOpenTo } from '../access/ownership';
 import { findVisitor, PORTAL_COOKIE, type Visitor } from '../access/portal-visitor';
-import { Changes, type Committed } from '../changes/changes.service';
-import { Chores } from '../platform/chores';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
+import { Changes, type Committed } from '../catalog/changes/changes.service';
+import { invalidField, notFound, ProblemError } from '../platform/http/problem';
 import { newId, newSecret, sha256 } from '../platform/ids';
-import { invalidField, notFound, ProblemError } from '../platform/problem';
+import { Jobs } from '../platform/jobs/jobs';
+import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
-import { SettledTime } from '../platform/settled-time';
+import { Clock } from '../platform/time/clock';
+import { SettledTime } from '../platform/time/settled-time';
 import { changeableKeyIds, keyTermsOf } from './key-terms';
 
 const LINK_MS = 10 * 60_000;
@@ -30,12 +30,12 @@ export class PortalSessions implements OnApplicationBootstrap {
     private readonly changes: Changes,
     private readonly clock: Clock,
     private readonly time: SettledTime,
-    private readonly chores: Chores,
+    private readonly jobs: Jobs,
     private readonly settings: Settings,
   ) {}
 
   onApplicationBootstrap(): void {
-    this.chores.repeat('Removing expired portal sessions', LINK_MS, async () => {
+    this.jobs.repeat('Removing expired portal sessions', LINK_MS, async () => {
       const where = { expiresAt: { lte: new Date(this.time.nowMs()) } };
       await this.database.prisma.portalSession.deleteMany({ where });
     });

@@ -1,9 +1,9 @@
 import { Module } from '@nestjs/common';
 import { BalancesModule } from '../balances/balances.module';
-import { ChangesModule } from '../changes/changes.module';
-import { KeysModule } from '../keys/keys.module';
-import { StatementsModule } from '../statements/statements.module';
-import { UsageModule } from '../usage/usage.module';
+import { StatementsModule } from '../books/statements/statements.module';
+import { UsageModule } from '../books/usage/usage.module';
+import { ChangesModule } from '../catalog/changes/changes.module';
+import { KeysModule } from '../manage/keys/keys.module';
 import { PortalKeysController } from './portal-keys.controller';
 import { PortalKeys } from './portal-keys.service';
 import { PortalReportsController } from './portal-reports.controller';

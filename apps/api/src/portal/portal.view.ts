@@ -10,9 +10,9 @@ import {
   portalStatementSchema,
   type RefusedCall,
 } from '@weir/contracts';
-import { showStatement, type StatementRecord } from '../statements/statement.view';
-import type { Totals } from '../usage/reports/totals';
-import type { UsageReport } from '../usage/reports/usage-report';
+import { showStatement, type StatementRecord } from '../books/statements/statement.view';
+import type { Totals } from '../books/usage/reports/totals';
+import type { UsageReport } from '../books/usage/reports/usage-report';
 
 const MINUTE_MS = 60_000;
 

@@ -1,4 +1,3 @@
-import { newFieldIn } from '../../src/changes/upgrade-guard';
 import { startWeir, type Weir } from '../harness';
 
 let weir: Weir;
@@ -83,10 +82,4 @@ it('is applied from a file, and cleared by one that leaves it out', async () => 
   expect(await apply({ allowedScopes: [] })).toEqual([[], []]);
   expect(await apply({})).toEqual([undefined, undefined]);
   expect(await apply({})).toEqual([]);
-});
-
-it('is new to the first release, even when empty', async () => {
-  const { id } = await planWith([]);
-  const [event] = (await weir.api.get(`/v1/audit-events?resourceId=${id}`)).body.items;
-  expect(newFieldIn(event)).toBe('allowedScopes');
 });

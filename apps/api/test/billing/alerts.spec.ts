@@ -1,7 +1,7 @@
 import { NEVER_MS } from '@weir/engine';
 import { budget } from '@weir/testing/limits';
 import { embeddedStores, freshStores } from '@weir/testing/stores';
-import { Ledger } from '../../src/ledger/ledger.service';
+import { Ledger } from '../../src/sync/ledger.service';
 import { startWeir, type Weir } from '../harness';
 import { query, report } from '../usage/deltas';
 import { chain } from './plans';
@@ -46,7 +46,7 @@ describe.each([
       const ledger = weir.app.get(Ledger);
       await ledger.sync();
       await ledger.compactTotals();
-      await ledger.lookForAlerts();
+      await ledger.runBookJob('alerts');
       const { items } = (await weir.api.get(`/v1/webhooks/${id}/deliveries`)).body;
       const news = items.slice(0, items.length - seen).map(({ payload }) => payload);
       seen = items.length;

@@ -3,7 +3,7 @@ import { bucket, budget } from '@weir/testing/limits';
 import { type RedisServer, startRedis } from '@weir/testing/redis-server';
 import { freshStores } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
-import { Ledger } from '../../src/ledger/ledger.service';
+import { Ledger } from '../../src/sync/ledger.service';
 import { decided } from '../accounts';
 import { startWeir, type Weir } from '../harness';
 import { type Customer, customerOf } from './customer';

@@ -1,8 +1,8 @@
 import { describeWith } from '@weir/testing/describe-with';
 import { budget } from '@weir/testing/limits';
 import pg from 'pg';
-import { TakeoverChore } from '../../src/plans/takeover.chore';
-import { Database } from '../../src/platform/database';
+import { TakeoverJob } from '../../src/manage/plans/takeover.job';
+import { Database } from '../../src/platform/postgres/database';
 import { startWeir, type Weir } from '../harness';
 import { customerOf } from './customer';
 import { chain } from './plans';
@@ -116,7 +116,7 @@ describe('a next plan', () => {
     expect(before[0]).not.toHaveProperty('nextPlan');
     await weir.api.delete(`/v1/plans/${free.id}`).expect(409);
 
-    await weir.app.get(TakeoverChore).run();
+    await weir.app.get(TakeoverJob).run();
     const where = { id: customer.tenant.id };
     const row = await weir.app.get(Database).prisma.tenant.findFirst({ where });
     expect([row.planId, row.nextPlanId]).toEqual([free.id, null]);

@@ -1,6 +1,6 @@
 import { budget } from '@weir/testing/limits';
 import { embeddedStores, freshStores } from '@weir/testing/stores';
-import { Closing } from '../../src/statements/closing.service';
+import { Closing } from '../../src/books/statements/closing.service';
 import { startWeir, type Weir } from '../harness';
 import { compact, insertDeltas, query, report } from '../usage/deltas';
 import { fold } from '../usage/facts';

@@ -3,8 +3,8 @@ import { bucket, budget } from '@weir/testing/limits';
 import { type RedisServer, startRedis } from '@weir/testing/redis-server';
 import { freshStores } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
-import { Ledger } from '../../src/ledger/ledger.service';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/postgres/database';
+import { Ledger } from '../../src/sync/ledger.service';
 import { balanceOf, decided, settlesAt } from '../accounts';
 import { startWeir, type Weir } from '../harness';
 

@@ -1,8 +1,8 @@
 import { budget } from '@weir/testing/limits';
-import { Directory } from '../../src/directory/directory.service';
-import { CheckCall } from '../../src/enforcement/calls';
-import { Ledger } from '../../src/ledger/ledger.service';
-import { Fallback } from '../../src/metering/fallback.service';
+import { Directory } from '../../src/catalog/directory/directory.service';
+import { CheckCall } from '../../src/decisions/calls';
+import { Fallback } from '../../src/decisions/outages/fallback.service';
+import { Ledger } from '../../src/sync/ledger.service';
 import { startWeir } from '../harness';
 
 // The wait is a minute long, so a call that waited for Postgres would time the test out.

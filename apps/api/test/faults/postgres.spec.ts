@@ -2,8 +2,8 @@ import { describeWith } from '@weir/testing/describe-with';
 import { budget } from '@weir/testing/limits';
 import { createDatabase, type PostgresServer, startPostgres } from '@weir/testing/postgres-server';
 import { until } from '@weir/testing/until';
-import { Directory } from '../../src/directory/directory.service';
-import { Database } from '../../src/platform/database';
+import { Directory } from '../../src/catalog/directory/directory.service';
+import { Database } from '../../src/platform/postgres/database';
 import { settlesAt } from '../accounts';
 import { startWeir, type Weir } from '../harness';
 

@@ -1,4 +1,4 @@
-import { isPublicAddress } from '../../src/webhooks/address-guard';
+import { isPublicAddress } from '../../src/manage/webhooks/address-guard';
 import { startWeir } from '../harness';
 import { startReceiver } from './webhook-receiver';
 

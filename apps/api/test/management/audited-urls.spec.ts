@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/postgres/database';
 import { startWeir } from '../harness';
 
 const MIGRATION = 'prisma/migrations/20261226095452_secret_order_and_audited_urls/migration.sql';

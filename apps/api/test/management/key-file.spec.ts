@@ -1,6 +1,6 @@
 import { MAX_IMPORT_ROWS } from '@weir/contracts';
 import { createHash } from 'node:crypto';
-import { readKeyFile } from '../../src/keys/import/key-file';
+import { readKeyFile } from '../../src/manage/keys/import/key-file';
 
 const [ONE, TWO] = ['sk_live_0123456789abcdefghij', 'legacy-secret-two'];
 const NOW = '2027-01-15T12:00:00.000Z';

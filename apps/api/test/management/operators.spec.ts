@@ -3,11 +3,11 @@ import { apiClient } from '@weir/testing/api-client';
 import { startChild } from '@weir/testing/child';
 import { describeWith } from '@weir/testing/describe-with';
 import { WEIR_BIN } from '@weir/testing/weir-process';
-import { ExpiryChore } from '../../src/operators/expiry.chore';
-import { Links } from '../../src/operators/links.service';
-import { Throttle } from '../../src/operators/throttle.service';
-import { Database } from '../../src/platform/database';
+import { ExpiryJob } from '../../src/manage/operators/expiry.job';
+import { Links } from '../../src/manage/operators/links.service';
+import { Throttle } from '../../src/manage/operators/throttle.service';
 import { sha256 } from '../../src/platform/ids';
+import { Database } from '../../src/platform/postgres/database';
 import { Settings } from '../../src/platform/settings';
 import { startWeir, type Weir } from '../harness';
 import { followLink, newBrowser, PASSWORD, tokenOf } from './browser-session';
@@ -183,7 +183,7 @@ describe('a session', () => {
     await browser.get('/v1/keys').expect(200);
     weir.clock.advance(1);
     await browser.get('/v1/keys').expect(401);
-    await weir.app.get(ExpiryChore).run();
+    await weir.app.get(ExpiryJob).run();
     expect(await weir.app.get(Database).prisma.session.count()).toBe(0);
   });
 

@@ -1,6 +1,6 @@
 import type { ApiClient } from '@weir/testing/api-client';
 import { bucket, budget } from '@weir/testing/limits';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/postgres/database';
 import { startWeir, type Weir } from '../harness';
 
 let weir: Weir;

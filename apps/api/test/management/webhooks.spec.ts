@@ -3,12 +3,12 @@ import { NEVER_MS } from '@weir/engine';
 import { budget } from '@weir/testing/limits';
 import { until } from '@weir/testing/until';
 import { Webhook } from 'standardwebhooks';
-import { newDelivery } from '../../src/ledger/alerts/deliveries';
-import { Lookout } from '../../src/ledger/alerts/lookout';
-import { Ledger } from '../../src/ledger/ledger.service';
-import { Database } from '../../src/platform/database';
-import { Sender } from '../../src/webhooks/sender.service';
-import { WebhookChores } from '../../src/webhooks/webhooks.chores';
+import { AlertScanner } from '../../src/books/alerts/alert-scanner';
+import { newDelivery } from '../../src/books/alerts/deliveries';
+import { Sender } from '../../src/manage/webhooks/sender.service';
+import { WebhookJobs } from '../../src/manage/webhooks/webhooks.jobs';
+import { Database } from '../../src/platform/postgres/database';
+import { Ledger } from '../../src/sync/ledger.service';
 import { startWeir, type Weir } from '../harness';
 import { type Receiver, startReceiver } from './webhook-receiver';
 
@@ -42,8 +42,8 @@ const logOf = async ({ id }) => (await weir.api.get(`/v1/webhooks/${id}/deliveri
 async function settle() {
   const sender = weir.app.get(Sender);
   const pool = weir.app.get(Database).pools.reports;
-  const rival = new Lookout({ pool, nowMs: () => weir.clock.nowMs() });
-  await Promise.all([weir.app.get(Ledger).lookForAlerts(), rival.look()]);
+  const rival = new AlertScanner({ pool, nowMs: () => weir.clock.nowMs() });
+  await Promise.all([weir.app.get(Ledger).runBookJob('alerts'), rival.look()]);
   await sender.idle();
   await sender.dispatch();
   await sender.idle();
@@ -156,11 +156,11 @@ describe('delivery', () => {
       status: 'delivered',
     }));
     await prisma.webhookDelivery.createMany({ data });
-    await weir.app.get(WebhookChores).prune();
+    await weir.app.get(WebhookJobs).prune();
     expect(await prisma.webhookDelivery.count()).toBe(1000);
     expect((await logOf(hook))[0].id).toBe(data.at(-1)!.id);
     weir.clock.advance(30 * DAY_MS + 1);
-    await weir.app.get(WebhookChores).prune();
+    await weir.app.get(WebhookJobs).prune();
     expect(await logOf(hook)).toEqual([]);
   });
 
@@ -176,7 +176,7 @@ describe('delivery', () => {
     const path = `/v1/webhooks/${hook.id}/deliveries?status=`;
     const failedAfter = async (ms: number) => {
       weir.clock.advance(ms);
-      await weir.app.get(WebhookChores).prune();
+      await weir.app.get(WebhookJobs).prune();
       return (await weir.api.get(`${path}failed`).expect(200)).body.items;
     };
     expect(await failedAfter(29 * DAY_MS)).toMatchObject([{ id: data[0].id }]);

@@ -3,8 +3,8 @@ import { budget } from '@weir/testing/limits';
 import { startPgBouncer } from '@weir/testing/pgbouncer';
 import { createDatabase, runSql, startPostgres } from '@weir/testing/postgres-server';
 import { until } from '@weir/testing/until';
-import { Database } from '../../src/platform/database';
 import { Log } from '../../src/platform/log';
+import { Database } from '../../src/platform/postgres/database';
 import { settlesAt } from '../accounts';
 import { startWeir, type Weir } from '../harness';
 

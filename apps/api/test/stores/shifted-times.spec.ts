@@ -7,7 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 import pg from 'pg';
 import { sha256 } from '../../src/platform/ids';
-import { migrate } from '../../src/platform/migrations';
+import { migrate } from '../../src/platform/postgres/migrations';
 import { inTransaction } from '../../src/platform/postgres/transaction';
 import { startWeir, type Weir } from '../harness';
 

@@ -1,4 +1,4 @@
-import { SettledTime } from '../../src/platform/settled-time';
+import { SettledTime } from '../../src/platform/time/settled-time';
 import { startWeir, type Weir } from '../harness';
 import { compact, report } from './deltas';
 import { fold } from './facts';

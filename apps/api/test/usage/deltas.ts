@@ -1,7 +1,7 @@
-import { Database } from '../../src/platform/database';
-import { Compaction } from '../../src/usage/storage/compaction.service';
-import { LabelCompaction } from '../../src/usage/storage/label-compaction.service';
-import { Retention } from '../../src/usage/storage/retention.service';
+import { LabelCompaction } from '../../src/books/labels/label-compaction.service';
+import { Compaction } from '../../src/books/usage/storage/compaction.service';
+import { Retention } from '../../src/books/usage/storage/retention.service';
+import { Database } from '../../src/platform/postgres/database';
 import type { Weir } from '../harness';
 
 export interface Delta {

@@ -1,6 +1,6 @@
 import type { CallFacts } from '@weir/engine';
-import { openReportBooks } from '../../src/ledger/books';
-import { Database, inTransaction } from '../../src/platform/database';
+import { openReportBooks } from '../../src/books';
+import { Database, inTransaction } from '../../src/platform/postgres/database';
 import type { Weir } from '../harness';
 
 export type Facts = Omit<Partial<CallFacts>, 'cost'> & { cost?: Record<string, number> };

@@ -1,5 +1,5 @@
 import { embeddedStores, freshStores } from '@weir/testing/stores';
-import { RefusalLogTrim } from '../../src/usage/refusal-log/refusal-log-trim.chore';
+import { RefusalLogTrim } from '../../src/books/refusals/refusal-log-trim.job';
 import { startWeir, type Weir } from '../harness';
 import { compact, query, report, seeded } from './deltas';
 import { type Facts, fold } from './facts';

@@ -1,7 +1,7 @@
 import type { Route } from '@weir/contracts';
 import { ApiError } from './api.error';
 
-const OPERATORS_TROUBLES = ['unavailable', 'internal_error', 'upgrade_in_progress'];
+const OPERATORS_TROUBLES = ['unavailable', 'internal_error'];
 
 export const isForCustomers = ({ path }: Route): boolean => path.startsWith('/v1/portal/');
 

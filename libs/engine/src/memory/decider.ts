@@ -11,7 +11,7 @@ import {
   SETTLE_WINDOW_MS,
   type Status,
 } from '../rules/operation';
-import { replayOf } from '../rules/postings';
+import { effectsOf } from '../rules/postings';
 import { decisiveReading } from '../rules/verdict';
 import { Accounts } from './accounts';
 import { apportion, isSpared } from './apportion';
@@ -225,10 +225,10 @@ export class Decider {
     if (outcome.status !== 'done') return 'done';
     const { action } = operation;
     const idempotency = idempotencyOf(action);
-    if (idempotency && !this.idempotency.takeBack(idempotency)) return 'refused';
+    if (idempotency && !this.idempotency.rollBack(idempotency)) return 'refused';
     const hold = action.verb === 'reserve' && this.holds.find(action.hold.id);
     if (hold) this.holds.close(hold, 'released', nowMs);
-    for (const adjustment of replayOf({ operation, outcome, voided: true })) {
+    for (const adjustment of effectsOf({ operation, outcome, voided: true })) {
       this.accounts.adjust(adjustment);
     }
     return 'done';

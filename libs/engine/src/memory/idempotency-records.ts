@@ -45,7 +45,7 @@ export class IdempotencyRecords {
   }
 
   /** False if a retry has been answered with the outcome, which must then stand. */
-  takeBack({ id }: Idempotency): boolean {
+  rollBack({ id }: Idempotency): boolean {
     if (this.byId.get(id)?.wasRepeated) return false;
     this.byId.delete(id);
     return true;

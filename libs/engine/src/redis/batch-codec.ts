@@ -2,7 +2,7 @@ import type { Labels } from '@weir/contracts';
 import type { Amounts } from '../rules/amounts';
 import { addressOf } from '../rules/balance-id';
 import { type Action, idempotencyOf, type Operation, type OwnerTerms } from '../rules/operation';
-import { replayOf } from '../rules/postings';
+import { effectsOf } from '../rules/postings';
 import { ALL_TIME, isDetached, type Terms } from '../rules/terms';
 import { addressed } from './addressed';
 import { encodeTerms } from './terms-codec';
@@ -57,7 +57,7 @@ function undoAction({ operation, outcome }: Action & { verb: 'undo' }): object {
   const isDone = outcome.status === 'done';
   return {
     verb: 'undo',
-    adjustments: replayOf({ operation, outcome, voided: true }).map(addressed),
+    adjustments: effectsOf({ operation, outcome, voided: true }).map(addressed),
     idempotencyId: isDone ? idempotencyOf(action)?.id : undefined,
     holdId: isDone && action.verb === 'reserve' ? action.hold.id : undefined,
   };

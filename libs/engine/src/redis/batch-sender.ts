@@ -59,7 +59,7 @@ export class BatchSender {
   /** Of the journal entries written here, until they are taken. */
   readonly copies: EntryCopy[] = [];
   /** Pending while a batch is unanswered; nothing more is sent until its fate is known. */
-  doubt?: Promise<void>;
+  inDoubtBatch?: Promise<void>;
   private readonly id = randomBytes(9).toString('base64url');
   private lastNumber = 0;
   private closed = false;
@@ -79,7 +79,7 @@ export class BatchSender {
     const deadlineMs = this.options.clock.nowMs() + Math.ceil(timeoutMs * (1 - REPLY_SHARE));
     const reply = await this.replyWithin(timeoutMs, () => this.post(batch, deadlineMs));
     if (reply) return this.accept(reply, batch);
-    this.doubt = this.takeBack(batch).finally(() => (this.doubt = undefined));
+    this.inDoubtBatch = this.rollBack(batch).finally(() => (this.inDoubtBatch = undefined));
     return undefined;
   }
 
@@ -146,7 +146,10 @@ export class BatchSender {
   }
 
   /** Undefined only if the sender is closed first. */
-  private async insist(batch: NumberedBatch, deadlineMs: number): Promise<Reply | undefined> {
+  private async retryUntilAnswered(
+    batch: NumberedBatch,
+    deadlineMs: number,
+  ): Promise<Reply | undefined> {
     while (!this.closed) {
       const raw = await this.post(batch, deadlineMs).catch(() => undefined);
       if (raw) return this.accept(raw, batch);
@@ -155,15 +158,15 @@ export class BatchSender {
     return undefined;
   }
 
-  private async takeBack(batch: NumberedBatch): Promise<void> {
+  private async rollBack(batch: NumberedBatch): Promise<void> {
     // Past its deadline, a batch gets its first reply or is barred for good.
-    const reply = await this.insist(batch, 0);
+    const reply = await this.retryUntilAnswered(batch, 0);
     if (reply?.kind === 'decided') {
       const records = recordsOf(batch.operations, reply.outcomes());
       const undos = records.flatMap((record) => undoOf(record) ?? []);
       const uncapped = { ...batch.caps, maxBacklogBytes: Number.MAX_SAFE_INTEGER };
       const undo = (): Promise<Reply | undefined> =>
-        this.insist(this.numbered(undos, Number.MAX_SAFE_INTEGER, uncapped), NEVER_MS);
+        this.retryUntilAnswered(this.numbered(undos, Number.MAX_SAFE_INTEGER, uncapped), NEVER_MS);
       while ((await undo())?.kind === 'unrestored') await sleep(RECALL_PAUSE_MS);
     }
     if (reply) this.options.onTrouble(undefined);

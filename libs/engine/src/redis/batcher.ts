@@ -47,7 +47,7 @@ export class Batcher {
   ) {}
 
   run(request: Request): Promise<Result> {
-    if (this.sender.doubt) return Promise.resolve(AWAY);
+    if (this.sender.inDoubtBatch) return Promise.resolve(AWAY);
     return new Promise((resolve, reject) => {
       if (!this.queue.add({ request, resolve, reject })) resolve(OVERLOADED);
       else if (this.queue.operations >= EAGER_OPERATIONS) this.flush();
@@ -66,7 +66,7 @@ export class Batcher {
 
   private flush(): void {
     if (this.sending || this.queue.isEmpty) return;
-    if (this.sender.doubt) {
+    if (this.sender.inDoubtBatch) {
       for (const { resolve } of this.queue.take(Infinity)) resolve(AWAY);
       return;
     }

@@ -24,7 +24,7 @@ export class RedisEngine extends RedisShards implements Engine {
   }
 
   isAnswering(shard: string): boolean {
-    return this.batchers.get(shard)!.sender.doubt === undefined;
+    return this.batchers.get(shard)!.sender.inDoubtBatch === undefined;
   }
 
   async openHolds(tenantId: string): Promise<OpenHold[]> {

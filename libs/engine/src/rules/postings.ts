@@ -66,7 +66,7 @@ export function adjustmentOf(
 }
 
 /** What a record did to balances, as adjustments that do it again where it is missing. */
-export function replayOf(record: JournalRecord): (BucketAdjustment | BudgetAdjustment)[] {
+export function effectsOf(record: JournalRecord): (BucketAdjustment | BudgetAdjustment)[] {
   const { operation, outcome, voided } = record;
   if (outcome.status !== 'done') return [];
   const tenantId = operation.tenant.id;

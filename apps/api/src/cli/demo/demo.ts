@@ -1,9 +1,9 @@
 import type { INestApplicationContext } from '@nestjs/common';
 import type { Operator, Page, PortalLink, Tenant } from '@weir/contracts';
 import path from 'node:path';
-import { Links } from '../../operators/links.service';
-import { Chores } from '../../platform/chores';
+import { Links } from '../../manage/operators/links.service';
 import { newSecret } from '../../platform/ids';
+import { Jobs } from '../../platform/jobs/jobs';
 import { Settings, StartupError } from '../../platform/settings';
 import { DemoApi } from './demo-api';
 import { createSampleData } from './sample-data';
@@ -47,7 +47,7 @@ export async function startDemo(app: INestApplicationContext, url: string): Prom
   const { env } = app.get(Settings);
   const admin = new DemoApi(url, env.WEIR_ADMIN_TOKEN!);
   const { senders, enforceToken, trialSecret } = await createSampleData(admin);
-  startTraffic(new DemoApi(url, enforceToken), senders, app.get(Chores));
+  startTraffic(new DemoApi(url, enforceToken), senders, app.get(Jobs));
   const link = await app.get(Links).signInLink(await operatorId(admin), url);
 
   return `

@@ -1,5 +1,5 @@
 import type { CheckRequest } from '@weir/contracts';
-import type { Chores } from '../../platform/chores';
+import type { Jobs } from '../../platform/jobs/jobs';
 import type { DemoApi } from './demo-api';
 import type { Sender } from './sample-data';
 
@@ -14,9 +14,9 @@ function checksOf(sender: Sender, second: number): CheckRequest[] {
 }
 
 /** Sends the samples' calls until TRAFFIC_MINUTES have passed, or Weir stops. */
-export function startTraffic(api: DemoApi, senders: Sender[], chores: Chores): void {
+export function startTraffic(api: DemoApi, senders: Sender[], jobs: Jobs): void {
   const startedMs = performance.now();
-  chores.repeat('Demo traffic', TICK_MS, async () => {
+  jobs.repeat('Demo traffic', TICK_MS, async () => {
     const second = (performance.now() - startedMs) / 1000;
     if (second > TRAFFIC_MINUTES * 60) return;
     const checks = senders.flatMap((sender) => checksOf(sender, second));

@@ -1,4 +1,4 @@
-import { DISK_FULL } from '../postgres-away';
+import { DISK_FULL } from '../postgres/postgres-away';
 
 export class DiskFull extends Error {
   readonly code = DISK_FULL;

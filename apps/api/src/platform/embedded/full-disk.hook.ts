@@ -1,6 +1,6 @@
 import { routes } from '@weir/contracts';
 import type { FastifyInstance } from 'fastify';
-import type { ProblemFilter } from '../problem.filter';
+import type { ProblemFilter } from '../http/problem.filter';
 import { DiskFull, type DiskSpace } from './disk-space';
 
 /**

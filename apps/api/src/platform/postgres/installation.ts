@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type pg from 'pg';
 import { type Log, reasonOf } from '../log';
-import { migrate } from '../migrations';
-import { isPostgresAway, writeRefusalOf } from '../postgres-away';
 import { type Settings, StartupError } from '../settings';
 import type { Connection } from './connection';
 import { FORMAT } from './format';
+import { migrate } from './migrations';
 import { openPool } from './pool';
-import { moveRelease1ToUtc } from './release-1-sessions';
+import { isPostgresAway, writeRefusalOf } from './postgres-away';
 import { inTransaction } from './transaction';
 
 export interface Installation {
@@ -57,13 +56,11 @@ async function findOrCreate(client: pg.ClientBase): Promise<Omit<Installation, '
 /** Migrates the database, and makes it an installation if it is not yet one. */
 export async function install(pool: pg.Pool, settings: Settings): Promise<Installation> {
   try {
-    const { applied, ...installation } = await inTransaction(pool, async (client) => {
+    return await inTransaction(pool, async (client) => {
       const { schema } = client as Connection;
-      const applied = await migrate(client, schema, settings.asset('migrations'));
-      return { ...(await findOrCreate(client)), schema, applied };
+      await migrate(client, schema, settings.asset('migrations'));
+      return { ...(await findOrCreate(client)), schema };
     });
-    await moveRelease1ToUtc(pool, applied);
-    return installation;
   } catch (error) {
     throw startupErrorOf(error, settings);
   }

@@ -2,9 +2,9 @@ import { BroadcastChannel } from 'node:worker_threads';
 import pg from 'pg';
 import { sha256 } from '../ids';
 import type { Log } from '../log';
-import { type WriteRefusal, writeRefusalOf } from '../postgres-away';
 import type { Settings } from '../settings';
 import { Connection, type ConnectionConfig } from './connection';
+import { type WriteRefusal, writeRefusalOf } from './postgres-away';
 
 // Otherwise pg writes a Date in the process's zone, and loses the seconds of an odd offset.
 pg.defaults.parseInputDatesAsUTC = true;

@@ -1,0 +1,25 @@
+import { coalesced } from '../platform/jobs/waiting';
+import type { BooksOf } from '../sync/book';
+import { AlertScanner } from './alerts/alert-scanner';
+import { BudgetRefusalsBook } from './alerts/budget-refusals.book';
+import { LabelNamesBook } from './labels/label-names.book';
+import { LabelUsageBook } from './labels/label-usage.book';
+import { RefusalLogBook } from './refusals/refusal-log.book';
+import { MonthsBook } from './statements/months.book';
+import { UsageBook } from './usage/usage.book';
+
+/** A new report adds its book here. */
+export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
+  const alertScanner = new AlertScanner({ pool, nowMs });
+  return {
+    open: () => [
+      new UsageBook(),
+      new MonthsBook(),
+      new LabelUsageBook(env.WEIR_UNREPORTED_LABELS),
+      new LabelNamesBook(),
+      new RefusalLogBook(),
+      new BudgetRefusalsBook(),
+    ],
+    jobs: { alerts: coalesced(() => alertScanner.look()) },
+  };
+};

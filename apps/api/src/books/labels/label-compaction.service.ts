@@ -1,0 +1,75 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Jobs } from '../../platform/jobs/jobs';
+import { coalesced } from '../../platform/jobs/waiting';
+import { Database, inTransaction } from '../../platform/postgres/database';
+import { HASHING, rowsOf, type Sql, sql, vacuum } from '../../platform/postgres/sql';
+import { Settings } from '../../platform/settings';
+import { OUTCOME } from '../usage/storage/compaction.sql';
+
+const LOCK = 7_270_811;
+const ABOUT = sql`tenant_id, key_id, ${OUTCOME}, labels`;
+const ADD_TO_KEPT = sql`ON CONFLICT (tenant_id, start, digest) DO UPDATE SET
+  calls = kept.calls + excluded.calls, cost = kept.cost + excluded.cost`;
+
+function moveLabelDeltas(maxRows: number): Sql {
+  return sql`
+    WITH taken AS (
+      DELETE FROM label_deltas WHERE ctid = ANY (ARRAY(SELECT ctid FROM label_deltas LIMIT ${maxRows}))
+      RETURNING *
+    ), quarters AS (
+      SELECT start, day_start, day_finish, ${ABOUT}, sum(calls) AS calls, sum(cost) AS cost,
+        count(*) AS deltas,
+        substr(sha256(textsend(concat_ws(' ', key_id, ${OUTCOME}, labels))), 1, 16) AS digest
+      FROM taken GROUP BY start, day_start, day_finish, ${ABOUT}
+    ), new_quarters AS (
+      INSERT INTO label_quarters AS kept (start, digest, ${ABOUT}, calls, cost)
+      SELECT start, digest, ${ABOUT}, sum(calls), sum(cost) FROM quarters
+      GROUP BY start, digest, ${ABOUT} ${ADD_TO_KEPT}
+    ), new_days AS (
+      INSERT INTO label_days AS kept (start, digest, ${ABOUT}, finish, calls, cost)
+      SELECT day_start, digest, ${ABOUT}, min(day_finish), sum(calls), sum(cost) FROM quarters
+      GROUP BY day_start, digest, ${ABOUT}
+      -- Reports sum a set's rows a quarter faster when they lie together.
+      ORDER BY day_start, jsonb_hash(labels) ${ADD_TO_KEPT}
+    )
+    SELECT coalesce(sum(deltas), 0)::int AS moved FROM quarters`;
+}
+
+/** Adds label deltas to their quarter-hours and days. No clock has a say in it. */
+@Injectable()
+export class LabelCompaction implements OnApplicationBootstrap {
+  readonly run = coalesced(() => this.compact());
+  private readonly maxRows: number;
+
+  constructor(
+    private readonly database: Database,
+    private readonly jobs: Jobs,
+    settings: Settings,
+  ) {
+    // Embedded, everything shares one connection, which a statement must not hold for long.
+    this.maxRows = settings.embedded ? 5000 : 1_000_000;
+  }
+
+  onApplicationBootstrap(): void {
+    // The longer the pause, the more deltas each update of a row takes in.
+    const pauseMs = (lastRunMs: number): number =>
+      Math.min(Math.max(20 * lastRunMs, 30_000), 120_000);
+    this.jobs.repeat('Label compaction', pauseMs, this.run);
+  }
+
+  private async compact(): Promise<void> {
+    let moved: number;
+    do {
+      moved = await this.move();
+      if (moved > 0) await vacuum(this.database, 'label_deltas');
+    } while (moved === this.maxRows);
+  }
+
+  private move(): Promise<number> {
+    return inTransaction(this.database.pools.reports, async (client) => {
+      await client.query(`SELECT pg_advisory_xact_lock(${LOCK}); ${HASHING}`);
+      const [result] = await rowsOf<{ moved: number }>(client, moveLabelDeltas(this.maxRows));
+      return result!.moved;
+    });
+  }
+}

@@ -1,0 +1,58 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Jobs } from '../../platform/jobs/jobs';
+import { Database, inTransaction } from '../../platform/postgres/database';
+import { rowsOf, sql } from '../../platform/postgres/sql';
+import { MINUTE_MS } from '../../platform/time/units';
+import { noteGaps } from './refusal-log.book';
+
+const MAX_ITEMS = 100_000;
+const ITEMS_PER_STEP = 20_000;
+
+/** Anyone can send unknown keys, so those have room of their own and push out nothing else. */
+const IS_UNKNOWN = sql`(code = 'key_unknown')`;
+
+interface Part {
+  tenantId: string;
+  isUnknown: boolean;
+}
+
+/** Keeps each tenant's refusal log to its newest items. */
+@Injectable()
+export class RefusalLogTrim implements OnApplicationBootstrap {
+  constructor(
+    private readonly database: Database,
+    private readonly jobs: Jobs,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const pauseMs = (lastRunMs: number): number =>
+      Math.min(Math.max(MINUTE_MS, 100 * lastRunMs), 15 * MINUTE_MS);
+    this.jobs.repeat('Trimming the refusal log', pauseMs, () => this.run());
+  }
+
+  async run(maxItems: number = MAX_ITEMS): Promise<void> {
+    const parts = await rowsOf<Part>(
+      this.database.pools.reports,
+      sql`SELECT tenant_id AS "tenantId", ${IS_UNKNOWN} AS "isUnknown" FROM refusal_log
+        GROUP BY 1, 2 HAVING count(*) > ${maxItems}`,
+    );
+    for (const part of parts) while ((await this.trim(part, maxItems)) === ITEMS_PER_STEP);
+  }
+
+  private trim({ tenantId, isUnknown }: Part, maxItems: number): Promise<number> {
+    return inTransaction(this.database.pools.reports, async (client) => {
+      const [dropped] = await rowsOf<{ count: number; last: Date | null }>(
+        client,
+        sql`WITH dropped AS (
+            DELETE FROM refusal_log WHERE ctid = ANY (ARRAY(
+              SELECT ctid FROM refusal_log WHERE tenant_id = ${tenantId} AND ${IS_UNKNOWN} = ${isUnknown}
+              ORDER BY second DESC, position DESC OFFSET ${maxItems} LIMIT ${ITEMS_PER_STEP}))
+            RETURNING second)
+          SELECT count(*)::int, max(second) AS last FROM dropped`,
+      );
+      const { count, last } = dropped!;
+      if (last) await noteGaps(client, new Map([[tenantId, last.getTime() / 1000]]));
+      return count;
+    });
+  }
+}

@@ -1,0 +1,137 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Span } from '@weir/engine';
+import { Jobs } from '../../platform/jobs/jobs';
+import { Database, type Transaction } from '../../platform/postgres/database';
+import { empty, sql, time, times } from '../../platform/postgres/sql';
+import { Clock } from '../../platform/time/clock';
+import { SettledTime } from '../../platform/time/settled-time';
+import { HOUR_MS } from '../../platform/time/units';
+import { Ledger } from '../../sync/ledger.service';
+import { enqueue } from '../alerts/outbox';
+import { mapInPieces } from '../usage/reports/in-pieces';
+import { HAS_UNBILLED } from './after-deletion';
+import { draftStatements } from './draft-statements';
+import { showStatement } from './statement.view';
+import { BILLED_TENANT, calendarOf, MonthFinder, type TenantMonth } from './tenant-months';
+
+/** How long a month waits for usage that is on its way. */
+const GRACE_MS = HOUR_MS;
+const TENANTS_PER_STEP = 100;
+const PAUSE_MS = 5000;
+
+/** Makes months final. Any number of processes may; each month is closed and announced once. */
+@Injectable()
+export class Closing implements OnApplicationBootstrap {
+  /** When this installation began to keep what statements need. */
+  sinceMs = 0;
+  private hasMore = false;
+
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+    private readonly time: SettledTime,
+    private readonly ledger: Ledger,
+    private readonly jobs: Jobs,
+  ) {}
+
+  async onApplicationBootstrap(): Promise<void> {
+    const { installation } = this.database.prisma;
+    if (!(await installation.findFirstOrThrow()).statementsSince) {
+      const data = { statementsSince: this.clock.now() };
+      await installation.updateMany({ where: { statementsSince: null }, data });
+    }
+    this.sinceMs = (await installation.findFirstOrThrow()).statementsSince!.getTime();
+    this.jobs.repeat(
+      'Closing months',
+      (lastRunMs) => (this.hasMore ? lastRunMs : PAUSE_MS),
+      async () => {
+        this.hasMore = false;
+        this.hasMore = await this.step(await this.ledger.catchUp());
+      },
+    );
+  }
+
+  /** Closes all that is due, of some tenants or of all. */
+  async close(completeThrough: Date, tenantIds?: string[]): Promise<void> {
+    while (await this.step(completeThrough, tenantIds));
+  }
+
+  /** Takes a few tenants a month further, or to their first. False if none was due. */
+  private async step(completeThrough: Date, tenantIds?: string[]): Promise<boolean> {
+    const { prisma } = this.database;
+    const dueByMs = Math.min(completeThrough.getTime(), this.time.nowMs()) - GRACE_MS;
+    const findDue = (tx: Transaction): Promise<{ id: string; start: Date | null }[]> =>
+      tx.$queryRaw(sql`
+        SELECT id, start FROM tenants LEFT JOIN open_months ON tenant_id = id
+        WHERE CASE WHEN start IS NULL THEN created_at WHEN finish IS NOT NULL THEN finish
+          WHEN ${HAS_UNBILLED} THEN start END <= ${time(dueByMs)}
+          ${tenantIds ? sql`AND id = ANY (${tenantIds}::text[])` : empty}
+        LIMIT ${TENANTS_PER_STEP}`);
+    if ((await findDue(prisma)).length === 0) return false;
+
+    await prisma.$transaction(
+      async (tx) => {
+        // The snapshot starts after the lock is granted, so it has the previous holder's work.
+        await tx.$executeRaw`LOCK TABLE open_months IN EXCLUSIVE MODE`;
+        const starts = new Map((await findDue(tx)).map(({ id, start }) => [id, start]));
+        const where = { id: { in: [...starts.keys()] } };
+        const tenants = await tx.tenant.findMany({ where, ...BILLED_TENANT });
+        const finder = new MonthFinder();
+        const moves = await mapInPieces(tenants, (tenant) => {
+          const monthAt = (atMs: number): Span => finder.monthAt(calendarOf(tenant), atMs);
+          const month = monthAt((starts.get(tenant.id) ?? tenant.createdAt).getTime());
+          const isDue = month.endMs <= dueByMs;
+          const open = isDue ? monthAt(month.endMs) : month;
+          return { due: isDue ? [{ ...month, tenant }] : [], open: { ...open, tenant } };
+        });
+        await this.finalize(
+          tx,
+          moves.flatMap(({ due }) => due),
+        );
+        await markOpen(
+          tx,
+          moves.map(({ open }) => open),
+        );
+      },
+      { isolationLevel: 'RepeatableRead' },
+    );
+    return true;
+  }
+
+  /** The sums that are dropped are those in the snapshot, so any that come after it are late. */
+  private async finalize(tx: Transaction, months: TenantMonth[]): Promise<void> {
+    const drafts = await draftStatements(tx, months, this.sinceMs, this.clock.nowMs());
+    await tx.$executeRaw`
+      INSERT INTO statements (tenant_id, start, finish, name, external_id, figures)
+      SELECT * FROM json_to_recordset(${JSON.stringify(drafts)}::text::json) AS drafts (
+        "tenantId" text, start timestamptz, finish timestamptz, name text, "externalId" text,
+        figures jsonb)`;
+    await tx.$executeRaw(sql`
+      DELETE FROM month_sums USING unnest(
+        ${months.map(({ tenant }) => tenant.id)}::text[], ${times(months.map(({ endMs }) => endMs))}
+      ) AS closed (id, finish) WHERE tenant_id = id AND month_start < finish`);
+    const news = drafts.filter(({ finish }) => finish.getTime() > this.sinceMs);
+    await enqueue(
+      tx,
+      news.map((draft) => ({
+        type: 'period.closed',
+        tenantId: draft.tenantId,
+        data: showStatement({ ...draft, final: true }),
+      })),
+      this.clock.now(),
+    );
+  }
+}
+
+async function markOpen(tx: Transaction, months: TenantMonth[]): Promise<void> {
+  await tx.$executeRaw(sql`
+    INSERT INTO open_months (tenant_id, start, finish)
+    SELECT id, start,
+      CASE WHEN deleted_at IS NULL OR deleted_at >= start OR ${HAS_UNBILLED} THEN finish END
+    FROM unnest(
+      ${months.map(({ tenant }) => tenant.id)}::text[],
+      ${times(months.map(({ startMs }) => startMs))},
+      ${times(months.map(({ endMs }) => endMs))}
+    ) AS open (id, start, finish) JOIN tenants USING (id)
+    ON CONFLICT (tenant_id) DO UPDATE SET start = excluded.start, finish = excluded.finish`);
+}

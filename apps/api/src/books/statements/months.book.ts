@@ -1,0 +1,78 @@
+import type { CallFacts } from '@weir/engine';
+import type { ClientBase } from 'pg';
+import { readCalendars } from '../../catalog/calendars/read-calendars';
+import { rowSender } from '../../platform/postgres/insert-rows';
+import type { Book } from '../../sync/book';
+import { nameMeters } from '../usage/meter-names';
+
+/** Every month starts on a quarter-hour, in any time zone. */
+const QUARTER_MS = 15 * 60_000;
+/** A row takes no more once its sum passes this, so that adding to it is always exact. */
+const FULL = 2 ** 52;
+/** Keeps the search for a row short, however many meters a tenant names. Rows may repeat. */
+const MAX_OPEN_ROWS = 128;
+
+interface Sum {
+  tenantId: string;
+  /** Of its quarter-hour, and for writing, of its month. */
+  startMs: number;
+  budget: string;
+  meter: string;
+  amount: number;
+}
+
+const addSums = rowSender<Sum>(
+  ['tenantId', 'startMs', 'budget', 'meter', 'amount'],
+  (sent) => `
+    INSERT INTO month_sums AS kept (tenant_id, month_start, budget, meter, amount)
+    SELECT "tenantId", to_timestamp("startMs"::int8 / 1000), budget, meter, sum(amount::numeric)
+    FROM ${sent} GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+    ON CONFLICT (tenant_id, month_start, budget, meter)
+      DO UPDATE SET amount = kept.amount + excluded.amount`,
+);
+
+/** For statements: each tenant's cost in a billing month, and what its own budgets paid. */
+export class MonthsBook implements Book {
+  private readonly sums: Sum[] = [];
+  private readonly openByTenant = new Map<string, Sum[]>();
+
+  add(facts: CallFacts): void {
+    if (!facts.isCharged) return;
+    for (const [meter, amount] of facts.cost) this.addSum(facts, '', meter, facts.count * amount);
+    for (const { owner, term, amount } of facts.postings) {
+      if (owner === 'tenant' && term.mode === 'enforce') {
+        this.addSum(facts, term.name, term.meter, amount);
+      }
+    }
+  }
+
+  async write(client: ClientBase): Promise<void> {
+    const { sums } = this;
+    if (sums.length === 0) return;
+    const calendarOf = await readCalendars(client, sums);
+    for (const sum of sums) {
+      sum.startMs = calendarOf(sum.tenantId).periodAt('month', sum.startMs).startMs;
+    }
+    const costs = sums.filter(({ budget }) => budget === '');
+    await nameMeters(client, costs);
+    await addSums(client, sums);
+  }
+
+  private addSum(facts: CallFacts, budget: string, meter: string, amount: number): void {
+    if (amount === 0) return;
+    const { tenantId, atMs } = facts;
+    const startMs = atMs - (atMs % QUARTER_MS);
+    let open = this.openByTenant.get(tenantId);
+    if (open?.[0]?.startMs !== startMs || open.length >= MAX_OPEN_ROWS) {
+      this.openByTenant.set(tenantId, (open = []));
+    }
+    const sum = open.findLast((sum) => sum.budget === budget && sum.meter === meter);
+    if (sum && Math.abs(sum.amount) <= FULL) {
+      sum.amount += amount;
+    } else {
+      const added = { tenantId, startMs, budget, meter, amount };
+      open.push(added);
+      this.sums.push(added);
+    }
+  }
+}

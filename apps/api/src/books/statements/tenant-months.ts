@@ -1,0 +1,54 @@
+import type { Span } from '@weir/engine';
+import { type SharedCalendar, sharedCalendar } from '../../catalog/calendars/shared-calendar';
+import type { Prisma } from '../../platform/prisma/client';
+
+export const BILLED_TENANT = {
+  select: {
+    id: true,
+    name: true,
+    externalId: true,
+    calendar: true,
+    createdAt: true,
+    deletedAt: true,
+  },
+} as const;
+export type BilledTenant = Prisma.TenantGetPayload<typeof BILLED_TENANT>;
+
+/** What one statement is about. */
+export interface TenantMonth extends Span {
+  tenant: BilledTenant;
+}
+
+export function calendarOf({ calendar }: Pick<BilledTenant, 'calendar'>): SharedCalendar {
+  return sharedCalendar(JSON.stringify(calendar));
+}
+
+/** The part of a span in which a tenant is billed. */
+export function lifeWithin(tenant: BilledTenant, span: Span, throughMs: number): Span {
+  return {
+    startMs: Math.max(span.startMs, tenant.createdAt.getTime()),
+    endMs: Math.min(span.endMs, throughMs + 1),
+  };
+}
+
+/** Finds billing months. Most tenants share theirs, and working one out is slow. */
+export class MonthFinder {
+  private readonly found = new Map<SharedCalendar, Span[]>();
+
+  monthAt(calendar: SharedCalendar, atMs: number): Span {
+    let months = this.found.get(calendar);
+    if (!months) this.found.set(calendar, (months = []));
+    let month = months.find(({ startMs, endMs }) => startMs <= atMs && atMs < endMs);
+    if (!month) months.push((month = calendar.periodAt('month', atMs)));
+    return month;
+  }
+
+  /** Those that overlap a span, newest first. */
+  monthsOver(calendar: SharedCalendar, { startMs, endMs }: Span): Span[] {
+    const months: Span[] = [];
+    for (let untilMs = endMs; untilMs > startMs; untilMs = months.at(-1)!.startMs) {
+      months.push(this.monthAt(calendar, untilMs - 1));
+    }
+    return months;
+  }
+}

@@ -1,0 +1,79 @@
+import { DAY_MS, MAX_USAGE_SLOTS, type Usage, type UsageQuery } from '@weir/contracts';
+import { Calendar, type Span } from '@weir/engine';
+import { setImmediate } from 'node:timers/promises';
+import { invalidField } from '../../../platform/http/problem';
+import { HOUR_MS, MINUTE_MS, stepsIn } from '../../../platform/time/units';
+import type { Window } from './coverage';
+import { envelopeOf } from './report-range';
+import type { Grain } from './tiling';
+
+export type Interval = Usage['interval'];
+
+export interface Slots {
+  interval: Interval;
+  startsMs: number[];
+  /** The coarsest stored rows that each lie within one slot. */
+  grain: Grain;
+}
+
+const USUAL_LENGTH_MS: Record<Interval, number> = {
+  minute: MINUTE_MS,
+  hour: HOUR_MS,
+  day: DAY_MS,
+  month: 30.436875 * DAY_MS,
+};
+
+function intervalFor({ startMs, endMs }: Span): Interval {
+  const lengthMs = endMs - startMs;
+  if (lengthMs < 4 * HOUR_MS) return 'minute';
+  if (lengthMs < 8 * DAY_MS) return 'hour';
+  return lengthMs < 190 * DAY_MS ? 'day' : 'month';
+}
+
+/** When each slot of a series starts. The first may start before the range does. */
+async function slotStarts(
+  { startMs, endMs }: Span,
+  interval: Interval,
+  timeZone: string,
+): Promise<number[]> {
+  if ((endMs - startMs) / USUAL_LENGTH_MS[interval] > MAX_USAGE_SLOTS) {
+    throw invalidField(
+      'interval',
+      `The range is longer than ${MAX_USAGE_SLOTS} ${interval}s: shorten it or choose a longer interval`,
+    );
+  }
+  if (interval === 'minute') return stepsIn(MINUTE_MS, startMs, endMs);
+
+  const calendar = Calendar.fixed(timeZone);
+  const starts: number[] = [];
+  for (let atMs = startMs; atMs < endMs;) {
+    const slot = calendar.periodAt(interval, atMs);
+    atMs = slot.endMs;
+    // Time zone arithmetic is slow, and decisions share this thread.
+    if (starts.push(slot.startMs) % 32 === 0) await setImmediate();
+  }
+  return starts;
+}
+
+function grainFor(interval: Interval, windows: Window[], timeZone: string): Grain {
+  if (interval === 'minute') return 'minute';
+  const hasTheirDays = windows.every(({ calendar }) =>
+    calendar.history.every((setting) => setting.timeZone === timeZone),
+  );
+  return interval !== 'hour' && hasTheirDays ? 'day' : 'quarter';
+}
+
+export async function slotsOf(
+  query: UsageQuery,
+  windows: Window[],
+  timeZone: string,
+): Promise<Slots> {
+  const range = envelopeOf(windows);
+  const interval = query.interval ?? intervalFor(range);
+  // A CSV of groups shows no series.
+  if (query.format === 'csv' && query.groupBy) {
+    return { interval, startsMs: [range.startMs], grain: 'day' };
+  }
+  const startsMs = await slotStarts(range, interval, timeZone);
+  return { interval, startsMs, grain: grainFor(interval, windows, timeZone) };
+}

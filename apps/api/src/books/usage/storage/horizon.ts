@@ -1,0 +1,42 @@
+import type pg from 'pg';
+import { rowsOf, sql } from '../../../platform/postgres/sql';
+import { MINUTES_KEPT_MS, MINUTES_STORED_MS, QUARTERS_KEPT_MS, QUARTERS_STORED_MS } from './grains';
+
+/** How far compaction has come. */
+export interface Watermarks {
+  /** Minutes are stored up to here. */
+  movedThroughMs: number;
+  /** Rollups before these times have been dropped. */
+  minutesBeforeMs: number;
+  quartersBeforeMs: number;
+}
+
+/** From when, and until when, a report can count on each grain. */
+export interface Horizon extends Pick<Watermarks, 'movedThroughMs'> {
+  minutesFromMs: number;
+  quartersFromMs: number;
+}
+
+export async function readWatermarks(client: pg.ClientBase | pg.Pool): Promise<Watermarks> {
+  const [row] = await rowsOf<{ moved: Date | null; minutes: Date; quarters: Date }>(
+    client,
+    sql`SELECT (SELECT moved_through FROM usage_compaction) AS moved,
+        minutes_before AS minutes, quarters_before AS quarters
+      FROM usage_expiry`,
+  );
+  return {
+    movedThroughMs: row!.moved?.getTime() ?? 0,
+    minutesBeforeMs: row!.minutes.getTime(),
+    quartersBeforeMs: row!.quarters.getTime(),
+  };
+}
+
+/** What was dropped early, by a clock that was ahead, is read at the next coarser grain. */
+export async function readHorizon(client: pg.ClientBase, nowMs: number): Promise<Horizon> {
+  const { movedThroughMs, minutesBeforeMs, quartersBeforeMs } = await readWatermarks(client);
+  return {
+    movedThroughMs,
+    minutesFromMs: Math.max(nowMs, minutesBeforeMs + MINUTES_STORED_MS) - MINUTES_KEPT_MS,
+    quartersFromMs: Math.max(nowMs, quartersBeforeMs + QUARTERS_STORED_MS) - QUARTERS_KEPT_MS,
+  };
+}

@@ -1,0 +1,57 @@
+import type { Adjustment } from '@weir/engine';
+import type { Transaction } from '../../platform/postgres/database';
+
+export interface Actor {
+  type: 'operator' | 'access_token' | 'portal' | 'system';
+  id: string;
+  name: string;
+}
+
+export interface AuditEntry {
+  /** noun.verb, such as `plan.updated`. */
+  action: string;
+  resourceId: string;
+  resourceName: string;
+  /** Null for what belongs to the platform. */
+  tenantId: string | null;
+  /** As the API shows the resource, and never with a secret. */
+  before?: object;
+  after?: object;
+}
+
+/** One change in the making. Everything said to it commits with `tx`, or not at all. */
+export class ChangeDraft {
+  readonly audits: AuditEntry[] = [];
+  readonly touched: string[] = [];
+  readonly adjustments: Adjustment[] = [];
+  isConfirming = false;
+  isDiscarded = false;
+
+  constructor(
+    readonly tx: Transaction,
+    readonly now: Date,
+  ) {}
+
+  audit(entry: AuditEntry): void {
+    this.audits.push(entry);
+  }
+
+  /** Has every process drop a tenant, plan, key or access token. New ones need not be touched. */
+  touch(id: string): void {
+    this.touched.push(id);
+  }
+
+  adjust(adjustment: Adjustment): void {
+    this.adjustments.push(adjustment);
+  }
+
+  /** Waits for the fence even if nothing changes, since the request may repeat one that got 202. */
+  confirm(): void {
+    this.isConfirming = true;
+  }
+
+  /** Makes this a dry run: the change is made and checked, and then rolled back. */
+  discard(): void {
+    this.isDiscarded = true;
+  }
+}

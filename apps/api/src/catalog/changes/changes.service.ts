@@ -1,0 +1,86 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Database, type Transaction } from '../../platform/postgres/database';
+import { Clock } from '../../platform/time/clock';
+import { Directory } from '../directory/directory.service';
+import { insertAuditEvents } from './audit-events';
+import { type Actor, type AuditEntry, ChangeDraft } from './change-draft';
+import { appendChangeQuery, LOCK_REVISION } from './change-log';
+import { requireWholeChains } from './whole-chains';
+
+/** A handler that returns this answers with `value`, and with 202 if it is not yet `obeyed`. */
+export class Committed<Value> {
+  constructor(
+    readonly value: Value,
+    readonly obeyed: boolean,
+  ) {}
+}
+
+/** Thrown to roll back a dry run that has passed. */
+class Discarded<Value> extends Error {
+  constructor(readonly value: Value) {
+    super();
+  }
+}
+
+type AuditListener = (entry: AuditEntry, draft: ChangeDraft) => Promise<void>;
+
+/** The one way to change what Weir enforces or who may use it. */
+@Injectable()
+export class Changes {
+  private readonly auditListeners: AuditListener[] = [];
+
+  constructor(
+    private readonly database: Database,
+    @Inject(Directory) private readonly directory: Pick<Directory, 'obeyChanges'>,
+    private readonly clock: Clock,
+  ) {}
+
+  /** `listener` runs inside each change's transaction. */
+  onAudit(listener: AuditListener): void {
+    this.auditListeners.push(listener);
+  }
+
+  /** Changes run one at a time across all processes, so `work` may check and then write. */
+  commit<Value>(
+    actor: Actor,
+    work: (draft: ChangeDraft) => Promise<Value>,
+  ): Promise<Committed<Value>> {
+    return this.commitAfter(actor, async () => {}, work);
+  }
+
+  /** `prepare` runs first in the same transaction, while other changes and recoveries still can. */
+  async commitAfter<Prepared, Value>(
+    actor: Actor,
+    prepare: (tx: Transaction) => Promise<Prepared>,
+    work: (draft: ChangeDraft, prepared: Prepared) => Promise<Value>,
+  ): Promise<Committed<Value>> {
+    const transaction = this.database.prisma.$transaction(async (tx) => {
+      const prepared = await prepare(tx);
+      await tx.$queryRawUnsafe(LOCK_REVISION);
+      const draft = new ChangeDraft(tx, this.clock.now());
+      const value = await work(draft, prepared);
+      await requireWholeChains(draft);
+      if (draft.isDiscarded) throw new Discarded(value);
+      await this.record(actor, draft);
+
+      const fenced = draft.touched.length > 0 || draft.adjustments.length > 0;
+      if (fenced) {
+        const { text, values } = appendChangeQuery(draft, draft.now);
+        await tx.$executeRawUnsafe(text, ...values);
+      }
+      return { value, fenced: fenced || draft.isConfirming };
+    });
+    const { value, fenced } = await transaction.catch((error: unknown) => {
+      if (error instanceof Discarded) return { value: error.value as Value, fenced: false };
+      throw error;
+    });
+    return new Committed(value, !fenced || (await this.directory.obeyChanges()));
+  }
+
+  private async record(actor: Actor, draft: ChangeDraft): Promise<void> {
+    await insertAuditEvents(draft, actor);
+    for (const entry of draft.audits) {
+      for (const listener of this.auditListeners) await listener(entry, draft);
+    }
+  }
+}

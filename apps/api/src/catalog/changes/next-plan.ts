@@ -1,0 +1,73 @@
+import type { NextPlanRequest, Tenant } from '@weir/contracts';
+import { Calendar, type CalendarSetting } from '@weir/engine';
+import type { Prisma } from '../../platform/prisma/client';
+
+/** A tenant's or key's row, with the names of its plans. */
+interface Scheduled {
+  planId: string | null;
+  plan: { name: string } | null;
+  nextPlanId: string | null;
+  nextPlanAt: Date | null;
+  nextPlan: { name: string } | null;
+  version: number;
+  updatedAt: Date;
+}
+
+export type PlanEdit = { planId?: string | null; nextPlan?: NextPlanRequest | null };
+type PlanColumns = Partial<Pick<Scheduled, 'planId' | 'nextPlanId' | 'nextPlanAt'>>;
+type Shown = 'planId' | 'planName' | 'nextPlan' | 'nextPlanName' | 'version' | 'updatedAt';
+
+export const WITH_PLANS = {
+  plan: { select: { name: true } },
+  nextPlan: { select: { name: true } },
+} as const;
+
+/** What an answer says of plans. A takeover is a new version from its instant, stored yet or not. */
+export function showPlans(row: Scheduled, now: Date): Pick<Tenant, Shown> {
+  const { nextPlanId, nextPlanAt, version } = row;
+  const at = nextPlanAt?.toISOString();
+  if (nextPlanAt && nextPlanAt <= now) {
+    return {
+      planId: nextPlanId,
+      planName: row.nextPlan!.name,
+      version: version + 1,
+      updatedAt: at!,
+    };
+  }
+  return {
+    planId: row.planId,
+    planName: row.plan?.name ?? null,
+    ...(at && { nextPlan: { planId: nextPlanId!, at }, nextPlanName: row.nextPlan!.name }),
+    version,
+    updatedAt: row.updatedAt.toISOString(),
+  };
+}
+
+/** Finds the tenants or keys whose plan in force is one of these. */
+export function onPlans(ids: string[], now: Date): Prisma.TenantWhereInput & Prisma.KeyWhereInput {
+  return {
+    OR: [
+      { planId: { in: ids }, OR: [{ nextPlanAt: null }, { nextPlanAt: { gt: now } }] },
+      { nextPlanId: { in: ids }, nextPlanAt: { lte: now } },
+    ],
+  };
+}
+
+/** What an edit stores of plans. `calendar` is the tenant's column. Those that are undefined stay. */
+export function planColumns(
+  currentPlanId: string | null,
+  { planId, nextPlan }: PlanEdit,
+  calendar: unknown,
+  now: Date,
+): PlanColumns {
+  const unscheduled = { planId, nextPlanId: null, nextPlanAt: null };
+  const inForce = planId === undefined ? currentPlanId : planId;
+  if (nextPlan === undefined && inForce === currentPlanId) return { planId };
+  if (!nextPlan || nextPlan.planId === inForce) return unscheduled;
+
+  const at = new Date(
+    nextPlan.at ?? new Calendar(calendar as CalendarSetting[]).periodAt('month', +now).endMs,
+  );
+  if (at <= now) return { ...unscheduled, planId: nextPlan.planId };
+  return { planId, nextPlanId: nextPlan.planId, nextPlanAt: at };
+}

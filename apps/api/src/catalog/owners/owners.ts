@@ -1,0 +1,97 @@
+import { effectiveLimits, type Limit } from '@weir/contracts';
+import { Calendar, type CalendarSetting, LimitSet, type Owner } from '@weir/engine';
+import { LRUCache } from 'lru-cache';
+import type { Transaction } from '../../platform/postgres/database';
+import {
+  type Found,
+  type KeyRow,
+  lookupQuery,
+  type PlanRow,
+  type Reference,
+  type TenantRow,
+} from './lookup-query';
+
+/** An owner's stored plan and the one that is scheduled, where it has them. */
+export interface OwnerPlans {
+  plan: PlanRow | undefined;
+  nextPlan: PlanRow | undefined;
+}
+
+/** An edit of a plan counts only if it was made while that plan was the owner's. */
+function editedAtMs(row: KeyRow | TenantRow, { plan, nextPlan }: OwnerPlans): number {
+  const takeoverMs = row.nextPlanAtMs ?? Infinity;
+  return Math.max(
+    row.editedAtMs,
+    plan && plan.editedAtMs < takeoverMs ? plan.editedAtMs : 0,
+    nextPlan && nextPlan.editedAtMs > takeoverMs ? nextPlan.editedAtMs : 0,
+  );
+}
+
+/** Makes the engine's owners from stored rows, sharing one LimitSet among those that are alike. */
+export class Owners {
+  private readonly calendars = new LRUCache<string, Calendar>({
+    max: 5000,
+    memoMethod: (json) => new Calendar(JSON.parse(json) as CalendarSetting[]),
+  });
+  private readonly limitSets = new LRUCache<string, LimitSet>({ max: 10_000 });
+
+  of(row: KeyRow | TenantRow, plans: OwnerPlans, { calendar }: TenantRow): Owner {
+    const { plan, nextPlan } = plans;
+    const schedule = nextPlan ? `${nextPlan.id} ${nextPlan.version} ${row.nextPlanAtMs}` : '';
+    const likeness = `${plan?.id} ${plan?.version} ${schedule} ${calendar} ${row.limits}`;
+    // Grants are one owner's alone.
+    const shared = row.grants ? undefined : this.limitSets;
+    let limits = shared?.get(likeness);
+    if (!limits) {
+      limits = limitSetOf(row, plans, this.calendars.memo(calendar));
+      shared?.set(likeness, limits);
+    }
+    return { id: row.id, limits, editedAtMs: editedAtMs(row, plans) };
+  }
+}
+
+function limitSetOf(row: KeyRow | TenantRow, plans: OwnerPlans, calendar: Calendar): LimitSet {
+  const own = JSON.parse(row.limits) as Limit[];
+  const grants = row.grants ?? [];
+  const under = (plan: PlanRow | undefined, next?: { atMs: number; limits: LimitSet }): LimitSet =>
+    new LimitSet(effectiveLimits(plan?.limits ?? [], own), calendar, { plan, grants, next });
+  const { plan, nextPlan } = plans;
+  return under(plan, nextPlan && { atMs: row.nextPlanAtMs!, limits: under(nextPlan) });
+}
+
+/** A key or tenant with its rows, of which either may be marked as deleted. */
+export interface StoredOwner extends Owner {
+  key: KeyRow | undefined;
+  tenant: TenantRow;
+}
+
+/**
+ * Keys and tenants by id, with the limits that decisions give them, read from Postgres and not from
+ * the cache. The keys' tenants are among them. Use `limits.at(nowMs)` or `limits.termsAt(nowMs)`.
+ */
+export async function readOwners(
+  tx: Transaction,
+  ids: string[],
+  nowMs: number,
+): Promise<Map<string, StoredOwner>> {
+  const { text, values } = lookupQuery(referencesTo(ids), nowMs);
+  return ownersIn((await tx.$queryRawUnsafe<Found[]>(text, ...values))[0]!);
+}
+
+export function referencesTo(ownerIds: string[]): Reference[] {
+  return ownerIds.map((value) => ({ kind: value.startsWith('key_') ? 'key' : 'tenant', value }));
+}
+
+export function ownersIn(found: Found): Map<string, StoredOwner> {
+  const plans = new Map<string | null, PlanRow>(found.plans.map((plan) => [plan.id, plan]));
+  const maker = new Owners();
+  const owners = new Map<string, StoredOwner>();
+  const add = (key: KeyRow | undefined, tenant: TenantRow): void => {
+    const row = key ?? tenant;
+    const itsPlans = { plan: plans.get(row.planId), nextPlan: plans.get(row.nextPlanId) };
+    owners.set(row.id, { ...maker.of(row, itsPlans, tenant), key, tenant });
+  };
+  for (const tenant of found.tenants) add(undefined, tenant);
+  for (const key of found.keys) add(key, owners.get(key.tenantId)!.tenant);
+  return owners;
+}

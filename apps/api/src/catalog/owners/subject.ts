@@ -1,0 +1,24 @@
+import type { Owner } from '@weir/engine';
+import type { KeyRow, TenantRow } from './lookup-query';
+import type { OwnerPlans } from './owners';
+
+/** Something cached, which is marked when the cache stops vouching for it. */
+export interface Evictable {
+  evicted?: boolean;
+}
+
+/** A key in its tenant, or a tenant alone, with the limits in force. */
+export interface Subject {
+  key: KeyRow | undefined;
+  keyOwner: Owner | undefined;
+  tenant: TenantRow;
+  tenantOwner: Owner;
+  tenantPlans: OwnerPlans;
+  /** What it was made from. */
+  parts: Evictable[];
+}
+
+export function isFresh(parts: Evictable[]): boolean {
+  for (const part of parts) if (part.evicted) return false;
+  return true;
+}

@@ -1,0 +1,120 @@
+import {
+  type ChargeRequest,
+  type CheckRequest,
+  DAY_MS,
+  type Labels,
+  type SubjectReference,
+} from '@weir/contracts';
+import {
+  type Action,
+  type Amounts,
+  callAmounts,
+  digestOf,
+  fingerprintOf,
+  type Idempotency,
+  namedAmounts,
+  type Operation,
+  type Reserving,
+  resolve,
+} from '@weir/engine';
+import { isDeleted, refusalFor } from '../catalog/owners/eligibility';
+import type { Reference } from '../catalog/owners/lookup-query';
+import type { Subject } from '../catalog/owners/subject';
+import { sha256 } from '../platform/ids';
+import { type Call, labelsInForce } from './metering/call';
+
+const KEEP_CHECK_MS = 600_000;
+/** Shared, so that a batch sends it once. */
+const PLAIN_CHECK: Action = { verb: 'check' };
+
+export function referenceOf({ key, keyId, tenantId }: SubjectReference): Reference {
+  if (key !== undefined) return { kind: 'secret', value: sha256(key) };
+  return keyId === undefined ? { kind: 'tenant', value: tenantId! } : { kind: 'key', value: keyId };
+}
+
+/** A retry may come from another address, so `ip` makes no difference. */
+function labelsFingerprint({ ip, ...labels }: Labels = {}): string {
+  const entries = Object.entries(labels).sort(([one], [other]) => (one < other ? -1 : 1));
+  return entries.length === 0 ? '' : ` ${digestOf(JSON.stringify(entries))}`;
+}
+
+function idempotencyFor(
+  verb: 'check' | 'reserve' | 'charge',
+  subject: Subject,
+  idempotencyKey: string | undefined,
+  cost: Amounts,
+  labels: Labels | undefined,
+): Idempotency | undefined {
+  if (idempotencyKey === undefined) return undefined;
+  return {
+    id: `${verb}:${(subject.key ?? subject.tenant).id}:${idempotencyKey}`,
+    fingerprint: fingerprintOf(cost) + labelsFingerprint(labels),
+    keepMs: verb === 'charge' ? DAY_MS : KEEP_CHECK_MS,
+  };
+}
+
+type HoldMaker = (
+  subject: Subject,
+  cost: Amounts,
+  labels: Labels | undefined,
+  nowMs: number,
+) => Reserving;
+
+/** A check, or `count` like ones, or with `makeHold` a reservation. */
+export class CheckCall implements Call {
+  readonly reference: Reference;
+  readonly isCounted = true;
+  private readonly cost: Amounts;
+  private readonly labels?: Labels;
+  private readonly scope?: string;
+  private readonly maxWaitMs?: number;
+  private readonly idempotencyKey?: string;
+
+  /** Copies what it needs, so that the parsed body can be collected while the call waits. */
+  constructor(
+    request: CheckRequest,
+    readonly count: number = 1,
+    private readonly makeHold?: HoldMaker,
+  ) {
+    this.reference = referenceOf(request);
+    this.cost = callAmounts(request.cost);
+    this.labels = request.labels;
+    this.scope = request.scope;
+    this.maxWaitMs = request.maxWaitMs;
+    this.idempotencyKey = request.idempotencyKey;
+  }
+
+  operationFor(subject: Subject, nowMs: number): Operation | undefined {
+    if (isDeleted(subject)) return undefined;
+    const labels = labelsInForce(subject.key?.labels, this.labels);
+    return resolve(subject, this.actionFor(subject, labels, nowMs), this.cost, labels, nowMs);
+  }
+
+  private actionFor(subject: Subject, labels: Labels | undefined, nowMs: number): Action {
+    const { cost, count, makeHold, maxWaitMs, idempotencyKey } = this;
+    const code = refusalFor(subject, this.scope, nowMs);
+    if (code) return { verb: 'refuse', code, count };
+    if (count > 1) return { verb: 'check', count };
+
+    const verb = makeHold ? 'reserve' : 'check';
+    const idempotency = idempotencyFor(verb, subject, idempotencyKey, cost, this.labels);
+    if (makeHold) return { ...makeHold(subject, cost, labels, nowMs), maxWaitMs, idempotency };
+    if (!idempotency && maxWaitMs === undefined) return PLAIN_CHECK;
+    return { verb: 'check', maxWaitMs, idempotency };
+  }
+}
+
+/** The cost has been incurred, so it is recorded whatever the key's status has become. */
+export function chargeCall(request: ChargeRequest): Call {
+  const { idempotencyKey, labels } = request;
+  const cost = namedAmounts(request.cost);
+  return {
+    reference: referenceOf(request),
+    operationFor(subject, nowMs): Operation | undefined {
+      if (isDeleted(subject)) return undefined;
+      const idempotency = idempotencyFor('charge', subject, idempotencyKey, cost, labels);
+      const inForce = labelsInForce(subject.key?.labels, labels);
+      return resolve(subject, { verb: 'charge', idempotency }, cost, inForce, nowMs);
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import type { CallDecision, Decision, DecisionCode } from '@weir/contracts';
+import { decisionOf, decisionsOf } from '@weir/engine';
+import { scopesInForce } from '../catalog/owners/eligibility';
+import { Metrics } from '../platform/metrics';
+import type { Answer, Call, Metered, Requester } from './metering/call';
+import { Metering } from './metering/metering.service';
+
+const UNAVAILABLE_RETRY_MS = 1000;
+
+export function bareRefusal(code: CallDecision['code']): CallDecision {
+  const retryAfterMs = code === 'unavailable' ? UNAVAILABLE_RETRY_MS : null;
+  return { allowed: false, code, retryAfterMs, limits: [] };
+}
+
+/** Adds what the engine does not know of. */
+function completed(decision: Decision, metered: Metered, call: Call): CallDecision {
+  const { subject, operation, outcome, degraded } = metered;
+  if (decision.code === 'key_unknown') return bareRefusal(decision.code);
+  if (decision.allowed) {
+    const { action } = operation;
+    const given = action.verb === 'reserve' ? action.reservationId : call.reservationId;
+    if (given) decision.reservationId = outcome.reservationId ?? given;
+    const scopes = scopesInForce(subject, outcome.atMs);
+    if (scopes) decision.scopes = scopes;
+    if (subject.key?.metadata) decision.metadata = subject.key.metadata;
+  }
+  if (degraded) decision.degraded = true;
+  return decision;
+}
+
+function addDecisions(decisions: CallDecision[], answer: Answer, call: Call): void {
+  const { count = 1 } = call;
+  if (typeof answer === 'string') {
+    for (let added = 0; added < count; added++) decisions.push(bareRefusal(answer));
+    return;
+  }
+  const { operation, outcome } = answer;
+  if (outcome.status === 'reservation_closed' || outcome.status === 'reservation_expired') {
+    decisions.push(bareRefusal(outcome.status));
+  } else if (count === 1) {
+    decisions.push(completed(decisionOf(operation, outcome), answer, call));
+  } else {
+    for (const one of decisionsOf(operation, outcome)) decisions.push(completed(one, answer, call));
+  }
+}
+
+/** Turns calls into the decisions that callers are given, and counts them. */
+@Injectable()
+export class Decisions {
+  constructor(
+    private readonly metering: Metering,
+    private readonly metrics: Metrics,
+  ) {}
+
+  /**
+   * A decision for each call, or for each of its `count`. No requester means that the caller's
+   * access token could not be looked up.
+   */
+  async decide(requester: Requester | undefined, calls: Call[]): Promise<CallDecision[]> {
+    const startedAt = performance.now();
+    const answers = requester
+      ? await this.metering.run(requester, calls)
+      : calls.map((): Answer => 'unavailable');
+    const decisions: CallDecision[] = [];
+    answers.forEach((answer, index) => addDecisions(decisions, answer, calls[index]!));
+
+    const counts = this.metrics.decisions;
+    for (const { code } of decisions) if (code in counts) counts[code as DecisionCode] += 1;
+    this.metrics.latency.observe((performance.now() - startedAt) / 1000);
+    return decisions;
+  }
+}

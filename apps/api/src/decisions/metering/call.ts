@@ -1,0 +1,45 @@
+import type { Labels } from '@weir/contracts';
+import type { Operation, Outcome } from '@weir/engine';
+import type { Reference } from '../../catalog/owners/lookup-query';
+import type { Evictable, Subject } from '../../catalog/owners/subject';
+
+/** Who is asking. With a `sha256` it is a cached access token, which a change may evict. */
+export interface Requester extends Evictable {
+  tenantId: string | null;
+  sha256?: string;
+}
+
+export interface Call {
+  reference: Reference;
+  /** True of checks and reservations, which reports count even when their key is unknown. */
+  isCounted?: boolean;
+  /** How many like checks in a row it stands for, if not 1. */
+  count?: number;
+  /** Echoed in an allowed decision. */
+  reservationId?: string;
+  /** What to do for the subject, or undefined to treat it as unknown. May be asked more than once. */
+  operationFor(subject: Subject, nowMs: number): Operation | undefined;
+}
+
+/** A call with its subject found. */
+export interface Planned {
+  /** Its place among the request's calls. */
+  index: number;
+  subject: Subject;
+  operation: Operation;
+}
+
+export interface Metered extends Omit<Planned, 'index'> {
+  outcome: Outcome;
+  degraded: boolean;
+}
+
+export type Answer = Metered | 'key_unknown' | 'unavailable';
+
+/** A key's labels win over a call's, so that a caller cannot leave its team. */
+export function labelsInForce(
+  keyLabels: Labels | null | undefined,
+  callLabels: Labels | undefined,
+): Labels | undefined {
+  return keyLabels && callLabels ? { ...callLabels, ...keyLabels } : (keyLabels ?? callLabels);
+}

@@ -1,0 +1,135 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { balancesOf, type Engine, type Outcome } from '@weir/engine';
+import { Directory } from '../../catalog/directory/directory.service';
+import type { Reference } from '../../catalog/owners/lookup-query';
+import { isFresh } from '../../catalog/owners/subject';
+import { ENGINE } from '../../platform/engine';
+import { ProblemError } from '../../platform/http/problem';
+import { SharedWaits } from '../../platform/jobs/shared-waits';
+import { Settings } from '../../platform/settings';
+import { Clock } from '../../platform/time/clock';
+import { Ledger } from '../../sync/ledger.service';
+import { Fallback } from '../outages/fallback.service';
+import type { Answer, Requester, Call, Planned } from './call';
+import { type Group, planCalls, unknownKeys } from './plan-calls';
+
+/** Each further attempt follows a change or a recovery, so this many means something is wrong. */
+const MAX_ATTEMPTS = 30;
+
+/** Takes calls through the directory and the fence to the engine, trying again after a change. */
+@Injectable()
+export class Metering {
+  private readonly recoveries: SharedWaits;
+
+  constructor(
+    @Inject(ENGINE) private readonly engine: Engine,
+    private readonly directory: Directory,
+    private readonly ledger: Ledger,
+    private readonly fallback: Fallback,
+    private readonly clock: Clock,
+    settings: Settings,
+  ) {
+    this.recoveries = new SharedWaits(settings.env.WEIR_REDIS_TIMEOUT_MS);
+  }
+
+  /** Rejects, having charged nothing, only for a revoked access token or a call that is not valid. */
+  async run(requester: Requester, calls: Call[]): Promise<Answer[]> {
+    const { directory, engine, clock } = this;
+    const answers = new Array<Answer>(calls.length);
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      if (requester.evicted) {
+        const token = await directory.token(requester.sha256!).catch(() => undefined);
+        if (token === null && !answers.some((answer) => typeof answer === 'object')) {
+          throw new ProblemError('unauthorized', 'This access token has been revoked.');
+        }
+        if (!token) break;
+        requester = token;
+      }
+
+      const plan = planCalls(directory.cache, engine, requester, calls, answers, clock.nowMs());
+      if (plan.misses.length > 0) {
+        const references = plan.misses.map((index): Reference => calls[index]!.reference);
+        await directory.load(references).catch(() => {
+          for (const index of plan.misses) answers[index] = 'unavailable';
+        });
+        continue;
+      }
+
+      const running: Promise<boolean>[] = [];
+      for (const [shard, group] of plan.groups) {
+        running.push(this.decide(shard, group, requester, calls, answers));
+      }
+      const finished =
+        running.length === 1 ? await running[0] : !(await Promise.all(running)).includes(false);
+      if (finished) return answers;
+    }
+    return Array.from(answers, (answer) => answer ?? 'unavailable');
+  }
+
+  /** Answers the group's calls, or leaves them all for another attempt and gives false. */
+  private async decide(
+    shard: string,
+    group: Group,
+    requester: Requester,
+    calls: Call[],
+    answers: Answer[],
+  ): Promise<boolean> {
+    const { planned, unknown } = group;
+    if (this.fallback.isInUse(shard) && this.engine.isAnswering(shard)) {
+      await this.fallback.handBack(shard, planned);
+    }
+    const operations = planned.map(({ operation }) => operation);
+    let counted = 0;
+    for (const index of unknown) if (calls[index]!.isCounted) counted += calls[index]!.count ?? 1;
+    if (counted > 0) operations.push(unknownKeys(requester, counted));
+    const result = await this.engine.run(shard, {
+      operations,
+      revision: () => (this.isFresh(group) ? this.directory.revision : -1),
+    });
+
+    if (result.kind === 'decided') {
+      planned.forEach((call, position) => {
+        answers[call.index] = this.answerTo(call, result.outcomes[position]!);
+      });
+    } else if (result.kind === 'other-period') {
+      return false;
+    } else if (result.kind === 'stale') {
+      const caughtUp = await this.directory.catchUp(result.fence, result.changes).then(
+        () => true,
+        () => false,
+      );
+      if (caughtUp) return false;
+      for (const index of [...unknown, ...planned.map(({ index }) => index)]) {
+        answers[index] = 'unavailable';
+      }
+      return true;
+    } else if (result.kind === 'unrestored' && (await this.recovers(shard))) {
+      return false;
+    } else if (result.kind === 'unavailable' && result.reason === 'overloaded') {
+      for (const { index } of planned) answers[index] = 'unavailable';
+    } else if (!(await this.fallback.decide(shard, planned, answers))) {
+      return false;
+    }
+    for (const index of unknown) answers[index] = 'key_unknown';
+    return true;
+  }
+
+  private answerTo({ subject, operation }: Planned, outcome: Outcome): Answer {
+    if (outcome.status !== 'damaged') return { subject, operation, outcome, degraded: false };
+    const tenantId = operation.tenant.id;
+    const accounts = [subject.key?.id ?? tenantId, tenantId].map((ownerId) => {
+      return { tenantId, ownerId, balanceId: '' };
+    });
+    this.ledger.repair(tenantId, [...accounts, ...balancesOf(operation)]);
+    return 'unavailable';
+  }
+
+  private isFresh({ planned, parts, freshAt }: Group): boolean {
+    if (freshAt === this.directory.cache.evictions) return true;
+    return isFresh(parts) && planned.every(({ subject }) => isFresh(subject.parts));
+  }
+
+  private recovers(shard: string): Promise<boolean> {
+    return this.recoveries.succeeds(shard, () => this.ledger.sync([shard]));
+  }
+}

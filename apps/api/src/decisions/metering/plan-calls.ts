@@ -1,0 +1,80 @@
+import { callAmounts, type Engine, NO_TERMS, type Operation, resolve } from '@weir/engine';
+import type { DirectoryCache } from '../../catalog/directory/directory-cache';
+import type { Evictable, Subject } from '../../catalog/owners/subject';
+import type { Answer, Requester, Call, Planned } from './call';
+
+/** One request's calls on one shard. */
+export interface Group {
+  planned: Planned[];
+  /** Calls for unknown keys. They pass the fence too, as an import may have made them known. */
+  unknown: number[];
+  /** All that the plan relies on. */
+  parts: Evictable[];
+  /** The cache's count of evictions when all of that was fresh. */
+  freshAt: number;
+}
+
+const ONE_CALL = callAmounts(undefined);
+
+/** One operation stands for any number of unknown keys, so that a flood of them stays cheap. */
+export function unknownKeys({ tenantId }: Requester, count: number): Operation {
+  return {
+    action: { verb: 'refuse', code: 'key_unknown', count },
+    key: undefined,
+    tenant: { id: tenantId ?? '', terms: NO_TERMS, editedAtMs: 0 },
+    balanceIds: [],
+    cost: ONE_CALL,
+    labels: undefined,
+  };
+}
+
+/** A secret past its grace is unknown to the caller, but is counted on its key. */
+function retiredSecret(call: Call, subject: Subject, nowMs: number): Operation | undefined {
+  const action = { verb: 'refuse', code: 'key_unknown', count: call.count ?? 1 } as const;
+  const labels = subject.key!.labels ?? undefined;
+  return call.isCounted ? resolve(subject, action, ONE_CALL, labels, nowMs) : undefined;
+}
+
+/** Sorts the calls not yet answered by shard, from the cache alone. `misses` are those it lacks. */
+export function planCalls(
+  cache: DirectoryCache,
+  engine: Engine,
+  requester: Requester,
+  calls: Call[],
+  answers: Answer[],
+  nowMs: number,
+): { groups: Map<string, Group>; misses: number[] } {
+  const groups = new Map<string, Group>();
+  const misses: number[] = [];
+  for (let index = 0; index < calls.length; index++) {
+    if (answers[index]) continue;
+    const call = calls[index]!;
+    const subject = cache.subject(call.reference);
+    if (subject === undefined) {
+      misses.push(index);
+      continue;
+    }
+
+    let operation: Operation | undefined;
+    if (subject && (requester.tenantId === null || requester.tenantId === subject.tenant.id)) {
+      operation = cache.isRetired(call.reference, subject, nowMs)
+        ? retiredSecret(call, subject, nowMs)
+        : call.operationFor(subject, nowMs);
+    }
+    const shard = engine.shardOf(
+      operation?.tenant.id ?? requester.tenantId ?? call.reference.value,
+    );
+    let group = groups.get(shard);
+    if (!group) {
+      const freshAt = requester.evicted ? -1 : cache.evictions;
+      groups.set(shard, (group = { planned: [], unknown: [], parts: [requester], freshAt }));
+    }
+    if (subject && operation) {
+      group.planned.push({ index, subject, operation });
+    } else {
+      group.unknown.push(index);
+      group.parts.push(cache.unknownMark);
+    }
+  }
+  return { groups, misses };
+}

@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import type {
+  AccessToken,
+  BodyOf,
+  GateSettings,
+  Page,
+  QueryOf,
+  ResponseOf,
+  Role,
+  Routes,
+} from '@weir/contracts';
+import { type Caller, tenantScope } from '../../access/caller';
+import { owningTenant, WITH_TENANT } from '../../access/ownership';
+import { hintOf } from '../../access/secret-hint';
+import { auditEntry } from '../../catalog/changes/audit-entry';
+import { Changes, type Committed } from '../../catalog/changes/changes.service';
+import { containing, newestFirst, toPage } from '../../platform/http/paging';
+import { invalidField, notFound } from '../../platform/http/problem';
+import { newId, newSecret, sha256 } from '../../platform/ids';
+import { Database, type Transaction } from '../../platform/postgres/database';
+import type { Prisma } from '../../platform/prisma/client';
+import { TOKEN_CREATED, tokenIdsMadeBy, withMakers } from './token-makers';
+
+function showToken(
+  row: Prisma.AccessTokenGetPayload<{ include: typeof WITH_TENANT }>,
+): AccessToken {
+  return {
+    id: row.id,
+    name: row.name,
+    role: row.role as Role,
+    tenantId: row.tenantId,
+    tenantName: row.tenant?.name ?? null,
+    gate: row.gate as GateSettings | null,
+    hint: row.hint,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** A tenant's token decides for that tenant alone, and any other must look absent. */
+async function requireKeylessTenant(
+  tx: Transaction,
+  owner: string | null,
+  id: string | undefined,
+): Promise<void> {
+  if (id === undefined) return;
+  const usable =
+    (owner ?? id) === id && (await tx.tenant.count({ where: { id, deletedAt: null } }));
+  if (!usable)
+    throw invalidField(
+      'gate.keylessTenantId',
+      'No such tenant among those that this token may decide for',
+    );
+}
+
+@Injectable()
+export class AccessTokens {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+  ) {}
+
+  async list(
+    caller: Caller,
+    query: QueryOf<Routes['listAccessTokens']>,
+  ): Promise<Page<AccessToken>> {
+    const { prisma } = this.database;
+    const { createdBy } = query;
+    const rows = await prisma.accessToken.findMany({
+      ...newestFirst(query, {
+        tenantId: tenantScope(caller, query.tenantId),
+        id: createdBy === undefined ? undefined : { in: await tokenIdsMadeBy(prisma, createdBy) },
+        OR: containing(query.q, 'name', 'id', 'hint'),
+      }),
+      include: WITH_TENANT,
+    });
+    const { items, nextCursor } = toPage(rows, query, showToken);
+    return { items: await withMakers(prisma, items), nextCursor };
+  }
+
+  async get(caller: Caller, id: string): Promise<AccessToken> {
+    const { prisma } = this.database;
+    return (await withMakers(prisma, [await this.find(prisma, caller, id)]))[0]!;
+  }
+
+  create(
+    caller: Caller,
+    { name, role, tenantId, gate }: BodyOf<Routes['createAccessToken']>,
+  ): Promise<Committed<ResponseOf<Routes['createAccessToken']>>> {
+    return this.changes.commit(caller, async (draft) => {
+      const owner = await owningTenant(draft.tx, caller, tenantId);
+      await requireKeylessTenant(draft.tx, owner, gate?.keylessTenantId);
+      const secret = newSecret('wt');
+      const row = await draft.tx.accessToken.create({
+        data: {
+          id: newId('tok'),
+          name,
+          role,
+          tenantId: owner,
+          gate: gate ?? undefined,
+          sha256: sha256(secret),
+          hint: hintOf(secret),
+          createdAt: draft.now,
+        },
+        include: WITH_TENANT,
+      });
+      const after = showToken(row);
+      draft.audit(auditEntry(TOKEN_CREATED, { after }));
+      return {
+        ...after,
+        createdBy: { type: caller.type, id: caller.id, name: caller.name },
+        secret,
+      };
+    });
+  }
+
+  delete(caller: Caller, id: string): Promise<Committed<void>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.find(draft.tx, caller, id);
+      await draft.tx.accessToken.delete({ where: { id } });
+      draft.touch(id);
+      draft.audit(auditEntry('access_token.revoked', { before }));
+    });
+  }
+
+  private async find(tx: Transaction, caller: Caller, id: string): Promise<AccessToken> {
+    const row = await tx.accessToken.findFirst({
+      where: { id, tenantId: tenantScope(caller) },
+      include: WITH_TENANT,
+    });
+    if (!row) throw notFound('access token');
+    return showToken(row);
+  }
+}

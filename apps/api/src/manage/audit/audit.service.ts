@@ -1,0 +1,64 @@
+import { Injectable } from '@nestjs/common';
+import type { AuditEvent, Page, QueryOf, Routes } from '@weir/contracts';
+import { type Caller, tenantScope } from '../../access/caller';
+import { containing, likeLiteral, numberCursor, toPage } from '../../platform/http/paging';
+import { Database } from '../../platform/postgres/database';
+import type { AuditEvent as AuditEventRow, Prisma } from '../../platform/prisma/client';
+
+function showEvent(row: AuditEventRow, tenantName: string | undefined): AuditEvent {
+  return {
+    id: row.id,
+    action: row.action,
+    actor: {
+      type: row.actorType as AuditEvent['actor']['type'],
+      id: row.actorId,
+      name: row.actorName,
+    },
+    resourceId: row.resourceId,
+    resourceName: row.resourceName,
+    tenantId: row.tenantId,
+    tenantName,
+    before: row.before as AuditEvent['before'],
+    after: row.after as AuditEvent['after'],
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** Also finds an action by its words: "Access token revoked" is `access_token.revoked`. */
+function matching(q: string = ''): Prisma.AuditEventWhereInput[] | undefined {
+  const literal = containing(q, 'actorName', 'actorId', 'resourceName', 'resourceId');
+  const anySeparator = q.trim().split(/\s+/).map(likeLiteral).join('_');
+  return literal && [...literal, { action: { contains: anySeparator, mode: 'insensitive' } }];
+}
+
+@Injectable()
+export class Audit {
+  constructor(private readonly database: Database) {}
+
+  async list(caller: Caller, query: QueryOf<Routes['listAuditEvents']>): Promise<Page<AuditEvent>> {
+    const { from, to } = query;
+    const { prisma } = this.database;
+    const rows = await prisma.auditEvent.findMany({
+      where: {
+        tenantId: tenantScope(caller, query.tenantId),
+        resourceId: query.resourceId,
+        createdAt: { gte: from && new Date(from), lt: to && new Date(to) },
+        position: { lt: numberCursor(query) },
+        OR: matching(query.q),
+      },
+      orderBy: { position: 'desc' },
+      take: query.pageSize + 1,
+    });
+    const tenants = await prisma.tenant.findMany({
+      where: { id: { in: rows.flatMap(({ tenantId }) => tenantId ?? []) } },
+      select: { id: true, name: true },
+    });
+    const names = new Map<string | null, string>(tenants.map(({ id, name }) => [id, name]));
+    return toPage(
+      rows,
+      query,
+      (row) => showEvent(row, names.get(row.tenantId)),
+      ({ position }) => String(position),
+    );
+  }
+}

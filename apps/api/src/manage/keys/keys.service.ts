@@ -1,0 +1,221 @@
+import { Injectable } from '@nestjs/common';
+import type { BodyOf, IssuedKey, Key, Page, QueryOf, Routes } from '@weir/contracts';
+import { type Caller, tenantScope } from '../../access/caller';
+import { requireUsablePlans } from '../../access/ownership';
+import { hintOf } from '../../access/secret-hint';
+import { auditEntry } from '../../catalog/changes/audit-entry';
+import type { ChangeDraft } from '../../catalog/changes/change-draft';
+import { Changes, type Committed } from '../../catalog/changes/changes.service';
+import {
+  changesNothing,
+  clearedTo,
+  createdColumns,
+  editedColumns,
+} from '../../catalog/changes/edit';
+import { onPlans, planColumns } from '../../catalog/changes/next-plan';
+import { storeTakeovers } from '../../catalog/changes/takeovers';
+import { containing, newestFirst, toPage } from '../../platform/http/paging';
+import { notFound, ProblemError } from '../../platform/http/problem';
+import { newId, newSecret, sha256 } from '../../platform/ids';
+import { Database, type Transaction } from '../../platform/postgres/database';
+import type { Prisma } from '../../platform/prisma/client';
+import { Clock } from '../../platform/time/clock';
+import { retireSecret } from './earlier-secrets';
+import { claimExternalId } from './key-external-id';
+import { labelsColumn } from './key-labels';
+import { tenantForKeys } from './key-owner';
+import { showKey, WITH_NAMES } from './key.view';
+
+type KeyEdit = BodyOf<Routes['updateKey']>;
+
+function refuseRevoked({ status }: Key): void {
+  if (status === 'revoked') {
+    throw new ProblemError('key_revoked', 'The key is revoked, which is final. Create another.');
+  }
+}
+
+function timeOf(time: string | null | undefined): Date | null | undefined {
+  return time == null ? time : new Date(time);
+}
+
+function byExpiry(expired: boolean | undefined, now: Date): Prisma.KeyWhereInput {
+  if (expired === undefined) return {};
+  if (expired) return { expiresAt: { lte: now } };
+  return { OR: [{ expiresAt: null }, { expiresAt: { gt: now } }] };
+}
+
+async function calendarOf(tx: Transaction, id: string): Promise<unknown> {
+  return (await tx.tenant.findUniqueOrThrow({ where: { id }, select: { calendar: true } }))
+    .calendar;
+}
+
+@Injectable()
+export class Keys {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    private readonly clock: Clock,
+  ) {}
+
+  async list(caller: Caller, query: QueryOf<Routes['listKeys']>): Promise<Page<Key>> {
+    const now = this.clock.now();
+    const rows = await this.database.prisma.key.findMany({
+      ...newestFirst(query, {
+        tenantId: tenantScope(caller, query.tenantId),
+        deletedAt: null,
+        externalId: query.externalId,
+        status: query.status,
+        AND: [byExpiry(query.expired, now), query.planId ? onPlans([query.planId], now) : {}],
+        OR: containing(query.q, 'name', 'id', 'hint', 'externalId'),
+      }),
+      include: WITH_NAMES,
+    });
+    return toPage(rows, query, (row) => showKey(row, now));
+  }
+
+  get(caller: Caller, id: string): Promise<Key> {
+    return this.find(this.database.prisma, caller, id, this.clock.now());
+  }
+
+  create(caller: Caller, input: BodyOf<Routes['createKey']>): Promise<Committed<IssuedKey>> {
+    return this.changes.commit(caller, (draft) => this.createIn(draft, caller, input));
+  }
+
+  async createIn(
+    draft: ChangeDraft,
+    caller: Caller,
+    input: BodyOf<Routes['createKey']>,
+  ): Promise<IssuedKey> {
+    const secret = newSecret('wk');
+    const identity = { id: newId('key'), tenantId: await tenantForKeys(draft.tx, caller, input) };
+    await claimExternalId(draft.tx, identity, input.externalId);
+    const row = await draft.tx.key.create({
+      data: {
+        ...identity,
+        name: input.name,
+        externalId: input.externalId,
+        hint: hintOf(secret),
+        ...planColumns(null, input, await calendarOf(draft.tx, identity.tenantId), draft.now),
+        scopes: input.scopes ?? [],
+        expiresAt: timeOf(input.expiresAt),
+        metadata: (input.metadata ?? {}) as Prisma.InputJsonObject,
+        status: input.status ?? 'active',
+        madeInPortal: caller.type === 'portal',
+        secrets: { create: { sha256: sha256(secret) } },
+        labels: labelsColumn(caller, input.labels),
+        ...createdColumns(input.limits, draft.now),
+      },
+      include: WITH_NAMES,
+    });
+    const after = showKey(row, draft.now);
+    draft.audit(auditEntry('key.created', { after }));
+    return { ...after, secret };
+  }
+
+  update(caller: Caller, id: string, edit: KeyEdit): Promise<Committed<Key>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.findToEdit(draft, caller, id);
+      refuseRevoked(before);
+      await requireUsablePlans(draft.tx, before.tenantId, edit);
+      await claimExternalId(draft.tx, before, edit.externalId);
+      const calendar = await calendarOf(draft.tx, before.tenantId);
+      const { nextPlan, ...fields } = {
+        ...edit,
+        ...planColumns(before.planId, edit, calendar, draft.now),
+      };
+      const data = {
+        ...fields,
+        ...editedColumns(before, fields, draft.now),
+        scopes: clearedTo(edit.scopes, []),
+        labels: labelsColumn(caller, edit.labels, before.labels),
+        expiresAt: timeOf(edit.expiresAt),
+        metadata: clearedTo(edit.metadata, {}) as Prisma.InputJsonObject | undefined,
+      };
+      draft.confirm();
+      const schedule = { nextPlanId: before.nextPlan?.planId, nextPlanAt: before.nextPlan?.at };
+      if (changesNothing({ ...before, ...schedule }, data)) return before;
+      return this.save(
+        draft,
+        edit.status === 'revoked' ? 'key.revoked' : 'key.updated',
+        before,
+        data,
+      );
+    });
+  }
+
+  revoke(caller: Caller, id: string): Promise<Committed<Key>> {
+    return this.changes.commit(caller, (draft) => this.revokeIn(draft, caller, id));
+  }
+
+  async revokeIn(draft: ChangeDraft, caller: Caller, id: string): Promise<Key> {
+    const before = await this.findToEdit(draft, caller, id);
+    draft.confirm();
+    if (before.status === 'revoked') return before;
+    return this.save(draft, 'key.revoked', before, {
+      status: 'revoked',
+      ...editedColumns(before, {}, draft.now),
+    });
+  }
+
+  rotate(caller: Caller, id: string, graceMs: number): Promise<Committed<IssuedKey>> {
+    return this.changes.commit(caller, (draft) => this.rotateIn(draft, caller, id, graceMs));
+  }
+
+  async rotateIn(
+    draft: ChangeDraft,
+    caller: Caller,
+    id: string,
+    graceMs: number,
+  ): Promise<IssuedKey> {
+    const before = await this.findToEdit(draft, caller, id);
+    refuseRevoked(before);
+    const secret = newSecret('wk');
+    await retireSecret(draft, before, graceMs);
+    const after = await this.save(draft, 'key.rotated', before, {
+      hint: hintOf(secret),
+      secrets: { create: { sha256: sha256(secret) } },
+      ...editedColumns(before, {}, draft.now),
+    });
+    return { ...after, secret };
+  }
+
+  delete(caller: Caller, id: string): Promise<Committed<void>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = await this.findToEdit(draft, caller, id);
+      await draft.tx.key.update({
+        where: { id },
+        data: { deletedAt: draft.now, secrets: { deleteMany: {} } },
+      });
+      draft.touch(id);
+      draft.adjust({ kind: 'forget', tenantId: before.tenantId, ownerId: id });
+      draft.audit(auditEntry('key.deleted', { before }));
+    });
+  }
+
+  private async findToEdit(draft: ChangeDraft, caller: Caller, id: string): Promise<Key> {
+    await storeTakeovers(draft, 'key', { id });
+    return this.find(draft.tx, caller, id, draft.now);
+  }
+
+  private async find(tx: Transaction, caller: Caller, id: string, now: Date): Promise<Key> {
+    const row = await tx.key.findFirst({
+      where: { id, tenantId: tenantScope(caller), deletedAt: null },
+      include: WITH_NAMES,
+    });
+    if (!row) throw notFound('key');
+    return showKey(row, now);
+  }
+
+  private async save(
+    draft: ChangeDraft,
+    action: string,
+    before: Key,
+    data: Prisma.KeyUncheckedUpdateInput,
+  ): Promise<Key> {
+    const row = await draft.tx.key.update({ where: { id: before.id }, data, include: WITH_NAMES });
+    const after = showKey(row, draft.now);
+    draft.touch(before.id);
+    draft.audit(auditEntry(action, { before, after }));
+    return after;
+  }
+}

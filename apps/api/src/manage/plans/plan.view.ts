@@ -1,0 +1,24 @@
+import type { Limit, Plan, PlanVersion } from '@weir/contracts';
+import type { Plan as PlanRow, PlanVersion as PlanVersionRow } from '../../platform/prisma/client';
+
+/** A plan without its counts, which differ by caller. */
+export type PlanSettings = Omit<Plan, 'keyCount' | 'tenantCount'>;
+
+export function showPlanSettings(row: PlanRow): PlanSettings {
+  return {
+    id: row.id,
+    name: row.name,
+    externalId: row.externalId ?? undefined,
+    allowedScopes: (row.allowedScopes as string[] | null) ?? undefined,
+    managedBy: row.managedBy ?? undefined,
+    tenantId: row.tenantId,
+    limits: row.limits as Limit[],
+    version: row.version,
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+  };
+}
+
+export function showPlanVersion({ version, name, limits, createdAt }: PlanVersionRow): PlanVersion {
+  return { version, name, limits: limits as Limit[], createdAt: createdAt.toISOString() };
+}

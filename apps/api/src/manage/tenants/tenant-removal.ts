@@ -1,0 +1,46 @@
+import { LIVE_KEYS } from '../../access/ownership';
+import type { ChangeDraft } from '../../catalog/changes/change-draft';
+import { ProblemError } from '../../platform/http/problem';
+import type { Transaction } from '../../platform/postgres/database';
+
+async function refuseLiveKeys(tx: Transaction, ids: string[]): Promise<void> {
+  const key = await tx.key.findFirst({
+    where: { tenantId: { in: ids }, ...LIVE_KEYS },
+    select: { tenant: true },
+  });
+  if (!key) return;
+  const { id, externalId, name } = key.tenant;
+  const count = await tx.key.count({ where: { tenantId: id, ...LIVE_KEYS } });
+  throw new ProblemError(
+    'tenant_has_keys',
+    `Revoke or delete the keys of the tenant "${externalId ?? name}" first: ${count} left.`,
+  );
+}
+
+/** Deletes tenants with all that is their own. Rows that usage names are only marked. */
+export async function removeTenants(draft: ChangeDraft, ids: string[]): Promise<void> {
+  const { tx, now } = draft;
+  await refuseLiveKeys(tx, ids);
+
+  const where = { tenantId: { in: ids } };
+  const marked = {
+    where: { ...where, deletedAt: null },
+    data: { deletedAt: now },
+    select: { id: true, tenantId: true },
+  } as const;
+  const keys = await tx.key.updateManyAndReturn(marked);
+  const plans = await tx.plan.updateManyAndReturn(marked);
+  const tokens = await tx.accessToken.findMany({ where, select: { id: true } });
+  await tx.keySecret.deleteMany({ where: { key: where } });
+  await tx.accessToken.deleteMany({ where });
+  await tx.operator.deleteMany({ where });
+  await tx.webhook.deleteMany({ where });
+  await tx.tenant.updateMany({
+    where: { id: { in: ids } },
+    data: { deletedAt: now, externalId: null },
+  });
+
+  const owners = [...ids.map((id) => ({ id, tenantId: id })), ...keys];
+  for (const { id } of [...owners, ...plans, ...tokens]) draft.touch(id);
+  for (const { id, tenantId } of owners) draft.adjust({ kind: 'forget', tenantId, ownerId: id });
+}

@@ -1,0 +1,39 @@
+import type { Limit, Metadata, Tenant } from '@weir/contracts';
+import { Calendar, type CalendarSetting } from '@weir/engine';
+import type { AuditEntry } from '../../catalog/changes/change-draft';
+import { showPlans, type WITH_PLANS } from '../../catalog/changes/next-plan';
+import type { Prisma } from '../../platform/prisma/client';
+
+export type TenantRow = Prisma.TenantGetPayload<{ include: typeof WITH_PLANS }>;
+
+function calendarFrom({ calendar }: TenantRow, now: Date): string | undefined {
+  const fromMs = new Calendar(calendar as unknown as CalendarSetting[]).pendingFromMs(+now);
+  return fromMs === undefined ? undefined : new Date(fromMs).toISOString();
+}
+
+export function showTenant(row: TenantRow, now: Date): Tenant {
+  return {
+    id: row.id,
+    name: row.name,
+    externalId: row.externalId,
+    timeZone: row.timeZone,
+    billingDay: row.billingDay,
+    calendarFrom: calendarFrom(row, now),
+    status: row.status as Tenant['status'],
+    onOutage: row.onOutage as Tenant['onOutage'],
+    ...showPlans(row, now),
+    limits: row.limits as Limit[],
+    metadata: row.metadata as Metadata,
+    allowedScopes: (row.allowedScopes as string[] | null) ?? undefined,
+    managedBy: row.managedBy ?? undefined,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+export function tenantAudit(
+  action: string,
+  states: { before?: Tenant; after?: Tenant },
+): AuditEntry {
+  const { id, name } = (states.after ?? states.before)!;
+  return { action, resourceId: id, resourceName: name, tenantId: id, ...states };
+}

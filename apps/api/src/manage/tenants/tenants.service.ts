@@ -1,0 +1,102 @@
+import { Injectable } from '@nestjs/common';
+import type { BodyOf, Page, QueryOf, Routes, Tenant } from '@weir/contracts';
+import { type Caller, tenantScope } from '../../access/caller';
+import { requireUsablePlans } from '../../access/ownership';
+import { Changes, type Committed } from '../../catalog/changes/changes.service';
+import { changesNothing } from '../../catalog/changes/edit';
+import { onPlans, WITH_PLANS } from '../../catalog/changes/next-plan';
+import { storeTakeovers } from '../../catalog/changes/takeovers';
+import { containing, newestFirst, toPage } from '../../platform/http/paging';
+import { notFound, ProblemError } from '../../platform/http/problem';
+import { newId } from '../../platform/ids';
+import { Database, type Transaction } from '../../platform/postgres/database';
+import { Clock } from '../../platform/time/clock';
+import { editedTenantColumns, newTenantColumns, type TenantEdit } from './tenant-columns';
+import { removeTenants } from './tenant-removal';
+import { showTenant, tenantAudit, type TenantRow } from './tenant.view';
+
+@Injectable()
+export class Tenants {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    private readonly clock: Clock,
+  ) {}
+
+  async list(caller: Caller, query: QueryOf<Routes['listTenants']>): Promise<Page<Tenant>> {
+    const { planId, externalId, status } = query;
+    const now = this.clock.now();
+    const rows = await this.database.prisma.tenant.findMany({
+      ...newestFirst(query, {
+        id: tenantScope(caller, query.tenantId),
+        deletedAt: null,
+        AND: planId ? onPlans([planId], now) : undefined,
+        externalId,
+        status,
+        OR: containing(query.q, 'name', 'id', 'externalId'),
+      }),
+      include: WITH_PLANS,
+    });
+    return toPage(rows, query, (row) => showTenant(row, now));
+  }
+
+  async get(caller: Caller, id: string): Promise<Tenant> {
+    return showTenant(await this.find(this.database.prisma, caller, id), this.clock.now());
+  }
+
+  create(caller: Caller, input: BodyOf<Routes['createTenant']>): Promise<Committed<Tenant>> {
+    return this.changes.commit(caller, async (draft) => {
+      const id = newId('ten');
+      await this.checkReferences(draft.tx, id, input);
+      const row = await draft.tx.tenant.create({
+        data: newTenantColumns(id, input, draft.now),
+        include: WITH_PLANS,
+      });
+      const after = showTenant(row, draft.now);
+      draft.audit(tenantAudit('tenant.created', { after }));
+      return after;
+    });
+  }
+
+  update(caller: Caller, id: string, edit: TenantEdit): Promise<Committed<Tenant>> {
+    return this.changes.commit(caller, async (draft) => {
+      await storeTakeovers(draft, 'tenant', { id });
+      const current = await this.find(draft.tx, caller, id);
+      await this.checkReferences(draft.tx, id, edit);
+      const before = showTenant(current, draft.now);
+      const data = editedTenantColumns(current, edit, draft.now);
+      draft.confirm();
+      if (changesNothing(current, data)) return before;
+      const row = await draft.tx.tenant.update({ where: { id }, data, include: WITH_PLANS });
+      const after = showTenant(row, draft.now);
+      draft.touch(id);
+      draft.audit(tenantAudit('tenant.updated', { before, after }));
+      return after;
+    });
+  }
+
+  delete(caller: Caller, id: string): Promise<Committed<void>> {
+    return this.changes.commit(caller, async (draft) => {
+      const before = showTenant(await this.find(draft.tx, caller, id), draft.now);
+      await removeTenants(draft, [id]);
+      draft.audit(tenantAudit('tenant.deleted', { before }));
+    });
+  }
+
+  private async find(tx: Transaction, caller: Caller, id: string): Promise<TenantRow> {
+    const row = await tx.tenant.findFirst({
+      where: { id: tenantScope(caller, id), deletedAt: null },
+      include: WITH_PLANS,
+    });
+    if (!row) throw notFound('tenant');
+    return row;
+  }
+
+  private async checkReferences(tx: Transaction, id: string, edit: TenantEdit): Promise<void> {
+    await requireUsablePlans(tx, id, edit);
+    const { externalId } = edit;
+    if (externalId && (await tx.tenant.count({ where: { externalId, id: { not: id } } }))) {
+      throw new ProblemError('already_exists', 'Another tenant has this external id.');
+    }
+  }
+}

@@ -1,0 +1,137 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { setMaxListeners } from 'node:events';
+import { WITH_TENANT } from '../../access/ownership';
+import { SYSTEM } from '../../catalog/changes/audit-entry';
+import { Changes } from '../../catalog/changes/changes.service';
+import { Log } from '../../platform/log';
+import { Database } from '../../platform/postgres/database';
+import { Settings } from '../../platform/settings';
+import { Clock } from '../../platform/time/clock';
+import { type Message, type AttemptResult, signedPost } from './signed-post';
+import { webhookAudit } from './webhook.view';
+
+const MINUTE_MS = 60_000;
+/** The wait after each failed attempt: eight attempts over a little more than 27 hours. */
+const RETRY_WAITS_MS = [5000, ...[5, 30, 120, 300, 600, 600].map((wait) => wait * MINUTE_MS)];
+/** After this, a delivery whose sender died is due again. */
+const CLAIM_MS = MINUTE_MS;
+const MAX_PER_WEBHOOK = 8;
+const MAX_WEBHOOKS = 32;
+const ACTIVITY = 'Recording webhook deliveries';
+
+type Claimed = Message & { attempts: number };
+
+/** Sends the outbox. Each webhook has a lane of its own, so a slow one delays no other. */
+@Injectable()
+export class Sender implements OnModuleDestroy {
+  private readonly lanes = new Map<string, Promise<void>>();
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    private readonly clock: Clock,
+    private readonly settings: Settings,
+    private readonly log: Log,
+  ) {
+    setMaxListeners(0, this.stopping.signal);
+  }
+
+  /** Starts on what is due, longest overdue first, without waiting for any answer. */
+  async dispatch(): Promise<void> {
+    const due = await this.database.prisma.$queryRaw<{ id: string }[]>`
+      SELECT id FROM webhooks, LATERAL (
+        SELECT min(next_attempt_at) AS due_at FROM webhook_deliveries WHERE webhook_id = webhooks.id
+      ) AS earliest
+      WHERE status = 'active' AND due_at <= ${this.clock.now()}
+      ORDER BY due_at LIMIT ${MAX_WEBHOOKS * 2}`;
+    for (const { id } of due) {
+      if (this.lanes.has(id) || this.lanes.size >= MAX_WEBHOOKS) continue;
+      const lane = this.drain(id).then(
+        () => this.log.working(ACTIVITY),
+        (error: unknown) => this.log.failed(ACTIVITY, error),
+      );
+      this.lanes.set(
+        id,
+        lane.finally(() => this.lanes.delete(id)),
+      );
+    }
+  }
+
+  /** Resolves when all that was started is answered and recorded. */
+  async idle(): Promise<void> {
+    await Promise.all(this.lanes.values());
+  }
+
+  send(message: Message): Promise<AttemptResult> {
+    return signedPost(message, {
+      now: this.clock.now(),
+      allowPrivate: this.settings.env.WEIR_WEBHOOKS_ALLOW_PRIVATE,
+      signal: this.stopping.signal,
+    });
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    this.stopping.abort();
+    await this.idle();
+  }
+
+  /** A failure ends the lane until the next dispatch, which spares an endpoint that is down. */
+  private async drain(webhookId: string): Promise<void> {
+    while (!this.stopping.signal.aborted) {
+      const claimed = await this.claim(webhookId);
+      const outcomes = await Promise.all(claimed.map((delivery) => this.attempt(delivery)));
+      if (outcomes.some(({ responseStatus }) => responseStatus === 410)) {
+        return this.disable(webhookId, claimed[0]!.url);
+      }
+      if (claimed.length === 0 || outcomes.some(({ error }) => error !== null)) return;
+    }
+  }
+
+  private claim(webhookId: string): Promise<Claimed[]> {
+    const now = this.clock.now();
+    return this.database.prisma.$queryRaw<Claimed[]>`
+      WITH due AS MATERIALIZED (
+        SELECT id FROM webhook_deliveries
+        WHERE webhook_id = ${webhookId} AND next_attempt_at <= ${now}
+        ORDER BY next_attempt_at LIMIT ${MAX_PER_WEBHOOK} FOR UPDATE SKIP LOCKED)
+      UPDATE webhook_deliveries AS delivery
+      SET next_attempt_at = ${new Date(now.getTime() + CLAIM_MS)}
+      FROM due, webhooks
+      WHERE delivery.id = due.id AND webhooks.id = webhook_id AND webhooks.status = 'active'
+      RETURNING delivery.id, payload, attempts, url, secret`;
+  }
+
+  private async attempt(delivery: Claimed): Promise<AttemptResult> {
+    const outcome = await this.send(delivery);
+    // An attempt that shutdown cut short is not the endpoint's failure: its claim runs out.
+    if (outcome.responseStatus === null && this.stopping.signal.aborted) return outcome;
+
+    const final = outcome.error === null || outcome.responseStatus === 410;
+    const waitMs = final ? undefined : RETRY_WAITS_MS[delivery.attempts];
+    const failedStatus = waitMs === undefined ? 'failed' : 'pending';
+    await this.database.prisma.webhookDelivery.updateMany({
+      where: { id: delivery.id, attempts: delivery.attempts },
+      data: {
+        ...outcome,
+        status: outcome.error === null ? 'delivered' : failedStatus,
+        attempts: delivery.attempts + 1,
+        lastAttemptAt: this.clock.now(),
+        nextAttemptAt: waitMs === undefined ? null : new Date(this.clock.nowMs() + waitMs),
+      },
+    });
+    return outcome;
+  }
+
+  /** Unless someone has meanwhile pointed it at another URL. */
+  private async disable(id: string, url: string): Promise<void> {
+    await this.changes.commit(SYSTEM, async (draft) => {
+      const where = { id, url, status: 'active' };
+      const before = await draft.tx.webhook.findUnique({ where, include: WITH_TENANT });
+      if (!before) return;
+      await draft.tx.webhook.update({ where, data: { status: 'disabled' } });
+      const after = { ...before, status: 'disabled' };
+      draft.audit(webhookAudit('webhook.disabled', { before, after }));
+    });
+  }
+}

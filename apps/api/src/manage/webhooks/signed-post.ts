@@ -1,0 +1,72 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { Webhook as Signer } from 'standardwebhooks';
+import { reasonOf } from '../../platform/log';
+import { publicLookup, refusePrivateLiteral } from './address-guard';
+
+const TIMEOUT_MS = 15_000;
+const MAX_ERROR_LENGTH = 300;
+
+export interface Message {
+  id: string;
+  payload: string;
+  url: string;
+  secret: string;
+}
+
+export interface AttemptResult {
+  responseStatus: number | null;
+  /** Null if it was delivered. */
+  error: string | null;
+}
+
+interface PostOptions {
+  now: Date;
+  allowPrivate: boolean;
+  signal: AbortSignal;
+}
+
+/** The answer's body is never read, so an endpoint cannot be used to look at other servers. */
+async function post(message: Message, { now, allowPrivate, signal }: PostOptions): Promise<number> {
+  const url = new URL(message.url);
+  if (!allowPrivate) refusePrivateLiteral(url);
+  const request = (url.protocol === 'https:' ? https : http).request(url, {
+    method: 'POST',
+    agent: false,
+    lookup: allowPrivate ? undefined : publicLookup,
+    signal,
+    headers: {
+      'content-type': 'application/json',
+      'user-agent': 'Weir',
+      'webhook-id': message.id,
+      'webhook-timestamp': Math.floor(now.getTime() / 1000),
+      'webhook-signature': new Signer(message.secret).sign(message.id, now, message.payload),
+    },
+  });
+  const timer = setTimeout(
+    () => request.destroy(new Error(`No answer within ${TIMEOUT_MS / 1000} s`)),
+    TIMEOUT_MS,
+  );
+  try {
+    return await new Promise<number>((resolve, reject) => {
+      request.on('error', reject);
+      request.on('close', () => reject(new Error('The connection closed without an answer')));
+      request.on('response', ({ statusCode }: IncomingMessage) => resolve(statusCode!));
+      request.end(message.payload);
+    });
+  } finally {
+    clearTimeout(timer);
+    request.destroy();
+  }
+}
+
+/** One attempt, by the Standard Webhooks rules: only 2xx succeeds, and no redirect is followed. */
+export async function signedPost(message: Message, options: PostOptions): Promise<AttemptResult> {
+  try {
+    const status = await post(message, options);
+    const delivered = status >= 200 && status < 300;
+    return { responseStatus: status, error: delivered ? null : `The endpoint answered ${status}` };
+  } catch (error) {
+    return { responseStatus: null, error: reasonOf(error).slice(0, MAX_ERROR_LENGTH) };
+  }
+}

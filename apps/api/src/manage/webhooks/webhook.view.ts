@@ -1,0 +1,50 @@
+import type { Delivery, Webhook, WebhookEvent } from '@weir/contracts';
+import type { WITH_TENANT } from '../../access/ownership';
+import type { AuditEntry } from '../../catalog/changes/change-draft';
+import type { Prisma, WebhookDelivery } from '../../platform/prisma/client';
+
+export type WebhookRow = Prisma.WebhookGetPayload<{ include: typeof WITH_TENANT }>;
+
+export function showWebhook(row: WebhookRow): Webhook {
+  return {
+    id: row.id,
+    url: row.url,
+    description: row.description,
+    events: row.events as WebhookEvent[],
+    status: row.status as Webhook['status'],
+    tenantId: row.tenantId,
+    tenantName: row.tenant?.name ?? null,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** Only the URL's origin: receivers put secrets of their own in every other part. */
+function audited(row: WebhookRow): Webhook {
+  return { ...showWebhook(row), url: `${new URL(row.url).origin}/…` };
+}
+
+export function webhookAudit(
+  action: string,
+  rows: { before?: WebhookRow; after?: WebhookRow },
+): AuditEntry {
+  const before = rows.before && audited(rows.before);
+  const urlChanged = rows.before && rows.before.url !== rows.after?.url;
+  const after = rows.after && { ...audited(rows.after), ...(urlChanged && { urlChanged }) };
+  const { id, url, tenantId } = (after ?? before)!;
+  return { action, resourceId: id, resourceName: url, tenantId, before, after };
+}
+
+export function showDelivery(row: WebhookDelivery): Delivery {
+  return {
+    id: row.id,
+    event: row.event,
+    payload: JSON.parse(row.payload) as Delivery['payload'],
+    status: row.status as Delivery['status'],
+    attempts: row.attempts,
+    responseStatus: row.responseStatus,
+    error: row.error,
+    lastAttemptAt: row.lastAttemptAt?.toISOString() ?? null,
+    nextAttemptAt: row.nextAttemptAt?.toISOString() ?? null,
+    createdAt: row.createdAt.toISOString(),
+  };
+}

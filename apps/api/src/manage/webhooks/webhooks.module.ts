@@ -1,0 +1,14 @@
+import { Module } from '@nestjs/common';
+import { ChangesModule } from '../../catalog/changes/changes.module';
+import { LedgerModule } from '../../sync/ledger.module';
+import { Sender } from './sender.service';
+import { WebhooksController } from './webhooks.controller';
+import { WebhookJobs } from './webhooks.jobs';
+import { Webhooks } from './webhooks.service';
+
+@Module({
+  imports: [ChangesModule, LedgerModule],
+  controllers: [WebhooksController],
+  providers: [Sender, WebhookJobs, Webhooks],
+})
+export class WebhooksModule {}

@@ -1,0 +1,52 @@
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { setMaxListeners } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { Log } from '../log';
+
+/** It may follow from how long the last run took, to keep costly work to a share of time. */
+type Pause = number | ((lastRunMs: number) => number);
+
+/** Background work that repeats until shutdown. */
+@Injectable()
+export class Jobs implements BeforeApplicationShutdown {
+  private readonly stopping = new AbortController();
+  private readonly loops: Promise<void>[] = [];
+
+  constructor(private readonly log: Log) {
+    setMaxListeners(0, this.stopping.signal);
+  }
+
+  /** Runs `work` after each pause, never overlapping itself. A failure is logged and tried again. */
+  repeat(activity: string, pauseMs: Pause, work: () => Promise<unknown>): void {
+    this.loops.push(this.loop(activity, pauseMs, work));
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.stopping.abort();
+    await Promise.all(this.loops);
+  }
+
+  private async loop(
+    activity: string,
+    pauseMs: Pause,
+    work: () => Promise<unknown>,
+  ): Promise<void> {
+    let lastRunMs = 0;
+    while (await this.pause(typeof pauseMs === 'number' ? pauseMs : pauseMs(lastRunMs))) {
+      const startedMs = performance.now();
+      try {
+        await work();
+        this.log.working(activity);
+        lastRunMs = performance.now() - startedMs;
+      } catch (error) {
+        this.log.failed(activity, error);
+      }
+    }
+  }
+
+  /** False if shutdown cut it short. */
+  private pause(ms: number): Promise<boolean> {
+    const { signal } = this.stopping;
+    return setTimeout(ms, true, { signal }).catch(() => false);
+  }
+}

@@ -1,0 +1,89 @@
+import { PrismaPg } from '@prisma/adapter-pg';
+import { DiskFull } from '../embedded/disk-space';
+import { EmbeddedPool } from '../embedded/embedded-pool';
+import { type EmbeddedPostgres, startEmbeddedPostgres } from '../embedded/embedded-postgres';
+import type { Log } from '../log';
+import { type Prisma, PrismaClient } from '../prisma/client';
+import { type Settings, StartupError } from '../settings';
+import { install, type Installation, installOnServer } from './installation';
+import { openPool, type Pool } from './pool';
+
+export { inTransaction } from './transaction';
+
+export type Transaction = Prisma.TransactionClient;
+
+type Pools = Record<'management' | 'reports' | 'lookups' | 'ledger', Pool>;
+
+function poolsFrom(poolFor: (purpose: keyof Pools) => Pool): Pools {
+  return {
+    management: poolFor('management'),
+    reports: poolFor('reports'),
+    lookups: poolFor('lookups'),
+    ledger: poolFor('ledger'),
+  };
+}
+
+/**
+ * Postgres, migrated. Embedded, all pools are one connection, so code inside a transaction must
+ * use only that transaction.
+ */
+export class Database {
+  readonly prisma: PrismaClient;
+
+  private constructor(
+    readonly pools: Pools,
+    readonly installation: Installation,
+    readonly embedded?: EmbeddedPostgres,
+  ) {
+    this.prisma = new PrismaClient({
+      adapter: new PrismaPg(pools.management, { schema: installation.schema }),
+      transactionOptions: { maxWait: 30_000, timeout: 120_000 },
+    });
+  }
+
+  static open(settings: Settings, log: Log): Promise<Database> {
+    return settings.embedded
+      ? Database.openEmbedded(settings, log)
+      : Database.openServer(settings, log);
+  }
+
+  private static async openServer(settings: Settings, log: Log): Promise<Database> {
+    const installation = await installOnServer(settings, log);
+    const asked = settings.databaseSchema;
+    if (asked && asked !== installation.schema) {
+      log.warn(`DATABASE_URL asks for the schema ${asked}, but Weir is in public and stays there`);
+    }
+    const pools = poolsFrom((purpose) => openPool(settings, log, purpose));
+    return new Database(pools, installation);
+  }
+
+  private static async openEmbedded(settings: Settings, log: Log): Promise<Database> {
+    const embedded = await startEmbeddedPostgres(settings, log);
+    const pool = new EmbeddedPool(embedded, log);
+    const installation = await embedded.space
+      .unlessFull(() => install(pool, settings))
+      .catch((error: unknown) => {
+        throw error instanceof DiskFull ? new StartupError(error.message) : error;
+      });
+    const pools = poolsFrom(() => pool);
+    return new Database(pools, installation, embedded);
+  }
+
+  /** Whether the embedded database is held up by a full disk. */
+  get isOutOfSpace(): boolean {
+    return this.embedded?.space.isFull === true;
+  }
+
+  /** Rejects unless Postgres answers and would take a write. It writes nothing. */
+  async checkWritable(): Promise<void> {
+    const { lookups } = this.pools;
+    if (lookups.isFull) throw new Error('Postgres is full');
+    await lookups.query('DELETE FROM changes WHERE false');
+  }
+
+  async close(): Promise<void> {
+    await this.prisma.$disconnect();
+    await Promise.all([...new Set(Object.values(this.pools))].map((pool) => pool.end()));
+    await this.embedded?.stop();
+  }
+}

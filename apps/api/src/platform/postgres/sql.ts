@@ -1,0 +1,63 @@
+import type pg from 'pg';
+import { Prisma } from '../prisma/client';
+import { iso } from '../time/units';
+import { type Database, inTransaction } from './database';
+
+/** A statement, or part of one. Whatever is interpolated, other than a part, is a parameter. */
+export type Sql = Prisma.Sql;
+export const { sql, empty, join, raw } = Prisma;
+
+export async function rowsOf<Row extends object>(
+  client: pg.ClientBase | pg.Pool,
+  statement: Sql,
+): Promise<Row[]> {
+  return (await client.query<Row>(statement.text, statement.values)).rows;
+}
+
+export function time(atMs: number): Sql {
+  return sql`${iso(atMs)}::timestamptz`;
+}
+
+export function times(listMs: number[]): Sql {
+  return sql`${listMs.map(iso)}::timestamptz[]`;
+}
+
+export function unionAll(selects: Sql[]): Sql {
+  return join(selects, ' UNION ALL ');
+}
+
+/** `AND column = value`, or nothing without a value. */
+export function andEquals(column: Sql, value: string | undefined): Sql {
+  return value === undefined ? empty : sql`AND ${column} = ${value}`;
+}
+
+/**
+ * Statistics never cover the newest rows, which the planner would take for few, and so loop over or
+ * sort. This holds it to hashing and to reading tables in their own order.
+ */
+export const HASHING = `
+  SET LOCAL enable_nestloop = off;
+  SET LOCAL enable_mergejoin = off;
+  SET LOCAL enable_sort = off;
+  SET LOCAL enable_indexscan = off;
+  SET LOCAL jit = off;
+  SET LOCAL max_parallel_workers_per_gather = 0;
+  SET LOCAL random_page_cost = 1.1;
+  SET LOCAL statement_timeout = '110s';
+  SET LOCAL work_mem = '64MB'`;
+
+/** Runs `work` on one snapshot, so that usage is seen once wherever compaction has moved it. */
+export function inSnapshot<Result>(
+  database: Database,
+  work: (client: pg.ClientBase) => Promise<Result>,
+): Promise<Result> {
+  return inTransaction(database.pools.reports, async (client) => {
+    await client.query(`SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; ${HASHING}`);
+    return work(client);
+  });
+}
+
+/** Frees the space of moved rows for the next ones. Truncating would lock out the writer. */
+export async function vacuum(database: Database, tables: string): Promise<void> {
+  await database.pools.reports.query(`VACUUM (SKIP_LOCKED, TRUNCATE false) ${tables}`);
+}

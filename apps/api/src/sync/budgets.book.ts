@@ -1,0 +1,56 @@
+import { type CallFacts, choosingLabels, type Posting } from '@weir/engine';
+import type { ClientBase } from 'pg';
+import { rowSender } from '../platform/postgres/insert-rows';
+import type { Book } from './book';
+
+interface BudgetDelta {
+  tenantId: string;
+  ownerId: string;
+  balanceId: string;
+  periodEndMs: number;
+  used: number;
+  /** As JSON, or ''. */
+  labels: string;
+}
+
+/** A row takes no more once its sum passes this, so that adding to it is always exact. */
+const FULL = 2 ** 52;
+
+const insertDeltas = rowSender<BudgetDelta>(
+  ['tenantId', 'ownerId', 'balanceId', 'periodEndMs', 'used', 'labels'],
+  (sent) => `
+    INSERT INTO budget_deltas (tenant_id, owner_id, balance_id, period_end, used, granted, labels)
+    SELECT "tenantId", "ownerId", "balanceId", "periodEndMs"::bigint, used::numeric, 0,
+      nullif(labels, '')::jsonb
+    FROM ${sent}`,
+);
+
+/** What each budget has paid: the sums of its postings. */
+export class BudgetsBook implements Book {
+  private readonly rows: BudgetDelta[] = [];
+  /** By the limit, then by the owner or, with labels, by the balance. */
+  private readonly open = new Map<string, Map<string, BudgetDelta>>();
+
+  add(facts: CallFacts): void {
+    for (const posting of facts.postings) this.rowFor(posting, facts).used += posting.amount;
+  }
+
+  write(client: ClientBase): Promise<void> {
+    return insertDeltas(client, this.rows);
+  }
+
+  private rowFor(posting: Posting, facts: CallFacts): BudgetDelta {
+    const { ownerId, balanceId, periodEndMs, term } = posting;
+    let ofLimit = this.open.get(term.balanceId);
+    if (!ofLimit) this.open.set(term.balanceId, (ofLimit = new Map()));
+    const id = term.per ? balanceId : ownerId;
+    const open = ofLimit.get(id);
+    if (open?.periodEndMs === periodEndMs && Math.abs(open.used) <= FULL) return open;
+
+    const labels = term.per ? JSON.stringify(choosingLabels(term.per, facts.labels)) : '';
+    const row = { tenantId: facts.tenantId, ownerId, balanceId, periodEndMs, used: 0, labels };
+    ofLimit.set(id, row);
+    this.rows.push(row);
+    return row;
+  }
+}

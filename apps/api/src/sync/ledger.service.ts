@@ -1,0 +1,167 @@
+import {
+  Inject,
+  Injectable,
+  type OnApplicationBootstrap,
+  type OnApplicationShutdown,
+} from '@nestjs/common';
+import { DAY_MS } from '@weir/contracts';
+import { type BalanceReference, type Engine, type JournalEntry, MemoryEngine } from '@weir/engine';
+import { Directory } from '../catalog/directory/directory.service';
+import { ENGINE } from '../platform/engine';
+import { Jobs } from '../platform/jobs/jobs';
+import { succeedsWithin } from '../platform/jobs/waiting';
+import { Log } from '../platform/log';
+import { Metrics } from '../platform/metrics';
+import { Database } from '../platform/postgres/database';
+import { Settings } from '../platform/settings';
+import { Clock } from '../platform/time/clock';
+import { SettledTime } from '../platform/time/settled-time';
+import { BOOKS, type BooksOf } from './book';
+import { Bookkeeper } from './bookkeeper';
+import { ledgerHost } from './ledger-host';
+import { LedgerThread } from './ledger-thread';
+
+const HOUR_MS = DAY_MS / 24;
+const MIN_PAUSE_MS = 250;
+const MAX_PAUSE_MS = 1000;
+const REPORT_PATIENCE_MS = 2000;
+const START_PATIENCE_MS = 10_000;
+const SHUTDOWN_PATIENCE_MS = 10_000;
+
+/** The ledger, as the rest of the process sees it. It also sets the bookkeeper's pace. */
+@Injectable()
+export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
+  private readonly home: { bookkeeper: Bookkeeper; stop?(): Promise<void> };
+  private readonly repairing = new Set<string>();
+  private isBusy = false;
+
+  constructor(
+    @Inject(ENGINE) private readonly engine: Engine,
+    @Inject(BOOKS) booksOf: BooksOf,
+    directory: Directory,
+    private readonly database: Database,
+    private readonly clock: Clock,
+    private readonly settledTime: SettledTime,
+    private readonly jobs: Jobs,
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+    private readonly log: Log,
+  ) {
+    directory.raiseFence = () => this.raiseFence();
+    const events = ledgerHost(log, metrics, settings.embedded);
+    if (engine instanceof MemoryEngine) {
+      const nowMs = (): number => clock.nowMs();
+      const pool = database.pools.reports;
+      const stores = { engine, pool, nowMs, books: booksOf(settings, pool, nowMs), events };
+      this.home = { bookkeeper: new Bookkeeper(stores) };
+    } else {
+      this.home = new LedgerThread(settings, database.installation.namespace, clock, events);
+    }
+  }
+
+  /** Embedded, there are no balances to serve until they are restored. Redis may come later. */
+  async onApplicationBootstrap(): Promise<void> {
+    const { jobs, home } = this;
+    if (this.settings.embedded) await this.sync();
+    else await succeedsWithin(START_PATIENCE_MS, this.sync());
+
+    jobs.repeat('Writing usage', this.pauseAfter, async () => {
+      this.isBusy = await this.sync();
+    });
+    jobs.repeat('Expiring records', 1000, () => home.bookkeeper.sweep());
+    jobs.repeat(
+      'Totalling budgets',
+      (lastRunMs) => Math.min(60_000, Math.max(1000, 100 * lastRunMs)),
+      () => this.compactTotals(),
+    );
+    jobs.repeat('Dropping ended budgets', HOUR_MS, () => this.pruneTotals());
+    // Whoever is further behind than this starts afresh instead of catching up.
+    jobs.repeat('Dropping old changes', HOUR_MS, () =>
+      this.database.prisma.change.deleteMany({
+        where: { createdAt: { lt: new Date(this.settledTime.nowMs() - DAY_MS) } },
+      }),
+    );
+  }
+
+  /** By now the server has answered its last request. */
+  async onApplicationShutdown(): Promise<void> {
+    if (!(await succeedsWithin(SHUTDOWN_PATIENCE_MS, this.sync()))) {
+      this.log.warn('A store was away at shutdown, so the latest usage is in only one of them');
+    }
+    await this.home.stop?.();
+  }
+
+  /** Does whatever some shards need now, a recovery included. False if there was nothing to fold. */
+  sync(shards: readonly string[] = this.engine.shards): Promise<boolean> {
+    return this.home.bookkeeper.sync(shards, this.engine.takeCopies());
+  }
+
+  /** Whether Postgres could be given, in good time, all that was decided for a tenant, or for all. */
+  isCaughtUp(tenantId?: string): Promise<boolean> {
+    const patienceMs = Math.max(REPORT_PATIENCE_MS, this.settings.env.WEIR_REDIS_TIMEOUT_MS);
+    const shards = tenantId === undefined ? undefined : [this.engine.shardOf(tenantId)];
+    return succeedsWithin(patienceMs, this.sync(shards));
+  }
+
+  /** Folds what is waiting, if the stores allow, and tells up to when usage is complete. */
+  async catchUp(): Promise<Date> {
+    await this.isCaughtUp();
+    return new Date(await this.home.bookkeeper.completeThrough());
+  }
+
+  /** Sets the journal's lag, for a reading of the metrics. */
+  async measureLag(): Promise<void> {
+    const lagMs = this.clock.nowMs() - (await this.home.bookkeeper.completeThrough());
+    this.metrics.journalLag.set(Math.max(0, lagMs) / 1000);
+  }
+
+  /** Rejects unless every shard has reached the revision that Postgres had at the call. */
+  async raiseFence(): Promise<void> {
+    const { engine } = this;
+    const raising = this.home.bookkeeper.raiseFence(engine.takeCopies());
+    if (engine.shards.every((shard) => engine.isAnswering(shard))) return raising;
+    raising.catch(() => {});
+    throw new Error('Redis is not answering');
+  }
+
+  /** Takes decisions that were made from memory into usage, and from there to the real balances. */
+  saveLocal(entries: JournalEntry[]): Promise<void> {
+    return this.home.bookkeeper.saveLocal(
+      entries.map(({ epoch, seq, records }) => ({ epoch, seq, records: records() })),
+    );
+  }
+
+  /** Starts to restore whichever of a tenant's balances are damaged, unless that is under way. */
+  repair(tenantId: string, balances: BalanceReference[]): void {
+    if (this.repairing.has(tenantId)) return;
+    this.repairing.add(tenantId);
+    const activity = 'Restoring damaged balances';
+    void this.home.bookkeeper
+      .repair(tenantId, balances)
+      .then(
+        () => this.log.working(activity),
+        (error: unknown) => this.log.failed(activity, error),
+      )
+      .finally(() => this.repairing.delete(tenantId));
+  }
+
+  /** Adds the waiting deltas to budget_totals. */
+  compactTotals(): Promise<void> {
+    return this.home.bookkeeper.compactTotals();
+  }
+
+  pruneTotals(): Promise<void> {
+    return this.home.bookkeeper.pruneTotals(this.settledTime.nowMs());
+  }
+
+  runBookJob(name: string): Promise<void> {
+    return this.home.bookkeeper.runBookJob(name);
+  }
+
+  /** Longer pauses under load put more calls in each row. Embedded, a pause is what a kill can lose. */
+  private readonly pauseAfter = (lastRunMs: number): number => {
+    if (this.settings.embedded) return MIN_PAUSE_MS;
+    if (!this.isBusy) return MAX_PAUSE_MS;
+    return Math.min(MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, 10 * lastRunMs));
+  };
+}

@@ -1,0 +1,23 @@
+import type { LedgerEngine } from '@weir/engine';
+import type { Pool } from 'pg';
+import type { Log } from '../platform/log';
+import type { Books } from './book';
+
+/** What the ledger tells the process, which logs and counts it. */
+export interface LedgerEvents {
+  recovered(shard: string, durationMs: number): void;
+  repaired(tenantId: string, accounts: number): void;
+  unreadable(shard: string, entryId: string, reason: string): void;
+}
+
+/** All that the ledger works with. It has no Nest, as it may be in a thread of its own. */
+export interface Stores {
+  engine: LedgerEngine;
+  pool: Pool;
+  nowMs(): number;
+  books: Books;
+  events: LedgerEvents;
+}
+
+/** What the ledger's thread may call in the main one. */
+export type LedgerHost = LedgerEvents & Pick<Log, 'failed' | 'working'>;

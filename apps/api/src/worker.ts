@@ -1,0 +1,33 @@
+// The ledger has a thread of its own, so that its garbage never pauses a decision.
+import { RedisLedgerEngine, StoreClock } from '@weir/engine';
+import { parentPort, workerData } from 'node:worker_threads';
+import { booksOf } from './books';
+import { linkThreads } from './platform/jobs/thread-link';
+import { type Log, reasonOf } from './platform/log';
+import { openPool } from './platform/postgres/pool';
+import { redisAddressOf } from './platform/redis';
+import { Settings } from './platform/settings';
+import { Bookkeeper } from './sync/bookkeeper';
+import type { LedgerThreadData } from './sync/ledger-thread';
+import type { LedgerHost } from './sync/stores';
+
+const { env, namespace, time, overridesRedis, hostPort } = workerData as LedgerThreadData;
+const settings = new Settings(env, '');
+const nowMs = (): number => time[0]!;
+const host = linkThreads<LedgerHost>(hostPort, {});
+const log: Pick<Log, 'failed' | 'working'> = {
+  failed: (activity, error) => host.failed(activity, reasonOf(error)),
+  working: (activity) => host.working(activity),
+};
+
+const engine = new RedisLedgerEngine({
+  address: redisAddressOf(settings),
+  namespace,
+  timeoutMs: env.WEIR_REDIS_TIMEOUT_MS,
+  clock: new StoreClock(overridesRedis ? nowMs : undefined),
+});
+await engine.connect();
+
+const pool = openPool(settings, log as Log, 'ledger');
+const books = booksOf(settings, pool, nowMs);
+linkThreads(parentPort!, new Bookkeeper({ engine, pool, nowMs, books, events: host }));
