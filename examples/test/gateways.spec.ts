@@ -30,7 +30,7 @@ for (const name of GATEWAY_NAMES) {
       const refusal = await gateway.get(key, '/page.html').expect(429);
 
       expect(Number(refusal.headers['retry-after'])).toBeGreaterThan(0);
-      expect(refusal.headers.ratelimit).toMatch(/^"allowance";r=0;t=\d+$/);
+      expect(refusal.headers.ratelimit).toMatch(/^"allowance";r=0;t=\d+;a=0;w=\d+$/);
       expect(refusal.type).toBe('application/problem+json');
       expect(refusal.body).toMatchObject({ status: 429, code: 'budget_exhausted' });
       expect(reached).toHaveLength(1);
@@ -153,7 +153,7 @@ describeWith('nginx')('nginx only', () => {
       const key = await keyWith(budget(2));
       await get(key, '/files/none')
         .expect(200, 'backend /fallback')
-        .expect('RateLimit', /^"allowance";r=1;t=\d+$/);
+        .expect('RateLimit', /^"allowance";r=1;t=\d+;a=1;w=\d+$/);
       await get(key, '/accel').expect(200, 'backend /moved');
       expect(reached.map(({ headers }) => headers['x-weir-key-id'])).toEqual(Array(3).fill(key.id));
       expect(await used(key)).toBe(2);

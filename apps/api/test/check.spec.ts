@@ -42,7 +42,7 @@ describe.each([
     });
     expect(refused.headers).toMatchObject({
       'retry-after': '2',
-      ratelimit: '"rate";r=0;t=2',
+      ratelimit: '"rate";r=0;t=2;a=0;w=2',
       'ratelimit-policy': '"rate";q=1;w=2',
     });
     weir.clock.advance(1700);
@@ -54,7 +54,7 @@ describe.each([
     const second = await weir.api.create('/v1/keys', { tenantId: first.tenantId, name: 'Second' });
     await check({ key: first.secret })
       .expect(200)
-      .expect('ratelimit', /"tenant.allowance";r=2/);
+      .expect('ratelimit', /"tenant.allowance";r=2;/);
     await check({ key: second.secret }).expect(200);
     const { body } = await check({ tenantId: first.tenantId }).expect(200);
     expect(body.limits).toMatchObject([{ owner: 'tenant', remaining: 0 }]);

@@ -105,7 +105,7 @@ it('shows a chain once, and no limit that the call skipped', async () => {
     await gateWith({ cost: 5 })
   )()
     .set('x-api-key', key.secret)
-    .expect('ratelimit', '"included";r=8')
+    .expect('ratelimit', '"included";r=8;a=8')
     .expect('ratelimit-policy', '"included";q=13');
 });
 

@@ -37,12 +37,14 @@ function policyParameters({ kind, quota, windowMs, meter = 'permits' }: Reported
   return `;q=${integer(quota)}${unit}${window}`;
 }
 
+/** Draft 10 names the two figures `r` and `t`, draft 12 `a` and `w`. Each ignores the other's. */
 function stateParameters(limit: ReportedLimit, retryAfterMs: number | null): string {
-  const remaining = `;r=${integer(limit.remaining)}`;
+  const remaining = integer(limit.remaining);
   const moreInMs = limit.nextMs ?? limit.resetMs;
-  if (moreInMs === null) return remaining;
+  if (moreInMs === null) return `;r=${remaining};a=${remaining}`;
   const boundedMs = limit.exceeded && retryAfterMs ? Math.min(moreInMs, retryAfterMs) : moreInMs;
-  return `${remaining};t=${seconds(boundedMs)}`;
+  const window = seconds(boundedMs);
+  return `;r=${remaining};t=${window};a=${remaining};w=${window}`;
 }
 
 const overflowsInto = (from: ReportedLimit, to: ReportedLimit): boolean =>
@@ -71,7 +73,7 @@ function withChainsJoined(limits: readonly ReportedLimit[]): readonly ReportedLi
 
 /**
  * A decision's `RateLimit`, `RateLimit-Policy` and `Retry-After` headers, by lower-case name, as in
- * draft-ietf-httpapi-ratelimit-headers-10. Names of limits and meters need no escaping.
+ * draft-ietf-httpapi-ratelimit-headers. Names of limits and meters need no escaping.
  */
 export function rateLimitFields({
   limits,

@@ -28,10 +28,10 @@ test('describes each kind of limit, naming those of the tenant', () => {
     ['slots', { q: 10, qu: 'concurrent-requests' }],
   ]);
   expect(parsed(fields.ratelimit)).toEqual([
-    ['rate', { r: 4, t: 1 }],
-    ['tenant.daily', { r: 4, t: 61 }],
-    ['credit', { r: 4 }],
-    ['slots', { r: 4 }],
+    ['rate', { r: 4, t: 1, a: 4, w: 1 }],
+    ['tenant.daily', { r: 4, t: 61, a: 4, w: 61 }],
+    ['credit', { r: 4, a: 4 }],
+    ['slots', { r: 4, a: 4 }],
   ]);
   expect(fields['retry-after']).toBeUndefined();
 });
@@ -40,7 +40,7 @@ test('leaves shadow limits out', () => {
   const shadow = { ...daily, mode: 'shadow' };
   expect(rateLimitFields({ retryAfterMs: 0, limits: [shadow] })).toEqual({});
   expect(rateLimitFields({ retryAfterMs: 0, limits: [shadow, bucket] })).toEqual({
-    ratelimit: '"rate";r=4;t=1',
+    ratelimit: '"rate";r=4;t=1;a=4;w=1',
     'ratelimit-policy': '"rate";q=10;w=5',
   });
 });
@@ -52,7 +52,7 @@ test('leaves out a limit that the call skipped, and names a meter as the unit', 
     { ...credit, meter: 'permits' },
   ];
   expect(rateLimitFields({ retryAfterMs: 0, limits })).toEqual({
-    ratelimit: '"daily";r=4;t=61, "credit";r=4',
+    ratelimit: '"daily";r=4;t=61;a=4;w=61, "credit";r=4;a=4',
     'ratelimit-policy': '"daily";q=10;qu="tokens";w=86400, "credit";q=10',
   });
 });

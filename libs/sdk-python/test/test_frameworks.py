@@ -67,7 +67,10 @@ async def call_directly(app, scope, key, *incoming):
 async def test_charges_once_then_answers_429(protect, weir, key):
     app = protect(weir, cost=60)
     allowed, refused = await send(app, key.secret), await send(app, key.secret)
-    assert (allowed.json()["key_id"], allowed.headers["ratelimit"]) == (key.id, '"allowance";r=40')
+    assert (allowed.json()["key_id"], allowed.headers["ratelimit"]) == (
+        key.id,
+        '"allowance";r=40;a=40',
+    )
     assert refused.status_code == 429
     assert refused.headers["content-type"].startswith("application/problem+json")
     assert refused.json()["violated-policies"] == ["allowance"]

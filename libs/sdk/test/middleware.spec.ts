@@ -61,7 +61,7 @@ describe.each(Object.keys(FRAMEWORKS))('%s', (framework) => {
       tenantId: key.tenantId,
       metadata: key.metadata,
     });
-    expect(allowed.headers.get('ratelimit')).toMatch(/^"allowance";r=1;t=\d+$/);
+    expect(allowed.headers.get('ratelimit')).toMatch(/^"allowance";r=1;t=\d+;a=1;w=\d+$/);
     expect(allowed.headers.get('ratelimit-policy')).toMatch(/^"allowance";q=3;w=\d+$/);
 
     const refused = await app.get(as(key));

@@ -53,7 +53,7 @@ export const textHeader = (description: string): JsonObject => ({
 });
 
 export const RATE_LIMIT_HEADERS = {
-  RateLimit: textHeader('What is left of each limit, such as `"rate";r=9;t=1`'),
+  RateLimit: textHeader('What is left of each limit, such as `"rate";r=9;t=1;a=9;w=1`'),
   'RateLimit-Policy': textHeader('Each limit, such as `"rate";q=10;w=5`'),
   'Retry-After': textHeader('Seconds to wait, where waiting can help'),
 };

@@ -125,13 +125,16 @@ def _policy(limit: LimitStatus) -> str:
 
 
 def _state(limit: LimitStatus, retry_after_ms: int | None) -> str:
-    item = f'"{_policy_name(limit)}";r={_integer(limit.remaining)}'
+    """Draft 10 names the two figures `r` and `t`, draft 12 `a` and `w`."""
+    remaining = _integer(limit.remaining)
+    item = f'"{_policy_name(limit)}";r={remaining}'
     more_in_ms = limit.reset_ms if limit.next_ms is None else limit.next_ms
     if more_in_ms is None:
-        return item
+        return f"{item};a={remaining}"
     if limit.exceeded and retry_after_ms:
         more_in_ms = min(more_in_ms, retry_after_ms)
-    return f"{item};t={_seconds(more_in_ms)}"
+    window = _seconds(more_in_ms)
+    return f"{item};t={window};a={remaining};w={window}"
 
 
 def _integer(value: int) -> int:
