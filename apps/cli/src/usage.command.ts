@@ -35,6 +35,7 @@ function printUsage(usage: Usage, options: Options): void {
     allowed: (row) => row.allowed,
     refused: (row) => row.rejected,
   };
+  if (totals.expired) columns.expired = (row) => row.expired ?? 0;
   for (const meter of Object.keys(totals.cost))
     columns[`cost ${meter}`] = (row) => row.cost[meter] ?? 0;
   note(`From ${utc(from)} to ${utc(to)}, complete through ${utc(completeThrough)}`);

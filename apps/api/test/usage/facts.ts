@@ -1,13 +1,15 @@
 import type { CallFacts } from '@weir/engine';
-import { openReportBooks } from '../../src/books';
+import { booksOf } from '../../src/books';
 import { Database, inTransaction } from '../../src/platform/postgres/database';
+import { Settings } from '../../src/platform/settings';
 import type { Weir } from '../harness';
 
 export type Facts = Omit<Partial<CallFacts>, 'cost'> & { cost?: Record<string, number> };
 
 /** Writes calls into the books as a fold does, for more of them, or older ones, than could be made. */
 export function fold(weir: Weir, calls: Facts[]) {
-  const books = openReportBooks(['ip', 'path']);
+  const pool = weir.app.get(Database).pools.ledger;
+  const books = booksOf(weir.app.get(Settings), pool, () => weir.clock.nowMs()).open();
   for (const { cost, ...call } of calls) {
     const facts = {
       atMs: weir.clock.nowMs(),
@@ -18,7 +20,9 @@ export function fold(weir: Weir, calls: Facts[]) {
       code: 'ok',
       count: 1,
       isCall: true,
-      cost: new Map(Object.entries({ permits: 1, ...cost })),
+      cost: new Map(
+        Object.entries({ ...(call.code !== 'reservation_expired' && { permits: 1 }), ...cost }),
+      ),
       isCharged: (call.code ?? 'ok') === 'ok',
       shadowRefusals: [],
       postings: [],
@@ -27,7 +31,7 @@ export function fold(weir: Weir, calls: Facts[]) {
     } as CallFacts;
     for (const book of books) book.add(facts);
   }
-  return inTransaction(weir.app.get(Database).pools.ledger, async (client) => {
+  return inTransaction(pool, async (client) => {
     for (const book of books) await book.write(client);
   });
 }

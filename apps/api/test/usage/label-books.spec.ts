@@ -20,6 +20,35 @@ describe.each([
   const newTenant = async (fields = {}) => (await weir.api.createKey({}, fields)).tenantId;
   const log = (parameters: object) => report(weir, parameters, '/v1/refusals');
 
+  it('counts holds that expired, as no call and no refusal', async () => {
+    const tenantId = await newTenant();
+    const expiry: Facts = { tenantId, code: 'reservation_expired', isCall: false };
+    await fold(weir, [
+      { tenantId, labels: { user: 'a' }, count: 2 },
+      { tenantId, labels: { user: 'b' } },
+      ...times(3, () => ({ ...expiry, labels: { user: 'b' } })),
+    ]);
+    const totals = { allowed: 3, rejected: 0, rejectedBy: {}, cost: { permits: 3 }, expired: 3 };
+    for (const waitMs of [0, 20 * MINUTE]) {
+      weir.clock.advance(waitMs);
+      await compact(weir);
+      const usage = await report(weir, { tenantId, groupBy: 'label.user', sort: 'rejected' });
+      expect(usage.totals).toEqual(totals);
+      expect(usage.series.flatMap(({ expired }) => expired ?? [])).toEqual([3]);
+      expect(usage.groups.map(({ id, expired }) => [id, expired])).toEqual([
+        ['a', undefined],
+        ['b', 3],
+      ]);
+      expect((await report(weir, { tenantId, 'label.user': 'b' })).totals.expired).toBe(3);
+      const csv = await weir.api.get(`/v1/usage?tenantId=${tenantId}&groupBy=tenant&format=csv`);
+      expect(csv.text).toMatch(/,cost\.permits,expired\r\n.*,3,0,0,0,3,3\r\n$/);
+      expect((await report(weir, { tenantId }, '/v1/usage/refusals')).items).toEqual([]);
+      expect((await log({ tenantId })).items).toEqual([]);
+      const { items } = await report(weir, { tenantId }, '/v1/statements');
+      expect(items).toMatchObject([{ allowed: 3, rejected: 0 }]);
+    }
+  });
+
   it('reports any range by label exactly, whenever compaction runs', async () => {
     const random = seeded(11);
     const pick = <Item>(items: Item[]) => items[Math.floor(random() * items.length)];

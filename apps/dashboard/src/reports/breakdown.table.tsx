@@ -19,7 +19,7 @@ const TIME_COLUMN: Column<GroupRow> = {
 
 function countColumn(
   header: string,
-  field: 'allowed' | 'rejected' | 'shadowRejected',
+  field: 'allowed' | 'rejected' | 'shadowRejected' | 'expired',
 ): Column<GroupRow> {
   return {
     header,
@@ -31,7 +31,10 @@ function countColumn(
 
 function slotGroups(usage: Usage): Group[] {
   return usage.series
-    .filter(({ allowed, rejected, cost }) => allowed + rejected + Object.keys(cost).length > 0)
+    .filter(
+      ({ allowed, rejected, expired = 0, cost }) =>
+        allowed + rejected + expired + Object.keys(cost).length > 0,
+    )
     .map((slot) => ({ ...slot, id: slot.start, name: describeSlot(slot.start, usage) }));
 }
 
@@ -51,6 +54,7 @@ export function BreakdownTable({
     countColumn('Allowed', 'allowed'),
     countColumn('Refused', 'rejected'),
     !!totals.shadowRejected && countColumn('Over a shadow', 'shadowRejected'),
+    !!totals.expired && countColumn('Expired', 'expired'),
     ...Object.keys(totals.cost)
       .sort()
       .map((meter, _, { length }): Column<GroupRow> => ({

@@ -56,6 +56,7 @@ function Legend({ usage, slots }: { usage: Usage; slots: Slot[] }): ReactNode {
         {!!totals.shadowRejected && (
           <li>{countOf(totals.shadowRejected, 'call')} over a shadow limit</li>
         )}
+        {!!totals.expired && <li>{countOf(totals.expired, 'reservation')} expired unsettled</li>}
         {!!totals.degraded && (
           <li className="text-warn">
             {countOf(totals.degraded, 'call')} decided while Redis was away

@@ -33,7 +33,8 @@ export interface CallFacts {
   planVersion: number;
   /** The call's and its key's. */
   labels: Labels | undefined;
-  code: DecisionCode;
+  /** A hold that expired unsettled is no call and no refusal, and costs nothing. */
+  code: DecisionCode | 'reservation_expired';
   /** How many operations these facts stand for. Negative when they are taken back. */
   count: number;
   /** True of checks and reservations; false of charges, settlements and releases. */

@@ -48,6 +48,8 @@ export interface UsageTotals {
   cost: Record<string, number>;
   shadowRejected?: number;
   degraded?: number;
+  /** Reservations that expired unsettled. */
+  expired?: number;
 }
 
 export interface UsageSlot extends UsageTotals {

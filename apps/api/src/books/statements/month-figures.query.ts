@@ -1,6 +1,6 @@
 import type { Transaction } from '../../platform/postgres/database';
 import { type Sql, sql, times } from '../../platform/postgres/sql';
-import { SHADOW_PREFIX } from '../usage/dimensions';
+import { IS_CALL } from '../usage/reports/filters.sql';
 import { quarterOf } from '../usage/storage/compaction.sql';
 import type { Sum } from './statement.view';
 import type { TenantMonth } from './tenant-months';
@@ -57,6 +57,6 @@ export function readFigures(tx: Transaction, months: TenantMonth[]): Promise<Mon
       SELECT coalesce(sum(calls) FILTER (WHERE code = 'ok'), 0)::text AS allowed,
         coalesce(sum(calls) FILTER (WHERE code <> 'ok'), 0)::text AS rejected,
         ${sumsIn(sql`calls WHERE code = 'ok'`)} AS cost
-      FROM calls WHERE NOT code ^@ ${SHADOW_PREFIX}) reported
+      FROM calls WHERE ${IS_CALL}) reported
     ORDER BY place`);
 }

@@ -1,6 +1,8 @@
 import type { CallFacts, Refusal } from '@weir/engine';
 
 export const SHADOW_PREFIX = 'shadow:';
+/** The code of holds that expired unsettled, which rows count in `calls`. */
+export const EXPIRED = 'reservation_expired';
 
 /** Whose call it was and how it ended, as schema.prisma explains for usage_deltas. */
 export interface Dimensions {
@@ -31,7 +33,7 @@ export const SENT_DIMENSIONS = `"tenantId", "keyId", "planId", code, "limitName"
 export function dimensionsOf(facts: CallFacts, shadow?: Refusal): Dimensions {
   const { tenantId, keyId, planId, code, degraded } = facts;
   const refusal = shadow ?? facts.refusal;
-  const plan = refusal ?? (code === 'ok' ? undefined : facts);
+  const plan = refusal ?? (code === 'ok' || code === EXPIRED ? undefined : facts);
   return {
     tenantId,
     keyId,

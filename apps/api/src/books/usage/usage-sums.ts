@@ -1,5 +1,5 @@
 import type { CallFacts } from '@weir/engine';
-import { type Dimensions, dimensionsOf } from './dimensions';
+import { type Dimensions, dimensionsOf, EXPIRED } from './dimensions';
 
 export interface UsageRow extends Dimensions {
   /** When the row's slot starts, in Unix seconds. */
@@ -58,7 +58,9 @@ export class UsageSums {
   add(facts: CallFacts, labels: string = ''): void {
     const { count, reserved, shadowRefusals } = facts;
     const outcome = dimensionsOf(facts);
-    if (facts.isCall) this.rowFor(facts, labels, outcome, 'permits').calls += count;
+    if (facts.isCall || facts.code === EXPIRED) {
+      this.rowFor(facts, labels, outcome, 'permits').calls += count;
+    }
     // A call that was refused before any limit was tried is no demand, and earns no meter a name.
     if (facts.code !== 'ok' && !facts.refusal) return;
 

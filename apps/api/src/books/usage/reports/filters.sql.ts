@@ -1,7 +1,7 @@
 import type { UsageFilter } from '@weir/contracts';
 import type { TenantSelection } from '../../../catalog/calendars/tenant-calendars.sql';
 import { andEquals, empty, type Sql, sql } from '../../../platform/postgres/sql';
-import { SHADOW_PREFIX } from '../dimensions';
+import { EXPIRED, SHADOW_PREFIX } from '../dimensions';
 import { TENANT_PREFIX } from './totals';
 
 const KEY_PREFIX = 'key.';
@@ -20,6 +20,8 @@ export type RowFilter = Pick<
 >;
 
 export const IS_SHADOW = sql`(code ^@ 'shadow:')`;
+/** Of a row that counts calls which were allowed or refused. */
+export const IS_CALL = sql`(NOT ${IS_SHADOW} AND code <> ${EXPIRED})`;
 
 function storedNames(limit: string): string[] {
   if (limit.startsWith(KEY_PREFIX)) return [limit.slice(KEY_PREFIX.length)];

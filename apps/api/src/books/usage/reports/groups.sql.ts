@@ -2,7 +2,7 @@ import type { UsageQuery } from '@weir/contracts';
 import { empty, join, type Sql, sql } from '../../../platform/postgres/sql';
 import type { Coverage } from './coverage';
 import { countsEachLimit, detailOf, type Dimension, dimensionsOf } from './dimensions';
-import { IS_SHADOW } from './filters.sql';
+import { IS_CALL, IS_SHADOW } from './filters.sql';
 import { groupColumns, idColumn, withSums } from './group-sums.sql';
 import { layoutFor, measureColumn, SUM_OF_CALLS } from './layouts.sql';
 import type { Cell } from './totals';
@@ -14,9 +14,9 @@ function ranksOf(query: UsageQuery): Sql[] {
   const { sort } = query;
   const callsIf = (condition: Sql): Sql =>
     sql`coalesce(${SUM_OF_CALLS} FILTER (WHERE ${condition}), 0)`;
-  const calls = callsIf(sql`NOT ${IS_SHADOW}`);
+  const calls = callsIf(IS_CALL);
   if (sort === 'calls') return [calls];
-  if (sort === 'rejected') return [callsIf(sql`code <> 'ok' AND NOT ${IS_SHADOW}`), calls];
+  if (sort === 'rejected') return [callsIf(sql`code <> 'ok' AND ${IS_CALL}`), calls];
   if (sort === 'shadowRejected') {
     return [callsIf(sql`${IS_SHADOW} AND (${countsEachLimit(query)} OR meter <> '')`), calls];
   }

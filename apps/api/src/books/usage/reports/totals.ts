@@ -1,4 +1,4 @@
-import { SHADOW_PREFIX } from '../dimensions';
+import { EXPIRED, SHADOW_PREFIX } from '../dimensions';
 
 export const TENANT_PREFIX = 'tenant.';
 
@@ -13,6 +13,7 @@ export interface Totals {
   cost: Map<string, bigint>;
   shadowRejected: bigint;
   degraded: bigint;
+  expired: bigint;
 }
 
 function addTo(counts: Map<string, bigint>, name: string, amount: bigint): void {
@@ -30,11 +31,16 @@ export function totalsOf(cells: Cell[], ofOneLimit: boolean): Totals {
     cost: new Map(),
     shadowRejected: 0n,
     degraded: 0n,
+    expired: 0n,
   };
   for (const [code, meter, degraded, callsText, cost] of cells) {
     const calls = BigInt(callsText);
     if (code.startsWith(SHADOW_PREFIX)) {
       if (ofOneLimit || meter !== '') totals.shadowRejected += calls;
+      continue;
+    }
+    if (code === EXPIRED) {
+      totals.expired += calls;
       continue;
     }
     if (degraded) totals.degraded += calls;

@@ -75,13 +75,16 @@ export function usageCsv(report: UsageReport): Generator<string> {
   if ((groups?.count ?? startsMs.length) * figures.length > MAX_CELLS) {
     throw tooLarge(MAX_CELLS, 'cells', 'Narrow it by tenant or time, set top, or ask for JSON');
   }
+  const expired: Column<{ totals: Totals }>[] = report.totals.expired
+    ? [['expired', ({ totals }) => String(totals.expired)]]
+    : [];
   return groups
     ? table<Group>(
-        [...groupColumns(report, groups), ...figures, ...externalIdColumns(groups)],
+        [...groupColumns(report, groups), ...figures, ...externalIdColumns(groups), ...expired],
         groups,
       )
     : table<{ slot: number; totals: Totals }>(
-        [...slotColumns(report), ...figures],
+        [...slotColumns(report), ...figures, ...expired],
         slotRows(report),
       );
 }
