@@ -59,5 +59,18 @@ export function labels(
 ): Record<string, string> {
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(given) ?? [];
   if (!name) throw new InvalidArgumentError('It must be like user=u_81.');
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`A call has one ${name}.`);
   return { ...earlier, [name]: value! };
+}
+
+/** Of an option that takes one value, commander would keep the last and drop the others. */
+export function refuseRepeats(command: Command): void {
+  for (const option of command.options) {
+    if (!option.required || option.parseArg === repeated || option.parseArg === labels) continue;
+    let count = 0;
+    command.on(`option:${option.name()}`, () => {
+      if (++count > 1) throw new Failure(`Give ${option.long} only once.`, EXIT.misused);
+    });
+  }
+  command.commands.forEach(refuseRepeats);
 }

@@ -204,6 +204,19 @@ describe('chores', () => {
     expect(await check({ key: fresh })).toBe('key_revoked');
   });
 
+  it('refuses a second value where one would be dropped', async () => {
+    const failures = await Promise.all([
+      weir('apply -f a.yaml --file - --prune', 'name: pricing'),
+      weir('keys create Twice --tenant search-team --tenant 1e3'),
+      weir('usage --label user=a --label user=b'),
+    ]);
+    expect(failures.map(({ status, err }) => [status, err])).toEqual([
+      [2, 'Give --file only once.\n'],
+      [2, 'Give --tenant only once.\n'],
+      [2, expect.stringContaining('A call has one user')],
+    ]);
+  });
+
   it('tells each kind of failure by its exit status, and repeats no secret', async () => {
     const failures = await Promise.all([
       weir(`keys rotate ${id}`),

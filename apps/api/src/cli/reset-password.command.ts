@@ -1,4 +1,3 @@
-import { parseArgs } from 'node:util';
 import { SYSTEM } from '../catalog/changes/audit-entry';
 import { Changes } from '../catalog/changes/changes.service';
 import { Links } from '../manage/operators/links.service';
@@ -6,9 +5,8 @@ import { PLATFORM_ADMINS } from '../manage/operators/operator-checks';
 import { Operators } from '../manage/operators/operators.service';
 import { Log } from '../platform/log';
 import { Database } from '../platform/postgres/database';
-import { readSettings, type Settings } from '../platform/settings';
+import { readSettings, type Settings, StartupError } from '../platform/settings';
 import { Clock } from '../platform/time/clock';
-import { type Command, CommandFailure, UsageError } from './command';
 
 const MAX_ADMINS_SHOWN = 20;
 
@@ -17,7 +15,7 @@ function localUrl({ env: { HOST, PORT } }: Settings): string {
   return `http://${host.includes(':') ? `[${host}]` : host}:${PORT}`;
 }
 
-async function noSuchOperator({ prisma }: Database): Promise<CommandFailure> {
+async function noSuchOperator({ prisma }: Database): Promise<StartupError> {
   const admins = await prisma.operator.findMany({
     where: PLATFORM_ADMINS,
     take: MAX_ADMINS_SHOWN,
@@ -25,37 +23,28 @@ async function noSuchOperator({ prisma }: Database): Promise<CommandFailure> {
   const help = admins.length
     ? `The platform's admins are: ${admins.map(({ email }) => email).join(', ')}`
     : 'The platform has no admin here: use the DATABASE_URL or WEIR_DATA_DIR that Weir runs with.';
-  return new CommandFailure(`No operator has this email address. ${help}`);
+  return new StartupError(`No operator has this email address. ${help}`);
 }
 
-export const resetPasswordCommand: Command = {
-  usage: `Usage: weir reset-password EMAIL
+export async function printPasswordLink(email: string, distDir: string): Promise<void> {
+  const settings = readSettings(process.env, distDir);
+  const database = await Database.open(settings, new Log(settings));
+  try {
+    const where = { email: email.toLowerCase() };
+    const operator = await database.prisma.operator.findUnique({ where });
+    if (!operator) throw await noSuchOperator(database);
 
-Prints a one-time link that sets the operator's password. Run it with the settings of
-\`weir serve\`. With the embedded stores, stop Weir first, and start it again to use the link.`,
-
-  async run(args: string[], distDir: string): Promise<void> {
-    const [email, ...surplus] = parseArgs({ args, allowPositionals: true }).positionals;
-    if (!email || surplus.length > 0) throw new UsageError("Give one operator's email address.");
-    const settings = readSettings(process.env, distDir);
-    const database = await Database.open(settings, new Log(settings));
-    try {
-      const where = { email: email.toLowerCase() };
-      const operator = await database.prisma.operator.findUnique({ where });
-      if (!operator) throw await noSuchOperator(database);
-
-      const clock = new Clock();
-      const links = new Links(database, clock, settings);
-      // A link changes nothing that a decision goes by.
-      const changes = new Changes(database, { obeyChanges: async () => true }, clock);
-      const operators = new Operators(database, changes, links);
-      const caller = { ...SYSTEM, role: 'admin', tenantId: null } as const;
-      const { value } = await operators.renewLink(caller, operator.id, localUrl(settings));
-      console.log(
-        `Set a new password at ${value.link}\nIt works once, until ${value.linkExpiresAt}.`,
-      );
-    } finally {
-      await database.close();
-    }
-  },
-};
+    const clock = new Clock();
+    const links = new Links(database, clock, settings);
+    // A link changes nothing that a decision goes by.
+    const changes = new Changes(database, { obeyChanges: async () => true }, clock);
+    const operators = new Operators(database, changes, links);
+    const caller = { ...SYSTEM, role: 'admin', tenantId: null } as const;
+    const { value } = await operators.renewLink(caller, operator.id, localUrl(settings));
+    console.log(
+      `Set a new password at ${value.link}\nIt works once, until ${value.linkExpiresAt}.`,
+    );
+  } finally {
+    await database.close();
+  }
+}

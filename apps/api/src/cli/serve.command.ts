@@ -1,10 +1,8 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { parseArgs } from 'node:util';
 import { Links } from '../manage/operators/links.service';
 import { Log } from '../platform/log';
 import { Metrics } from '../platform/metrics';
 import { readSettings, type Settings, unknownSettings } from '../platform/settings';
-import type { Command } from './command';
 import { demoSettings, startDemo } from './demo/demo';
 import { tuneHeap } from './heap-tuning';
 import { Shutdown } from './shutdown';
@@ -31,49 +29,37 @@ async function firstOperatorHint(app: NestFastifyApplication, url: string): Prom
   return setupLink ? `\nCreate the first operator at ${setupLink}` : '';
 }
 
-export const serveCommand: Command = {
-  usage: `Usage: weir serve [--demo]
+/** `distDir` is the built package's folder. */
+export async function serveUntilStopped(
+  { demo }: { demo?: boolean },
+  distDir: string,
+): Promise<void> {
+  const given = readSettings(process.env, distDir);
+  const settings = demo ? demoSettings(given) : given;
+  tuneHeap();
+  for (const name of unknownSettings(process.env)) {
+    new Log(settings).warn(`${name} is not one of Weir's settings, and is ignored`);
+  }
+  // A terminal and npm may each send the signal, so a second one must not cut the drain short.
+  const stopRequested = new Promise((resolve) =>
+    process.on('SIGTERM', resolve).on('SIGINT', resolve),
+  );
+  const waiting = new WaitingServer();
+  const app = await Promise.race([
+    createAppPatiently(settings, waiting),
+    stopRequested.then(() => undefined),
+  ]);
+  if (!app) return;
 
-  --demo                   Add sample tenants, plans, keys and calls, in a data folder of their own
-
-Settings come from the environment:
-
-  HOST, PORT               Where to listen (127.0.0.1, 8080)
-  DATABASE_URL, REDIS_URL  Both for Postgres and Redis, neither for the embedded stores
-  WEIR_DATA_DIR            The embedded stores' folder (.weir)
-  WEIR_ADMIN_TOKEN         A platform admin's access token, 32 characters or more
-
-The rest are in docs/settings.md.`,
-
-  async run(args: string[], distDir: string): Promise<void> {
-    const { demo } = parseArgs({ args, options: { demo: { type: 'boolean' } } }).values;
-    const given = readSettings(process.env, distDir);
-    const settings = demo ? demoSettings(given) : given;
-    tuneHeap();
-    for (const name of unknownSettings(process.env)) {
-      new Log(settings).warn(`${name} is not one of Weir's settings, and is ignored`);
-    }
-    // A terminal and npm may each send the signal, so a second one must not cut the drain short.
-    const stopRequested = new Promise((resolve) =>
-      process.on('SIGTERM', resolve).on('SIGINT', resolve),
-    );
-    const waiting = new WaitingServer();
-    const app = await Promise.race([
-      createAppPatiently(settings, waiting),
-      stopRequested.then(() => undefined),
-    ]);
-    if (!app) return;
-
-    const shutdown = new Shutdown(app, settings);
-    try {
-      app.get(Metrics).watchProcess();
-      const url = await listen(app, settings, waiting);
-      const welcome = await (demo ? startDemo(app, url) : firstOperatorHint(app, url));
-      console.log(`Weir is listening on ${url}${welcome}`);
-      await stopRequested;
-      await shutdown.drain();
-    } finally {
-      await shutdown.close();
-    }
-  },
-};
+  const shutdown = new Shutdown(app, settings);
+  try {
+    app.get(Metrics).watchProcess();
+    const url = await listen(app, settings, waiting);
+    const welcome = await (demo ? startDemo(app, url) : firstOperatorHint(app, url));
+    console.log(`Weir is listening on ${url}${welcome}`);
+    await stopRequested;
+    await shutdown.drain();
+  } finally {
+    await shutdown.close();
+  }
+}

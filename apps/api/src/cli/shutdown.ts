@@ -7,7 +7,6 @@ import { responseOn } from '../platform/http/request-timeouts';
 import { Log } from '../platform/log';
 import { Database } from '../platform/postgres/database';
 import type { Settings } from '../platform/settings';
-import { CommandFailure } from './command';
 
 const DEFAULT_DRAIN_MS = 1000;
 /** After the drain, for a request to finish arriving. */
@@ -15,6 +14,9 @@ const ARRIVAL_MS = 2000;
 /** After the last request, for usage to be written and the stores closed. */
 export const CLOSING_MS = 15_000;
 const SWEEP_MS = 100;
+
+/** Shown without a stack. */
+export class ShutdownError extends Error {}
 
 /** Stops a process in bounded time, whatever its clients and its stores do. */
 export class Shutdown {
@@ -50,7 +52,7 @@ export class Shutdown {
       const cause = this.app.get(Database).isOutOfSpace
         ? 'the disk of WEIR_DATA_DIR is full'
         : 'a store did not answer';
-      throw new CommandFailure(`Weir stopped before it had saved its latest usage, as ${cause}.`);
+      throw new ShutdownError(`Weir stopped before it had saved its latest usage, as ${cause}.`);
     };
     await Promise.race([this.app.close(), giveUp()]);
   }
