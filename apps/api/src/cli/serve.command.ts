@@ -41,12 +41,14 @@ export async function serveUntilStopped(
     new Log(settings).warn(`${name} is not one of Weir's settings, and is ignored`);
   }
   // A terminal and npm may each send the signal, so a second one must not cut the drain short.
-  const stopRequested = new Promise((resolve) =>
-    process.on('SIGTERM', resolve).on('SIGINT', resolve),
-  );
+  let stop!: (reason: Error) => void;
+  const stopRequested = new Promise((resolve, reject) => {
+    process.on('SIGTERM', resolve).on('SIGINT', resolve);
+    stop = reject;
+  });
   const waiting = new WaitingServer();
   const app = await Promise.race([
-    createAppPatiently(settings, waiting),
+    createAppPatiently(settings, waiting, stop),
     stopRequested.then(() => undefined),
   ]);
   if (!app) return;

@@ -28,6 +28,7 @@ async function announce(waiting: WaitingServer, settings: Settings): Promise<voi
 export async function createAppPatiently(
   settings: Settings,
   waiting: WaitingServer,
+  stop: (reason: StartupError) => void,
 ): Promise<NestFastifyApplication> {
   const log = new Log(settings);
   let lastReason: string | undefined;
@@ -35,7 +36,7 @@ export async function createAppPatiently(
     try {
       if (!settings.embedded) {
         const { namespace } = await installOnServer(settings, log);
-        await checkRedis(settings, namespace, log);
+        await checkRedis(settings, namespace, log, stop);
       }
       return await createApp(settings);
     } catch (error) {

@@ -1,4 +1,4 @@
-import { checkServer, type RedisAddress, UnfitServer } from '@weir/engine';
+import { checkServer, EvictingServer, type RedisAddress, UnfitServer } from '@weir/engine';
 import { setTimeout } from 'node:timers/promises';
 import { type Log, reasonOf } from './log';
 import { type Settings, StartupError } from './settings';
@@ -15,31 +15,32 @@ export function redisAddressOf({ env }: Settings): RedisAddress {
 }
 
 /** Answers why Redis is away, if it is. Rejects if Weir can never work on it. */
-async function check(settings: Settings, namespace: string, log: Log): Promise<string | undefined> {
+async function check(settings: Settings, namespace: string): Promise<string | undefined> {
   try {
-    for (const policy of await checkServer(redisAddressOf(settings), namespace)) {
-      log.warn(
-        `Redis's maxmemory-policy is ${policy}, which can drop balances. Set it to noeviction.`,
-      );
-    }
+    await checkServer(redisAddressOf(settings), namespace);
     return undefined;
   } catch (error) {
     if (!(error instanceof UnfitServer)) return reasonOf(error);
-    throw new StartupError(`The Redis at REDIS_URL cannot be used: ${error.message}.`);
+    throw new StartupError(`The Redis at REDIS_URL cannot be used: ${error.message}.`, { cause: error });
   }
 }
 
 /**
  * Rejects if Weir can never work on its Redis. One that is away is checked when it comes. By then
- * the process is serving `local` tenants, so a fault is logged and does not end it.
+ * the process is serving `local` tenants, so only a fault that would make counts wrong calls `stop`.
  */
-export async function checkRedis(settings: Settings, namespace: string, log: Log): Promise<void> {
-  const reason = await check(settings, namespace, log);
+export async function checkRedis(
+  settings: Settings,
+  namespace: string,
+  log: Log,
+  stop: (reason: StartupError) => void,
+): Promise<void> {
+  const reason = await check(settings, namespace);
   if (reason === undefined) return;
   log.warn('Waiting for Redis at REDIS_URL', { reason });
   const checkOnceBack = async (): Promise<void> => {
     do await setTimeout(RECHECK_MS);
-    while ((await check(settings, namespace, log)) !== undefined);
+    while ((await check(settings, namespace)) !== undefined);
   };
-  checkOnceBack().catch((error: unknown) => log.error(reasonOf(error)));
+  checkOnceBack().catch((error: StartupError) => error.cause instanceof EvictingServer ? stop(error) : log.error(error.message));
 }

@@ -69,6 +69,10 @@ describeWith('postgres', 'redis')('Redis as people run it', () => {
       });
       await api.post(`/v1/reservations/${body.reservationId}/settle`, { cost: 2 }).expect(200);
       await settlesAt(api, key, 3);
+      // Which is why the `volatile-*` policies are safe.
+      expect(String(await server.send('info', 'keyspace')).match(/expires=\d+/g)).toEqual([
+        'expires=0',
+      ]);
       clock.advance(3_600_000);
       await server.send('flushall');
       await decided(api, { key: key.secret });
@@ -88,6 +92,16 @@ describeWith('postgres', 'redis')('Redis as people run it', () => {
     [['resetpass', '>other'], 'its user or password is wrong'],
   ])('names what a user with %j lacks', async (rules, fault) => {
     expect(await faultOf(await userOn(redis, ...rules))).toBe(fault);
+  });
+
+  it.each(['standalone', 'cluster'] as const)('refuses a %s that evicts its keys', async (mode) => {
+    const server = mode === 'cluster' ? await oneNodeCluster() : await start();
+    for (const policy of ['allkeys-lru', 'allkeys-lfu', 'allkeys-random']) {
+      await server.send('config', 'set', 'maxmemory-policy', policy);
+      expect(await faultOf(server.url, { mode })).toMatch(`its maxmemory-policy is ${policy}`);
+    }
+    await server.send('config', 'set', 'maxmemory-policy', 'volatile-lru');
+    expect(await faultOf(server.url, { mode })).toBeUndefined();
   });
 
   it('tells what can never work from what is away', async () => {

@@ -89,6 +89,17 @@ describeWith('postgres', 'redis')('starting', () => {
     }
   });
 
+  it('stops if the Redis that it waited for turns out to evict', async () => {
+    const redis = await startRedis(() => ['maxmemory-policy allkeys-lru']);
+    await redis.kill();
+    const weir = await startWeirProcess({
+      stores: { ...(await freshStores()), REDIS_URL: redis.url },
+    });
+    await redis.start();
+    expect(await weir.exited.finally(redis.destroy)).toBe(1);
+    expect(weir.output()).toContain('its maxmemory-policy is allkeys-lru');
+  });
+
   it('stops with one sentence on what can never work', async () => {
     const stores = await freshStores();
     const env = { ...TEST_SETTINGS, ...stores, REDIS_URL: `${stores.REDIS_URL}/99` };

@@ -113,11 +113,3 @@ export function keepSlotsFresh(client: Redis | Cluster): void {
   slotsReadAt.set(client, now);
   client.refreshSlotsCache();
 }
-
-/** The eviction policies in force, other than the safe one. */
-export async function evictionPolicies(client: Redis | Cluster): Promise<string[]> {
-  const nodes = client instanceof Cluster ? client.nodes('master') : [client];
-  const reports = await Promise.all(nodes.map((node) => node.info('memory')));
-  const policies = reports.flatMap((report) => /maxmemory_policy:(\S+)/.exec(report)?.[1] ?? []);
-  return [...new Set(policies)].filter((policy) => policy !== 'noeviction');
-}

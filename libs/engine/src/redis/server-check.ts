@@ -1,10 +1,13 @@
 import { Cluster, type Redis } from 'ioredis';
-import { connect, createClient, evictionPolicies, type RedisAddress } from './connection';
+import { connect, createClient, type RedisAddress } from './connection';
 import checkScript from './lua/server-check.lua';
 import { SINGLE_SHARD } from './shards';
 
 /** Waiting cannot help: the server, or the way it is addressed, has to change. */
 export class UnfitServer extends Error {}
+
+/** Unlike on other unfit servers, Weir would work on this one, and count wrongly. */
+export class EvictingServer extends UnfitServer {}
 
 const TIMEOUT_MS = 300;
 /** A client tries each node or sentinel in turn, and may be turned away by the first few. */
@@ -58,10 +61,25 @@ async function checkScripts(client: Redis | Cluster, namespace: string): Promise
 }
 
 /**
- * Tries a server on a connection of its own, and answers its unsafe eviction policies. Rejects with
- * `UnfitServer` if Weir can never work on it, and otherwise with the reason why it is away.
+ * No key of Weir's has an expiry, so the `volatile-*` policies never take one. A server that forbids
+ * INFO, or leaves the policy out of it, passes.
  */
-export async function checkServer(address: RedisAddress, namespace: string): Promise<string[]> {
+async function checkEviction(client: Redis | Cluster): Promise<void> {
+  const nodes = client instanceof Cluster ? client.nodes('master') : [client];
+  const reports = await Promise.all(nodes.map((node) => node.info('memory').catch(() => '')));
+  const policy = /^maxmemory_policy:(allkeys-\S+)/m.exec(reports.join('\n'))?.[1];
+  if (policy) {
+    throw new EvictingServer(
+      `its maxmemory-policy is ${policy}, which drops balances, so set it to noeviction`,
+    );
+  }
+}
+
+/**
+ * Tries a server on a connection of its own. Rejects with `UnfitServer` if Weir can never work on
+ * it, and otherwise with the reason why it is away.
+ */
+export async function checkServer(address: RedisAddress, namespace: string): Promise<void> {
   checkDatabaseNumber(address);
   const client = createClient(address, TIMEOUT_MS);
   const errors: Error[] = [];
@@ -72,7 +90,7 @@ export async function checkServer(address: RedisAddress, namespace: string): Pro
   try {
     if (!(await connect(client, PATIENCE_MS))) throw errors[0] ?? new Error('no answer');
     await checkScripts(client, namespace);
-    return await evictionPolicies(client);
+    await checkEviction(client);
   } catch (error) {
     const fault = error instanceof UnfitServer ? undefined : faultIn([error as Error, ...errors]);
     throw fault ? new UnfitServer(fault) : error;
