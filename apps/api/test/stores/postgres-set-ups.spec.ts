@@ -3,6 +3,7 @@ import { budget } from '@weir/testing/limits';
 import { startPgBouncer } from '@weir/testing/pgbouncer';
 import { createDatabase, runSql, startPostgres } from '@weir/testing/postgres-server';
 import { until } from '@weir/testing/until';
+import pg from 'pg';
 import { Log } from '../../src/platform/log';
 import { Database } from '../../src/platform/postgres/database';
 import { settlesAt } from '../accounts';
@@ -46,7 +47,28 @@ async function expectExactService({ api, clock }: Weir) {
   await api.get('/readyz').expect(200);
 }
 
+/** `url` leads straight to the database, also where Weir goes through a pooler. */
+async function expectTimeoutsToEndQueries({ app }: Weir, url: string) {
+  const locker = new pg.Client(url);
+  await locker.connect();
+  try {
+    await locker.query('CREATE TABLE public.locked ()');
+    await locker.query('BEGIN; LOCK public.locked');
+    const { lookups } = app.get(Database).pools;
+    await expect(lookups.query('SELECT FROM public.locked')).rejects.toThrow(/timeout/);
+    const waiting = `SELECT FROM pg_locks WHERE relation = 'public.locked'::regclass AND NOT granted`;
+    await until(async () => (await locker.query(waiting)).rowCount === 0);
+  } finally {
+    await locker.end();
+  }
+}
+
 describeWith('postgres', 'redis')('Postgres as people run it', () => {
+  it('leaves no query behind that has timed out', async () => {
+    const url = await createDatabase(serverUrl);
+    await expectTimeoutsToEndQueries(await startOn(url), url);
+  });
+
   it.each(['America/New_York', 'Europe/Berlin'])('keeps time on a server in %s', async (zone) => {
     const url = await createDatabase(serverUrl);
     await runSql(url, `ALTER DATABASE ${nameOf(url)} SET timezone = '${zone}'`);
@@ -178,5 +200,6 @@ describeWith(
     await reports.query('VACUUM (SKIP_LOCKED, TRUNCATE false) usage_rollups, usage_days');
     const { rows } = await reports.query('SHOW idle_in_transaction_session_timeout');
     expect(Object.values(rows[0])).toEqual(['15s']);
+    if (schema === 'weir') await expectTimeoutsToEndQueries(weir, url);
   });
 });

@@ -28,7 +28,7 @@ export class RefusalLogService {
     const nowMs = this.clock.nowMs();
 
     return inTransaction(this.database.pools.reports, async (client) => {
-      await client.query(`SET LOCAL jit = off; SET LOCAL statement_timeout = '110s'`);
+      await client.query('SET LOCAL jit = off');
       const calendars = query.period ? await calendarsOf(client, scope) : [UTC_CALENDAR];
       const windows = await mapInPieces(calendars, (calendar) => {
         const { startMs, endMs } = askedSpan(query, calendar, nowMs, REFUSALS_KEPT_MS);

@@ -24,6 +24,12 @@ const SESSION_FACTS = `
       JOIN pg_attribute ON attrelid = pg_class.oid AND attname = 'signing_key'
       WHERE relname = 'installation') AS "installedIn"`;
 
+/**
+ * `query_timeout` only stops the client from waiting. Postgres must end the statement a little
+ * sooner, or it would keep its backend while the pool opens another.
+ */
+const SERVER_SHARE_OF_TIMEOUT = 0.95;
+
 const BEGIN = /^\s*(BEGIN|START TRANSACTION)\b/i;
 const VACUUM = /^(\s*VACUUM\s+(?:\(.*?\))?)(.+)$/is;
 
@@ -60,10 +66,12 @@ export class Connection extends pg.Client {
     const facts = (await super.query<SessionFacts>(SESSION_FACTS)).rows[0]!;
     this.schema = chooseSchema(this.config.schema, facts);
     this.readOnly = facts.readOnly;
+    const timeoutMs = this.config.query_timeout ?? 0;
     const settings = [
       `TimeZone = 'UTC'`,
       `DateStyle = 'ISO'`,
       `search_path = ${pg.escapeIdentifier(this.schema)}`,
+      `statement_timeout = ${Math.ceil(timeoutMs * SERVER_SHARE_OF_TIMEOUT)}`,
       // Frees the locks of a process that was cut off in the middle of a transaction.
       `idle_in_transaction_session_timeout = '15s'`,
     ];

@@ -43,7 +43,6 @@ export const HASHING = `
   SET LOCAL jit = off;
   SET LOCAL max_parallel_workers_per_gather = 0;
   SET LOCAL random_page_cost = 1.1;
-  SET LOCAL statement_timeout = '110s';
   SET LOCAL work_mem = '64MB'`;
 
 /** Runs `work` on one snapshot, so that usage is seen once wherever compaction has moved it. */
