@@ -14,7 +14,8 @@ RUN --mount=from=pack,source=/packed,target=/packed \
 USER node
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=8080 WEIR_DATA_DIR=/data
 EXPOSE 8080
+# Not /readyz: without a store, a process that has started can still decide.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
-    CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT}/readyz`).then((answer) => process.exit(answer.ok ? 0 : 1))"]
+    CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT}/startedz`).then((answer) => process.exit(answer.ok ? 0 : 1))"]
 ENTRYPOINT ["weir"]
 CMD ["serve"]

@@ -1,4 +1,5 @@
 # Weir on Postgres and Redis. `docker compose logs weir` shows the link that creates the first operator.
+# First: echo "STORE_PASSWORD=$(openssl rand -hex 24)" > .env
 name: weir
 
 services:
@@ -7,12 +8,13 @@ services:
     restart: unless-stopped
     ports: ['${WEIR_PUBLISH:-127.0.0.1:8080}:8080']
     environment:
-      DATABASE_URL: postgres://weir:${STORE_PASSWORD:-weir}@postgres/weir
-      REDIS_URL: redis://:${STORE_PASSWORD:-weir}@redis:6379
+      DATABASE_URL: postgres://weir:${STORE_PASSWORD:?set it in .env}@postgres/weir
+      REDIS_URL: redis://:${STORE_PASSWORD:?set it in .env}@redis:6379
       WEIR_PUBLIC_URL: ${WEIR_PUBLIC_URL:-http://127.0.0.1:8080}
       WEIR_ADMIN_TOKEN: ${WEIR_ADMIN_TOKEN:-}
     networks: [default, stores]
-    stop_grace_period: 30s
+    # WEIR_DRAIN_MS, then WEIR_SHUTDOWN_TIMEOUT_MS, then 15 seconds to write usage.
+    stop_grace_period: 90s
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }
@@ -22,7 +24,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: weir
-      POSTGRES_PASSWORD: ${STORE_PASSWORD:-weir}
+      POSTGRES_PASSWORD: ${STORE_PASSWORD:?set it in .env}
     networks: [stores]
     volumes: [postgres:/var/lib/postgresql/data]
     healthcheck:
@@ -34,10 +36,9 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # Any other eviction policy could silently drop a balance.
-    command: redis-server --appendonly yes --maxmemory-policy noeviction --requirepass ${STORE_PASSWORD:-weir}
+    command: redis-server --appendonly yes --maxmemory-policy noeviction --requirepass ${STORE_PASSWORD:?set it in .env}
     environment:
-      REDISCLI_AUTH: ${STORE_PASSWORD:-weir}
+      REDISCLI_AUTH: ${STORE_PASSWORD:?set it in .env}
     networks: [stores]
     volumes: [redis:/data]
     healthcheck:

@@ -8,7 +8,7 @@ import { Log } from '../platform/log';
 import { Database } from '../platform/postgres/database';
 import type { Settings } from '../platform/settings';
 
-const DEFAULT_DRAIN_MS = 1000;
+export const DEFAULT_DRAIN_MS = 1000;
 /** After the drain, for a request to finish arriving. */
 const ARRIVAL_MS = 2000;
 /** After the last request, for usage to be written and the stores closed. */
