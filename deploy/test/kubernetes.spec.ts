@@ -2,7 +2,7 @@ import { describeWith } from '@weir/testing/describe-with';
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { parseAllDocuments } from 'yaml';
+import { parse, parseAllDocuments } from 'yaml';
 import { CLOSING_MS } from '../../apps/api/src/cli/shutdown';
 import { readSettings } from '../../apps/api/src/platform/settings';
 import { findProgram } from '../../tools/testing/programs.mjs';
@@ -44,6 +44,15 @@ describeWith('kustomize', 'kubernetes-validate')('the Kubernetes manifests', () 
     expect(objects.Service.spec.selector).toEqual(metadata.labels);
     expect(objects.PodDisruptionBudget.spec.selector.matchLabels).toEqual(metadata.labels);
     expect(spec.containers[0].envFrom[0].configMapRef.name).toBe(objects.ConfigMap.metadata.name);
+  });
+
+  it('have their pods scraped with a token', () => {
+    const { metadata, spec } = objects.Deployment.spec.template;
+    const { selector, podMetricsEndpoints } = parse(build('monitoring')).spec;
+    expect(selector.matchLabels).toEqual(metadata.labels);
+    expect(podMetricsEndpoints).toMatchObject([
+      { port: spec.containers[0].ports[0].name, authorization: { credentials: { key: 'token' } } },
+    ]);
   });
 
   it('restart no pod for an outage, and send calls only to one that has started', () => {

@@ -23,15 +23,14 @@ const queries = dashboard.panels.flatMap(({ title, targets }) =>
   targets.map(({ expr, legendFormat }) => ({ title, expr, legendFormat })),
 );
 
-async function startPrometheus(target: string) {
+async function startPrometheus(target: string, token: string) {
   const dir = fs.mkdtempSync(path.join(process.env.TEST_SCRATCH_DIR!, 'prometheus-'));
-  const config = {
-    global: { scrape_interval: '5s', evaluation_interval: '500ms' },
-    rule_files: [path.resolve(RULES)],
-    scrape_configs: [
-      { job_name: 'weir', scrape_interval: '2s', static_configs: [{ targets: [target] }] },
-    ],
-  };
+  const config = parse(read('deploy/prometheus/prometheus.yaml'));
+  config.global = { evaluation_interval: '500ms' };
+  const [job] = config.scrape_configs;
+  Object.assign(job, { scrape_interval: '2s', static_configs: [{ targets: [target] }] });
+  fs.copyFileSync(RULES, path.join(dir, config.rule_files[0]));
+  fs.writeFileSync(path.join(dir, job.authorization.credentials_file), `${token}\n`);
   fs.writeFileSync(path.join(dir, 'prometheus.yml'), stringify(config));
   const address = `127.0.0.1:${await freePort()}`;
   const flags = ['--config.file=prometheus.yml', '--storage.tsdb.path=data'];
@@ -81,7 +80,8 @@ describeWith(
       stores: { DATABASE_URL: postgres.urlFor(database), REDIS_URL: redis.url },
       env: { WEIR_MAX_HOLDS: '10', WEIR_MAX_BALANCES: '4', WEIR_WEBHOOKS_ALLOW_PRIVATE: 'true' },
     });
-    prometheus = await startPrometheus(new URL(weir.url).host);
+    const token = await weir.api.create('/v1/access-tokens', { name: 'Scrape', role: 'viewer' });
+    prometheus = await startPrometheus(new URL(weir.url).host, token.secret);
     key = await weir.api.createKey({ limits: [budget(1e9)] });
     // Rates need calls between two scrapes.
     await until(async () => {

@@ -8,10 +8,6 @@ spec:
     type: RollingUpdate
     rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
   template:
-    metadata:
-      annotations:
-        prometheus.io/scrape: 'true'
-        prometheus.io/port: '8080'
     spec:
       # WEIR_DRAIN_MS, then WEIR_SHUTDOWN_TIMEOUT_MS, then 15 seconds to write usage.
       terminationGracePeriodSeconds: 100

@@ -34,6 +34,8 @@ export class AccessGuard implements CanActivate {
       this.authenticator.refuseCrossSiteWrite(request);
       const { prisma } = this.database;
       request.visitor = await authenticateVisitor(prisma, request, this.clock.now(), this.settings);
+    } else if (route.access === 'monitor') {
+      authorize(await this.authenticator.authenticateFromCache(request), route.access);
     } else if (route.access !== 'key') {
       const caller = await this.authenticator.authenticate(request);
       const { id } = request.params as { id?: string };

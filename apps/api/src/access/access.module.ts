@@ -1,11 +1,13 @@
 import { Module } from '@nestjs/common';
 import { APP_GUARD, APP_INTERCEPTOR } from '@nestjs/core';
+import { DirectoryModule } from '../catalog/directory/directory.module';
 import { AccessGuard } from './access.guard';
 import { Authenticator } from './authenticator.service';
 import { EarlyRefusal } from './early-refusal';
 import { RouteInterceptor } from './route.interceptor';
 
 @Module({
+  imports: [DirectoryModule],
   providers: [
     Authenticator,
     AccessGuard,

@@ -2,14 +2,18 @@ import '@fastify/cookie';
 import { Injectable } from '@nestjs/common';
 import type { Role } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
+import { Directory } from '../catalog/directory/directory.service';
 import { ProblemError } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
+import { succeedsWithin } from '../platform/jobs/waiting';
 import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
 import { Clock } from '../platform/time/clock';
 import type { Caller } from './caller';
 
 export const SESSION_COOKIE = 'weir_session';
+
+const SYNC_PATIENCE_MS = 250;
 
 export const SETTING_ADMIN: Caller = {
   type: 'access_token',
@@ -38,6 +42,7 @@ export class Authenticator {
 
   constructor(
     private readonly database: Database,
+    private readonly directory: Directory,
     private readonly clock: Clock,
     private readonly settings: Settings,
   ) {
@@ -54,6 +59,17 @@ export class Authenticator {
     const caller = await (token ? this.accessToken(token) : this.operator(request));
     if (!caller) throw unauthorized();
     return caller;
+  }
+
+  /** Also knows, while Postgres is away, a token that this process has seen before. */
+  async authenticateFromCache(request: FastifyRequest): Promise<Caller> {
+    const secret = bearerOf(request.headers.authorization);
+    if (!secret || this.isAdminToken(sha256(secret))) return this.authenticate(request);
+    await succeedsWithin(SYNC_PATIENCE_MS, this.directory.sync());
+    const token = await this.directory.token(sha256(secret));
+    if (!token) throw unauthorized();
+    const { id, name, role, tenantId } = token;
+    return { type: 'access_token', id, name, role, tenantId };
   }
 
   /** The operator whose session the request carries, if any. */

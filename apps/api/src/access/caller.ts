@@ -18,6 +18,10 @@ const RULES: Record<RestrictedAccess, { needs: string; admits(caller: Caller): b
     needs: 'an admin of the whole platform',
     admits: ({ role, tenantId }) => role === 'admin' && tenantId === null,
   },
+  monitor: {
+    needs: 'a viewer or admin of the whole platform',
+    admits: ({ role, tenantId }) => role !== 'enforce' && tenantId === null,
+  },
   operator: { needs: 'a signed-in operator', admits: ({ type }) => type === 'operator' },
 };
 

@@ -41,7 +41,7 @@ export class HealthController {
     return this.live();
   }
 
-  @Serve(probe('/metrics', 'Read Prometheus metrics'))
+  @Serve({ ...probe('/metrics', 'Read Prometheus metrics'), access: 'monitor' })
   @Header('content-type', Registry.PROMETHEUS_CONTENT_TYPE)
   async read(): Promise<string> {
     await Promise.all([this.ledger.measureLag(), this.vitals.measure()]);

@@ -17,7 +17,7 @@ export class Vitals {
   private readonly storeUp: Gauge<'store'>;
   private readonly failingWebhooks: Gauge<'owner'>;
   private readonly capUsage: Gauge<'cap'>;
-  // Shared, as anyone may ask.
+  // Shared, so that scrapes do not pile up on a slow store.
   private readonly measureWebhooks = coalesced(() => this.countFailingWebhooks());
   private readonly measureBacklog = coalesced(() => this.findLargestBacklog());
 

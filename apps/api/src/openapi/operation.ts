@@ -19,13 +19,14 @@ type Responses = Record<number, object | undefined>;
 const TOKEN_OR_SESSION = [{ accessToken: [] }, { session: [] }];
 
 /** Who may call, in words and as security requirements. */
-const ACCESS: Record<Route['access'], [description: string, security: object[]]> = {
+export const ACCESS: Record<Route['access'], [description: string, security: object[]]> = {
   public: ['Needs no credential.', []],
   key: ["For a key's holder.", [{ key: [] }]],
   decide: ['For the `enforce` and `admin` roles.', TOKEN_OR_SESSION],
   read: ['For the `viewer` and `admin` roles.', TOKEN_OR_SESSION],
   write: ['For the `admin` role.', TOKEN_OR_SESSION],
   platform: ['For an `admin` of the whole platform.', TOKEN_OR_SESSION],
+  monitor: ['For a `viewer` or `admin` of the whole platform.', TOKEN_OR_SESSION],
   portal: ['For a customer in the portal.', [{ portal: [] }]],
   operator: ['For an operator who is signed in.', [{ session: [] }]],
 };

@@ -1,5 +1,6 @@
 // The paths that are not in the route table, since they do not speak the API's JSON.
 import { RATE_LIMIT_HEADERS, textHeader } from './decisions';
+import { ACCESS } from './operation';
 import { PROBLEM_MEDIA_TYPE, PROBLEM_REF } from './problems';
 import type { JsonObject } from './schemas';
 
@@ -63,6 +64,23 @@ const healthy = {
   'application/json': { schema: { type: 'object', properties: { status: { const: 'ok' } } } },
 };
 
+const metrics = {
+  operationId: 'getMetrics',
+  tags: ['Service'],
+  summary: 'Read Prometheus metrics',
+  description: ACCESS.monitor[0],
+  security: ACCESS.monitor[1],
+  responses: {
+    200: { description: 'OK', content: { 'text/plain': { schema: { type: 'string' } } } },
+    401: { description: 'The access token is missing or wrong', content: PROBLEM_CONTENT },
+    403: { description: "It is a tenant's, or has the `enforce` role", content: PROBLEM_CONTENT },
+    503: {
+      description: 'Postgres is away, and this process has not seen the token before',
+      content: PROBLEM_CONTENT,
+    },
+  },
+};
+
 export const OTHER_PATHS = {
   '/v1/gate': { get: gate },
   '/healthz': service(
@@ -83,9 +101,7 @@ export const OTHER_PATHS = {
     healthy,
     'A store is failing, and `detail` names it',
   ),
-  '/metrics': service('getMetrics', 'Read Prometheus metrics', {
-    'text/plain': { schema: { type: 'string' } },
-  }),
+  '/metrics': { get: metrics },
   '/openapi.json': service('getOpenApi', 'Read this document', {
     'application/json': { schema: { type: 'object' } },
   }),

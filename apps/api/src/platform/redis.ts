@@ -21,7 +21,9 @@ async function check(settings: Settings, namespace: string): Promise<string | un
     return undefined;
   } catch (error) {
     if (!(error instanceof UnfitServer)) return reasonOf(error);
-    throw new StartupError(`The Redis at REDIS_URL cannot be used: ${error.message}.`, { cause: error });
+    throw new StartupError(`The Redis at REDIS_URL cannot be used: ${error.message}.`, {
+      cause: error,
+    });
   }
 }
 
@@ -42,5 +44,7 @@ export async function checkRedis(
     do await setTimeout(RECHECK_MS);
     while ((await check(settings, namespace)) !== undefined);
   };
-  checkOnceBack().catch((error: StartupError) => error.cause instanceof EvictingServer ? stop(error) : log.error(error.message));
+  checkOnceBack().catch((error: StartupError) =>
+    error.cause instanceof EvictingServer ? stop(error) : log.error(error.message),
+  );
 }

@@ -105,6 +105,7 @@ it('refuses no token, a wrong one, an API key and every role that is too low', a
     decide: ['platform viewer', 'own viewer'],
     read: ['platform enforce', 'own enforce'],
     write: ['platform enforce', 'platform viewer', 'own enforce', 'own viewer'],
+    monitor: ['platform enforce', 'own enforce', 'own viewer', 'own admin'],
     platform: ['platform enforce', 'platform viewer', 'own enforce', 'own viewer', 'own admin'],
   };
   const before = await state();
@@ -194,8 +195,20 @@ it('keeps the gate, /v1/me and the password to their own credentials', async () 
   await send('POST /v1/auth/password', {}, ADMIN_TOKEN).expect(403);
 });
 
+it('stops serving metrics to a token as soon as it is revoked', async () => {
+  const { id, secret } = await weir.api.create('/v1/access-tokens', { name: 'P', role: 'viewer' });
+  await weir.api.as(secret).get('/metrics').expect(200);
+  await weir.api.delete(`/v1/access-tokens/${id}`).expect(204);
+  await weir.api.as(secret).get('/metrics').expect(401);
+});
+
 it('serves the same requests to the lowest role that may make them', async () => {
-  const lowest = { decide: 'own enforce', read: 'own viewer', write: 'own admin' };
+  const lowest = {
+    monitor: 'platform viewer',
+    decide: 'own enforce',
+    read: 'own viewer',
+    write: 'own admin',
+  };
   for (const { name, access, aim } of everyRequest()) {
     const { ok, text } = await send(name, aim, tokens[lowest[access] ?? 'platform admin']);
     expect([name, ok || text]).toEqual([name, true]);

@@ -48,9 +48,7 @@ export const PUBLIC_ROUTES = [
   ...['session', 'sso/start', 'sso/callback'].map((path) => `GET /v1/auth/${path}`),
   ...['sign-in', 'sign-out', 'links/inspect', 'links/redeem'].map((p) => `POST /v1/auth/${p}`),
   'POST /v1/portal/open',
-  ...['/healthz', '/startedz', '/readyz', '/metrics', '/openapi.json', '/docs', '/*'].map(
-    (p) => `GET ${p}`,
-  ),
+  ...['/healthz', '/startedz', '/readyz', '/openapi.json', '/docs', '/*'].map((p) => `GET ${p}`),
   ...['start.js', 'swagger-ui-bundle.js', 'swagger-ui.css'].map((file) => `GET /docs/${file}`),
 ];
 
@@ -100,6 +98,7 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'POST /v1/reservations/:id/release': ['decide', { id: t.held[1] }],
     'POST /v1/simulate': ['read', { body: { limits: [], calls: [{ atMs: 0 }] } }],
 
+    'GET /metrics': ['monitor', {}],
     'GET /v1/usage': ['read', ...reports, ...groups],
     'GET /v1/usage/refusals': ['read', ...reports],
     'GET /v1/usage/labels': ['read', {}, { query: { tenantId } }],

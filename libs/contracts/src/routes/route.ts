@@ -5,9 +5,10 @@ import type { ProblemCode } from '../codes';
  * Who may call a route. `decide` is the enforce and admin roles, `read` is viewer and admin,
  * `write` is any admin, `platform` is an admin of the whole platform, `operator` is anyone signed
  * in to the dashboard, `key` is the holder of an API key, and `portal` is a customer in the portal.
+ * `monitor` is a viewer or admin of the whole platform, also while Postgres is away.
  */
 export type Access =
-  'public' | 'key' | 'decide' | 'read' | 'write' | 'platform' | 'operator' | 'portal';
+  'public' | 'key' | 'decide' | 'read' | 'write' | 'platform' | 'monitor' | 'operator' | 'portal';
 
 export interface Route {
   method: 'GET' | 'POST' | 'PATCH' | 'DELETE';

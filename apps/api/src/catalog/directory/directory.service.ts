@@ -23,11 +23,12 @@ export class Directory implements OnApplicationBootstrap {
   revision = 0;
   /** Brings committed changes to the engine. The ledger, which is a layer above, sets it. */
   raiseFence!: () => Promise<void>;
+  /** Reads the changes that have been committed. */
+  readonly sync = coalesced(() => this.readChanges());
   private recent: Touch[] = [];
   /** Apart, so that batches of unknown keys do not delay single calls. */
   private readonly singles = new LookupQueue((references) => this.fetch(references));
   private readonly batches = new LookupQueue((references) => this.fetch(references));
-  private readonly sync = coalesced(() => this.readChanges());
 
   constructor(
     private readonly database: Database,
