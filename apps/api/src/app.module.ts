@@ -1,11 +1,8 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import { AccessModule } from './access/access.module';
 import { ApplyModule } from './apply/apply.module';
 import { BalancesModule } from './balances/balances.module';
-import { booksOf } from './books';
-import { PreviewModule } from './books/preview/preview.module';
-import { StatementsModule } from './books/statements/statements.module';
-import { UsageModule } from './books/usage/usage.module';
+import { BooksModule } from './books/books.module';
 import { DecisionsModule } from './decisions/decisions.module';
 import { HealthModule } from './health/health.module';
 import { AccessTokensModule } from './manage/access-tokens/access-tokens.module';
@@ -18,12 +15,6 @@ import { WebhooksModule } from './manage/webhooks/webhooks.module';
 import { OpenApiModule } from './openapi/openapi.module';
 import { PortalModule } from './portal/portal.module';
 import { SiteModule } from './site/site.module';
-import { BOOKS } from './sync/book';
-
-/** Hands the books to the ledger, which is a layer below them. */
-@Global()
-@Module({ providers: [{ provide: BOOKS, useValue: booksOf }], exports: [BOOKS] })
-class BooksModule {}
 
 @Module({
   imports: [
@@ -40,11 +31,8 @@ class BooksModule {}
     OperatorsModule,
     PlansModule,
     PortalModule,
-    PreviewModule,
     SiteModule,
-    StatementsModule,
     TenantsModule,
-    UsageModule,
     WebhooksModule,
   ],
 })

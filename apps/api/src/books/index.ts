@@ -8,7 +8,7 @@ import { RefusalLogBook } from './refusals/refusal-log.book';
 import { MonthsBook } from './statements/months.book';
 import { UsageBook } from './usage/usage.book';
 
-/** A new report adds its book here. */
+/** A new report adds its book here, and its routes and jobs to books.module.ts. */
 export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
   const alertScanner = new AlertScanner({ pool, nowMs });
   return {

@@ -12,7 +12,7 @@ import type { FastifyReply } from 'fastify';
 import type { Readable } from 'node:stream';
 import type { Visitor } from '../access/portal-visitor';
 import { CurrentVisitor, Serve } from '../access/route.decorator';
-import { streamInPieces } from '../books/usage/reports/in-pieces';
+import { streamInPieces } from '../books/report-output';
 import { usageJson } from '../books/usage/reports/usage.json';
 import { exactJson } from '../platform/http/exact-json';
 import { PortalReports } from './portal-reports.service';

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { BalancesModule } from '../balances/balances.module';
+import { RefusalsModule } from '../books/refusals/refusals.module';
 import { StatementsModule } from '../books/statements/statements.module';
 import { UsageModule } from '../books/usage/usage.module';
 import { ChangesModule } from '../catalog/changes/changes.module';
@@ -12,7 +13,14 @@ import { PortalSessionsController } from './portal-sessions.controller';
 import { PortalSessions } from './portal-sessions.service';
 
 @Module({
-  imports: [BalancesModule, ChangesModule, KeysModule, StatementsModule, UsageModule],
+  imports: [
+    BalancesModule,
+    ChangesModule,
+    KeysModule,
+    RefusalsModule,
+    StatementsModule,
+    UsageModule,
+  ],
   controllers: [PortalKeysController, PortalReportsController, PortalSessionsController],
   providers: [PortalKeys, PortalReports, PortalSessions],
 })

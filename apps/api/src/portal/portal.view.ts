@@ -12,7 +12,7 @@ import {
 } from '@weir/contracts';
 import { showStatement, type StatementRecord } from '../books/statements/statement.view';
 import type { Totals } from '../books/usage/reports/totals';
-import type { UsageReport } from '../books/usage/reports/usage-report';
+import type { UsageReport } from '../books/usage/usage.service';
 
 const MINUTE_MS = 60_000;
 

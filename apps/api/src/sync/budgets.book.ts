@@ -1,4 +1,10 @@
-import { type CallFacts, choosingLabels, type Posting } from '@weir/engine';
+import {
+  addExactly,
+  type CallFacts,
+  choosingLabels,
+  type ExactSum,
+  type Posting,
+} from '@weir/engine';
 import type { ClientBase } from 'pg';
 import { rowSender } from '../platform/postgres/insert-rows';
 import type { Book } from './book';
@@ -8,13 +14,10 @@ interface BudgetDelta {
   ownerId: string;
   balanceId: string;
   periodEndMs: number;
-  used: number;
+  used: ExactSum;
   /** As JSON, or ''. */
   labels: string;
 }
-
-/** A row takes no more once its sum passes this, so that adding to it is always exact. */
-const FULL = 2 ** 52;
 
 const insertDeltas = rowSender<BudgetDelta>(
   ['tenantId', 'ownerId', 'balanceId', 'periodEndMs', 'used', 'labels'],
@@ -32,7 +35,10 @@ export class BudgetsBook implements Book {
   private readonly open = new Map<string, Map<string, BudgetDelta>>();
 
   add(facts: CallFacts): void {
-    for (const posting of facts.postings) this.rowFor(posting, facts).used += posting.amount;
+    for (const posting of facts.postings) {
+      const row = this.rowFor(posting, facts);
+      row.used = addExactly(row.used, facts.count, posting.each);
+    }
   }
 
   write(client: ClientBase): Promise<void> {
@@ -45,7 +51,7 @@ export class BudgetsBook implements Book {
     if (!ofLimit) this.open.set(term.balanceId, (ofLimit = new Map()));
     const id = term.per ? balanceId : ownerId;
     const open = ofLimit.get(id);
-    if (open?.periodEndMs === periodEndMs && Math.abs(open.used) <= FULL) return open;
+    if (open?.periodEndMs === periodEndMs) return open;
 
     const labels = term.per ? JSON.stringify(choosingLabels(term.per, facts.labels)) : '';
     const row = { tenantId: facts.tenantId, ownerId, balanceId, periodEndMs, used: 0, labels };

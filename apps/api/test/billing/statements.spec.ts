@@ -80,7 +80,7 @@ describe.each([
     goTo('02-02T00:00');
     const [, january] = await list({ tenantId });
     const term = { name: 'included', meter: 'permits', mode: 'enforce' };
-    const postings = [{ owner: 'tenant', term, amount: 2 }] as never;
+    const postings = [{ owner: 'tenant', term, each: 2 }] as never;
     const atMs = Date.parse(at('01-31T23:00'));
     await fold(weir, [{ atMs, tenantId, isCall: false, cost: { permits: 2 }, postings }]);
 
@@ -161,6 +161,17 @@ describe.each([
     expect(months).toMatchObject([{ final: true, late: { cost: { permits: 2 } } }, february, {}]);
     expect((await announced()).filter((month) => month.tenantId === tenantId)).toEqual(months);
     await query(weir, 'DELETE FROM webhooks');
+  });
+
+  it('keep every digit of what a budget paid, when many large costs come as one', async () => {
+    const tenantId = await newTenant();
+    const each = 999_999_999_999_999;
+    const term = { name: 'overage', meter: 'permits', mode: 'enforce' };
+    const postings = [{ owner: 'tenant', term, each }] as never;
+    await fold(weir, [{ tenantId, count: 11, cost: { permits: each }, postings }]);
+    const { text } = await weir.api.get(`/v1/statements?tenantId=${tenantId}`);
+    expect(text).toContain('"cost":{"permits":10999999999999989}');
+    expect(text).toContain('"charged":10999999999999989');
   });
 
   it('keep every digit, and names as text, in JSON and CSV', async () => {

@@ -4,7 +4,7 @@ import { budget } from '@weir/testing/limits';
 import { until } from '@weir/testing/until';
 import { Webhook } from 'standardwebhooks';
 import { AlertScanner } from '../../src/books/alerts/alert-scanner';
-import { newDelivery } from '../../src/books/alerts/deliveries';
+import { newDelivery } from '../../src/books/alerts/outbox';
 import { Sender } from '../../src/manage/webhooks/sender.service';
 import { WebhookJobs } from '../../src/manage/webhooks/webhooks.jobs';
 import { Database } from '../../src/platform/postgres/database';

@@ -1,4 +1,5 @@
 import { LabelCompaction } from '../../src/books/labels/label-compaction.service';
+import { RefusalRetention } from '../../src/books/refusals/refusal-retention.job';
 import { Compaction } from '../../src/books/usage/storage/compaction.service';
 import { Retention } from '../../src/books/usage/storage/retention.service';
 import { Database } from '../../src/platform/postgres/database';
@@ -21,6 +22,8 @@ export async function compact(weir: Weir) {
   await weir.app.get(Compaction).run();
   await weir.app.get(LabelCompaction).run();
   await weir.app.get(Retention).run();
+  await weir.app.get(LabelCompaction).expire();
+  await weir.app.get(RefusalRetention).run();
 }
 
 /** Usage as the usage writer leaves it, for more history than real calls could make quickly. */

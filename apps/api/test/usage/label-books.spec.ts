@@ -1,5 +1,5 @@
 import { embeddedStores, freshStores } from '@weir/testing/stores';
-import { RefusalLogTrim } from '../../src/books/refusals/refusal-log-trim.job';
+import { RefusalRetention } from '../../src/books/refusals/refusal-retention.job';
 import { startWeir, type Weir } from '../harness';
 import { compact, query, report, seeded } from './deltas';
 import { type Facts, fold } from './facts';
@@ -206,7 +206,7 @@ describe.each([
         .map((call) => ({ ...call, code: 'key_unknown' }))
         .slice(0, 20),
     );
-    await weir.app.get(RefusalLogTrim).run(25);
+    await weir.app.get(RefusalRetention).run(25);
     const trimmed = await log({ tenantId: other, code: 'scope_missing' });
     expect(trimmed.items.map(({ at }) => at)).toEqual(Array(25).fill(from));
     expect(trimmed.droppedThrough).toBeDefined();

@@ -28,3 +28,14 @@ export function fingerprintOf(amounts: Amounts): string {
     .sort()
     .join();
 }
+
+/** A whole number of any size. It is a bigint only once a double could not hold it. */
+export type ExactSum = number | bigint;
+
+/** `sum + count × amount` */
+export function addExactly(sum: ExactSum, count: number, amount: number): ExactSum {
+  const added = count * amount;
+  return typeof sum === 'number' && Number.isSafeInteger(Math.abs(sum) + Math.abs(added))
+    ? sum + added
+    : BigInt(sum) + BigInt(count) * BigInt(amount);
+}

@@ -17,6 +17,8 @@ export interface Posting {
   periodEndMs: number;
   /** Negative when it is taken back. */
   amount: number;
+  /** For one of the operations. Exact sums start from this, as `amount` may be rounded. */
+  each: number;
 }
 
 /** The balances that an operation meets, or those of one kind. */
@@ -42,6 +44,7 @@ export function postingsOf({ operation, outcome, voided }: JournalRecord): Posti
       balanceId: operation.balanceIds[index]!,
       periodEndMs: (balance as Tally).endMs,
       amount: charged * (voided ? -outcome.count : outcome.count),
+      each: charged,
     });
   });
   return postings;

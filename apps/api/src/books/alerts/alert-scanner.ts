@@ -1,8 +1,8 @@
 import type { WebhookEvent } from '@weir/contracts';
 import { readChangesSince } from '../../catalog/changes/change-log';
 import type { Stores } from '../../sync/stores';
-import { type Subscriber, tenantsHeard } from './deliveries';
 import { expiryAlerts } from './expiry-alerts';
+import { type Subscriber, tenantsHeard } from './outbox';
 import { type Alert, raise } from './raise';
 import { refusalAlerts } from './refusal-alerts';
 import { thresholdAlerts } from './threshold-alerts';

@@ -3,8 +3,7 @@ import { type CallFacts, digestOf } from '@weir/engine';
 import type { ClientBase } from 'pg';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import type { Book } from '../../sync/book';
-
-const TENANT_PREFIX = 'tenant.';
+import { TENANT_PREFIX } from '../usage/dimensions';
 
 /** A call that a budget refused, and the budget as it stood. */
 export interface BudgetRefusal {

@@ -1,6 +1,6 @@
 import type { ClientBase, Pool } from 'pg';
 import { inTransaction } from '../../platform/postgres/transaction';
-import { hears, newDelivery, type Occurrence, type Subscriber } from './deliveries';
+import { hears, newDelivery, type Occurrence, type Subscriber } from './outbox';
 
 const ALERTS_PER_STEP = 1000;
 

@@ -1,13 +1,25 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { DAY_MS } from '@weir/contracts';
 import { Jobs } from '../../platform/jobs/jobs';
 import { coalesced } from '../../platform/jobs/waiting';
 import { Database, inTransaction } from '../../platform/postgres/database';
-import { HASHING, rowsOf, type Sql, sql, vacuum } from '../../platform/postgres/sql';
-import { Settings } from '../../platform/settings';
-import { OUTCOME } from '../usage/storage/compaction.sql';
+import {
+  deleteRows,
+  HASHING,
+  rowsOf,
+  type Sql,
+  sql,
+  time,
+  vacuum,
+} from '../../platform/postgres/sql';
+import { SettledTime } from '../../platform/time/settled-time';
+import { QUARTER_MS } from '../../platform/time/units';
+import { DIMENSIONS } from '../usage/storage/compaction.sql';
+import { readWatermarks } from '../usage/storage/horizon';
 
+const SETS_KEPT_MS = 3 * DAY_MS;
 const LOCK = 7_270_811;
-const ABOUT = sql`tenant_id, key_id, ${OUTCOME}, labels`;
+const ABOUT = sql`tenant_id, key_id, ${DIMENSIONS}, labels`;
 const ADD_TO_KEPT = sql`ON CONFLICT (tenant_id, start, digest) DO UPDATE SET
   calls = kept.calls + excluded.calls, cost = kept.cost + excluded.cost`;
 
@@ -19,7 +31,7 @@ function moveLabelDeltas(maxRows: number): Sql {
     ), quarters AS (
       SELECT start, day_start, day_finish, ${ABOUT}, sum(calls) AS calls, sum(cost) AS cost,
         count(*) AS deltas,
-        substr(sha256(textsend(concat_ws(' ', key_id, ${OUTCOME}, labels))), 1, 16) AS digest
+        substr(sha256(textsend(concat_ws(' ', key_id, ${DIMENSIONS}, labels))), 1, 16) AS digest
       FROM taken GROUP BY start, day_start, day_finish, ${ABOUT}
     ), new_quarters AS (
       INSERT INTO label_quarters AS kept (start, digest, ${ABOUT}, calls, cost)
@@ -35,7 +47,7 @@ function moveLabelDeltas(maxRows: number): Sql {
     SELECT coalesce(sum(deltas), 0)::int AS moved FROM quarters`;
 }
 
-/** Adds label deltas to their quarter-hours and days. No clock has a say in it. */
+/** Adds label deltas to their quarter-hours and days, and drops what is no longer kept. */
 @Injectable()
 export class LabelCompaction implements OnApplicationBootstrap {
   readonly run = coalesced(() => this.compact());
@@ -44,10 +56,10 @@ export class LabelCompaction implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly jobs: Jobs,
-    settings: Settings,
+    private readonly time: SettledTime,
   ) {
     // Embedded, everything shares one connection, which a statement must not hold for long.
-    this.maxRows = settings.embedded ? 5000 : 1_000_000;
+    this.maxRows = database.embedded ? 5000 : 1_000_000;
   }
 
   onApplicationBootstrap(): void {
@@ -55,6 +67,21 @@ export class LabelCompaction implements OnApplicationBootstrap {
     const pauseMs = (lastRunMs: number): number =>
       Math.min(Math.max(20 * lastRunMs, 30_000), 120_000);
     this.jobs.repeat('Label compaction', pauseMs, this.run);
+    this.jobs.repeat('Dropping old labels', QUARTER_MS, () => this.expire());
+  }
+
+  /** Quarter-hours go with those of usage, since reports read both by one horizon. */
+  async expire(): Promise<void> {
+    const { database } = this;
+    const { quartersBeforeMs } = await readWatermarks(database.pools.reports);
+    const oldSets = sql`day_start < ${time(this.time.nowMs() - SETS_KEPT_MS)}`;
+    await deleteRows(database, 'label_quarters', sql`start < ${time(quartersBeforeMs)}`);
+    await deleteRows(database, 'label_sets', oldSets);
+    await deleteRows(database, 'label_set_counts', oldSets);
+    // The embedded database has no autovacuum.
+    if (database.embedded) {
+      await vacuum(database, 'label_quarters, label_days, label_sets, label_set_counts');
+    }
   }
 
   private async compact(): Promise<void> {

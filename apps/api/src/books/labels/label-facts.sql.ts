@@ -9,10 +9,10 @@ import {
 } from '../usage/reports/facts.sql';
 import { andMatching, hasLabels } from '../usage/reports/filters.sql';
 import { type Grain, tileLabels } from '../usage/reports/tiling';
-import { OUTCOME } from '../usage/storage/compaction.sql';
-import type { Level } from '../usage/storage/grains';
+import { DIMENSIONS } from '../usage/storage/compaction.sql';
+import type { Level } from '../usage/storage/horizon';
 
-const COLUMNS = sql`u.tenant_id, key_id, ${OUTCOME}, calls, cost, labels`;
+const COLUMNS = sql`u.tenant_id, key_id, ${DIMENSIONS}, calls, cost, labels`;
 
 /**
  * The common table expressions `label_windows` and `label_facts`: every call of the report that has

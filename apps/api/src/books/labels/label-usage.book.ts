@@ -1,12 +1,12 @@
 import type { CallFacts } from '@weir/engine';
 import type { ClientBase } from 'pg';
-import { readCalendars } from '../../catalog/calendars/read-calendars';
+import { readCalendars } from '../../catalog/calendars';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import type { Book } from '../../sync/book';
 import {
-  isFromStranger,
   DIMENSION_COLUMNS,
   DIMENSION_FIELDS,
+  isFromStranger,
   SENT_DIMENSIONS,
 } from '../usage/dimensions';
 import { nameMeters } from '../usage/meter-names';

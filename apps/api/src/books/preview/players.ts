@@ -1,6 +1,6 @@
 import { effectiveLimits, type Limit } from '@weir/contracts';
 import { type ExpiringGrant, LimitSet } from '@weir/engine';
-import { sharedCalendar } from '../../catalog/calendars/shared-calendar';
+import { sharedCalendar } from '../../catalog/calendars';
 import { type Gauge, gaugesOf, isReplayed } from './gauges';
 import { openingOf, type OwnerBooks } from './openings';
 import type { KeyRow, OwnerRow, TenantRow } from './owners.query';

@@ -6,11 +6,11 @@ import { rowSender } from '../../platform/postgres/insert-rows';
 import type { Book } from '../../sync/book';
 import { labelsText } from '../labels/label-sets';
 import {
-  isFromStranger,
-  type Dimensions,
   DIMENSION_COLUMNS,
   DIMENSION_FIELDS,
+  type Dimensions,
   dimensionsOf,
+  isFromStranger,
   SENT_DIMENSIONS,
 } from '../usage/dimensions';
 
@@ -82,17 +82,24 @@ export class RefusalLogBook implements Book {
     await noteGaps(client, this.gaps);
   }
 
-  private addItem(facts: CallFacts, outcome: Dimensions, refusal: Refusal | undefined): void {
+  private addItem(facts: CallFacts, dimensions: Dimensions, refusal: Refusal | undefined): void {
     const second = Math.floor(facts.atMs / 1000);
     const labels = labelsText(facts.labels) || '{}';
-    const likeness = `${second} ${Object.values(outcome).join()} ${fingerprintOf(facts.cost)} ${labels}`;
+    const likeness = `${second} ${Object.values(dimensions).join()} ${fingerprintOf(facts.cost)} ${labels}`;
     const item = this.items.get(likeness);
     if (item) {
       item.count += facts.count;
     } else if (this.takeRoom(facts, second)) {
       const digest = hash('sha256', likeness, 'base64').slice(0, 22);
       const details = JSON.stringify(detailsOf(facts, refusal));
-      this.items.set(likeness, { ...outcome, second, digest, labels, details, count: facts.count });
+      this.items.set(likeness, {
+        ...dimensions,
+        second,
+        digest,
+        labels,
+        details,
+        count: facts.count,
+      });
     } else {
       this.gaps.set(facts.tenantId, Math.max(second, this.gaps.get(facts.tenantId) ?? 0));
     }

@@ -5,10 +5,9 @@ import { andEquals, empty, rowsOf, type Sql, sql, time } from '../../platform/po
 import { iso } from '../../platform/time/units';
 import { SHADOW_PREFIX } from '../usage/dimensions';
 import type { Scope } from '../usage/report-scope.service';
-import type { Window } from '../usage/reports/coverage';
+import { envelopeOf, type Window } from '../usage/reports/coverage';
 import { tenantWindows } from '../usage/reports/facts.sql';
 import { andMatching, hasLabels } from '../usage/reports/filters.sql';
-import { envelopeOf } from '../usage/reports/report-range';
 import type { RefusalDetails } from './refusal-log.book';
 
 const CURSOR = /^(\d{1,11})-(\d{1,18})$/;

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import type { RefusalLog, RefusalLogQuery } from '@weir/contracts';
 import type { Caller } from '../../access/caller';
-import { UTC_CALENDAR } from '../../catalog/calendars/shared-calendar';
+import { UTC_CALENDAR } from '../../catalog/calendars';
 import { toPage } from '../../platform/http/paging';
 import { Database, inTransaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { floorTo } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
+import { mapInPieces } from '../report-output';
 import { calendarsOf, ReportScope } from '../usage/report-scope.service';
-import { mapInPieces } from '../usage/reports/in-pieces';
-import { askedSpan, envelopeOf } from '../usage/reports/report-range';
-import { REFUSALS_KEPT_MS } from '../usage/storage/grains';
+import { askedSpan, envelopeOf } from '../usage/reports/coverage';
 import { readLastGap, readLogRows, refusedCallOf } from './refusal-log.query';
+import { REFUSALS_KEPT_MS } from './refusal-retention.job';
 
 @Injectable()
 export class RefusalLogService {

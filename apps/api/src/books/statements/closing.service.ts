@@ -8,11 +8,16 @@ import { SettledTime } from '../../platform/time/settled-time';
 import { HOUR_MS } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
 import { enqueue } from '../alerts/outbox';
-import { mapInPieces } from '../usage/reports/in-pieces';
-import { HAS_UNBILLED } from './after-deletion';
+import { mapInPieces } from '../report-output';
 import { draftStatements } from './draft-statements';
 import { showStatement } from './statement.view';
-import { BILLED_TENANT, calendarOf, MonthFinder, type TenantMonth } from './tenant-months';
+import {
+  BILLED_TENANT,
+  calendarOf,
+  HAS_UNBILLED,
+  MonthFinder,
+  type TenantMonth,
+} from './tenant-months';
 
 /** How long a month waits for usage that is on its way. */
 const GRACE_MS = HOUR_MS;

@@ -1,27 +1,24 @@
-import type { CallFacts } from '@weir/engine';
+import { addExactly, type CallFacts, type ExactSum } from '@weir/engine';
 import type { ClientBase } from 'pg';
-import { readCalendars } from '../../catalog/calendars/read-calendars';
+import { readCalendars } from '../../catalog/calendars';
 import { rowSender } from '../../platform/postgres/insert-rows';
+import { QUARTER_MS } from '../../platform/time/units';
 import type { Book } from '../../sync/book';
 import { nameMeters } from '../usage/meter-names';
 
-/** Every month starts on a quarter-hour, in any time zone. */
-const QUARTER_MS = 15 * 60_000;
-/** A row takes no more once its sum passes this, so that adding to it is always exact. */
-const FULL = 2 ** 52;
 /** Keeps the search for a row short, however many meters a tenant names. Rows may repeat. */
 const MAX_OPEN_ROWS = 128;
 
-interface Sum {
+interface MonthSum {
   tenantId: string;
-  /** Of its quarter-hour, and for writing, of its month. */
+  /** Of its quarter-hour, which no month's start divides; for writing, of its month. */
   startMs: number;
   budget: string;
   meter: string;
-  amount: number;
+  amount: ExactSum;
 }
 
-const addSums = rowSender<Sum>(
+const addSums = rowSender<MonthSum>(
   ['tenantId', 'startMs', 'budget', 'meter', 'amount'],
   (sent) => `
     INSERT INTO month_sums AS kept (tenant_id, month_start, budget, meter, amount)
@@ -33,15 +30,15 @@ const addSums = rowSender<Sum>(
 
 /** For statements: each tenant's cost in a billing month, and what its own budgets paid. */
 export class MonthsBook implements Book {
-  private readonly sums: Sum[] = [];
-  private readonly openByTenant = new Map<string, Sum[]>();
+  private readonly sums: MonthSum[] = [];
+  private readonly openByTenant = new Map<string, MonthSum[]>();
 
   add(facts: CallFacts): void {
     if (!facts.isCharged) return;
-    for (const [meter, amount] of facts.cost) this.addSum(facts, '', meter, facts.count * amount);
-    for (const { owner, term, amount } of facts.postings) {
+    for (const [meter, amount] of facts.cost) this.addSum(facts, '', meter, amount);
+    for (const { owner, term, each } of facts.postings) {
       if (owner === 'tenant' && term.mode === 'enforce') {
-        this.addSum(facts, term.name, term.meter, amount);
+        this.addSum(facts, term.name, term.meter, each);
       }
     }
   }
@@ -58,21 +55,19 @@ export class MonthsBook implements Book {
     await addSums(client, sums);
   }
 
-  private addSum(facts: CallFacts, budget: string, meter: string, amount: number): void {
-    if (amount === 0) return;
-    const { tenantId, atMs } = facts;
+  private addSum(facts: CallFacts, budget: string, meter: string, each: number): void {
+    if (each === 0) return;
+    const { tenantId, atMs, count } = facts;
     const startMs = atMs - (atMs % QUARTER_MS);
     let open = this.openByTenant.get(tenantId);
     if (open?.[0]?.startMs !== startMs || open.length >= MAX_OPEN_ROWS) {
       this.openByTenant.set(tenantId, (open = []));
     }
-    const sum = open.findLast((sum) => sum.budget === budget && sum.meter === meter);
-    if (sum && Math.abs(sum.amount) <= FULL) {
-      sum.amount += amount;
-    } else {
-      const added = { tenantId, startMs, budget, meter, amount };
-      open.push(added);
-      this.sums.push(added);
+    let sum = open.find((sum) => sum.budget === budget && sum.meter === meter);
+    if (!sum) {
+      open.push((sum = { tenantId, startMs, budget, meter, amount: 0 }));
+      this.sums.push(sum);
     }
+    sum.amount = addExactly(sum.amount, count, each);
   }
 }

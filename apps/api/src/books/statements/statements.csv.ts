@@ -1,6 +1,4 @@
-import { asText, type Column, MAX_CELLS, table } from '../usage/reports/csv-table';
-import { mapInPieces } from '../usage/reports/in-pieces';
-import { tooLarge } from '../usage/reports/too-large';
+import { asText, type Column, mapInPieces, MAX_CELLS, table, tooLarge } from '../report-output';
 import { isCost, type StatementRecord, type Sum } from './statement.view';
 
 interface Row extends StatementRecord {

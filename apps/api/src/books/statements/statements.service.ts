@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Page, StatementQuery } from '@weir/contracts';
 import { NEVER_MS, type Span } from '@weir/engine';
-import type { SharedCalendar } from '../../catalog/calendars/shared-calendar';
+import type { SharedCalendar } from '../../catalog/calendars';
 import { toPage } from '../../platform/http/paging';
 import { invalidField, notFound } from '../../platform/http/problem';
 import { Log } from '../../platform/log';
@@ -9,10 +9,8 @@ import { Database } from '../../platform/postgres/database';
 import { sql, times } from '../../platform/postgres/sql';
 import { Clock } from '../../platform/time/clock';
 import { Ledger } from '../../sync/ledger.service';
+import { mapInPieces, tooLarge } from '../report-output';
 import { billingMonths } from '../usage/reports/billing-months';
-import { mapInPieces } from '../usage/reports/in-pieces';
-import { tooLarge } from '../usage/reports/too-large';
-import { readLastBilled } from './after-deletion';
 import { Closing } from './closing.service';
 import { draftStatements } from './draft-statements';
 import type { StatementRecord } from './statement.view';
@@ -21,6 +19,7 @@ import {
   calendarOf,
   lifeWithin,
   MonthFinder,
+  readLastBilled,
   type TenantMonth,
 } from './tenant-months';
 

@@ -1,6 +1,8 @@
 import type { CallFacts, Refusal } from '@weir/engine';
 
 export const SHADOW_PREFIX = 'shadow:';
+/** Starts the name of a tenant's limit. */
+export const TENANT_PREFIX = 'tenant.';
 /** The code of holds that expired unsettled, which rows count in `calls`. */
 export const EXPIRED = 'reservation_expired';
 

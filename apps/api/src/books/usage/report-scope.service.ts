@@ -2,11 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { type Labels, labelsInQuery, type UsageFilter } from '@weir/contracts';
 import type pg from 'pg';
 import { type Caller, tenantScope } from '../../access/caller';
-import { type SharedCalendar, UTC_CALENDAR } from '../../catalog/calendars/shared-calendar';
 import {
   distinctCalendars,
+  type SharedCalendar,
   type TenantSelection,
-} from '../../catalog/calendars/tenant-calendars.sql';
+  UTC_CALENDAR,
+} from '../../catalog/calendars';
 import { invalidField, notFound } from '../../platform/http/problem';
 import { Database } from '../../platform/postgres/database';
 import type { RowFilter } from './reports/filters.sql';

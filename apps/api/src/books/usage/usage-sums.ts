@@ -1,4 +1,4 @@
-import type { CallFacts } from '@weir/engine';
+import { addExactly, type CallFacts, type ExactSum } from '@weir/engine';
 import { type Dimensions, dimensionsOf, EXPIRED } from './dimensions';
 
 export interface UsageRow extends Dimensions {
@@ -8,16 +8,14 @@ export interface UsageRow extends Dimensions {
   labels: string;
   meter: string;
   calls: number;
-  cost: number;
-  demand: number;
+  cost: ExactSum;
+  demand: ExactSum;
 }
 
-/** A row takes no more once a sum passes this, so that adding to it is always exact. */
-const FULL = 2 ** 52;
 /** Keeps the search for a row short, however many meters an owner names. Rows may repeat. */
 const MAX_OPEN_ROWS = 64;
 
-function isSameOutcome(row: Dimensions, other: Dimensions): boolean {
+function hasDimensions(row: Dimensions, other: Dimensions): boolean {
   return (
     row.code === other.code &&
     row.planId === other.planId &&
@@ -29,16 +27,16 @@ function isSameOutcome(row: Dimensions, other: Dimensions): boolean {
 }
 
 /** Spelled out, as spreading costs several times as much. */
-function blankRow(outcome: Dimensions, second: number, labels: string, meter: string): UsageRow {
+function blankRow(dimensions: Dimensions, second: number, labels: string, meter: string): UsageRow {
   return {
-    tenantId: outcome.tenantId,
-    keyId: outcome.keyId,
-    planId: outcome.planId,
-    code: outcome.code,
-    limitName: outcome.limitName,
-    limitPlanId: outcome.limitPlanId,
-    planVersion: outcome.planVersion,
-    degraded: outcome.degraded,
+    tenantId: dimensions.tenantId,
+    keyId: dimensions.keyId,
+    planId: dimensions.planId,
+    code: dimensions.code,
+    limitName: dimensions.limitName,
+    limitPlanId: dimensions.limitPlanId,
+    planVersion: dimensions.planVersion,
+    degraded: dimensions.degraded,
     second,
     labels,
     meter,
@@ -48,7 +46,7 @@ function blankRow(outcome: Dimensions, second: number, labels: string, meter: st
   };
 }
 
-/** Sums calls into rows of usage, one for each slot of time, owner, outcome, labels and meter. */
+/** Sums calls into rows of usage, one for each slot of time, owner, dimensions, labels and meter. */
 export class UsageSums {
   readonly rows: UsageRow[] = [];
   private readonly openByOwner = new Map<string, UsageRow[]>();
@@ -57,23 +55,21 @@ export class UsageSums {
 
   add(facts: CallFacts, labels: string = ''): void {
     const { count, reserved, shadowRefusals } = facts;
-    const outcome = dimensionsOf(facts);
+    const dimensions = dimensionsOf(facts);
     if (facts.isCall || facts.code === EXPIRED) {
-      this.rowFor(facts, labels, outcome, 'permits').calls += count;
+      this.rowFor(facts, labels, dimensions, 'permits').calls += count;
     }
     // A call that was refused before any limit was tried is no demand, and earns no meter a name.
     if (facts.code !== 'ok' && !facts.refusal) return;
 
     for (const [meter, amount] of facts.cost) {
-      const times = Math.abs(count * amount) > FULL ? Math.sign(count) : count;
-      for (let added = 0; added !== count; added += times) {
-        const row = this.rowFor(facts, labels, outcome, meter);
-        row.demand += times * amount;
-        if (facts.isCharged) row.cost += times * amount;
-      }
+      const row = this.rowFor(facts, labels, dimensions, meter);
+      row.demand = addExactly(row.demand, count, amount);
+      if (facts.isCharged) row.cost = addExactly(row.cost, count, amount);
     }
     for (const meter in reserved) {
-      this.rowFor(facts, labels, outcome, meter).demand -= count * reserved[meter]!;
+      const row = this.rowFor(facts, labels, dimensions, meter);
+      row.demand = addExactly(row.demand, -count, reserved[meter]!);
     }
     for (const shadow of shadowRefusals) {
       const meter = shadow === shadowRefusals[0] ? 'permits' : '';
@@ -81,18 +77,22 @@ export class UsageSums {
     }
   }
 
-  private rowFor(facts: CallFacts, labels: string, outcome: Dimensions, meter: string): UsageRow {
+  private rowFor(
+    facts: CallFacts,
+    labels: string,
+    dimensions: Dimensions,
+    meter: string,
+  ): UsageRow {
     const second = Math.floor(facts.atMs / 1000 / this.slotSeconds) * this.slotSeconds;
     const owner = (facts.keyId || facts.tenantId) + labels;
     const open = this.openByOwner.get(owner);
     // Facts come in order of time, so only the rows of the latest slot can match.
     const isOpen = open?.[0]!.second === second && open.length < MAX_OPEN_ROWS;
     for (const row of isOpen ? open : []) {
-      const hasRoom = Math.abs(row.cost) <= FULL && Math.abs(row.demand) <= FULL;
-      if (hasRoom && row.meter === meter && isSameOutcome(row, outcome)) return row;
+      if (row.meter === meter && hasDimensions(row, dimensions)) return row;
     }
 
-    const row = blankRow(outcome, second, labels, meter);
+    const row = blankRow(dimensions, second, labels, meter);
     if (isOpen) open.push(row);
     else this.openByOwner.set(owner, [row]);
     this.rows.push(row);

@@ -1,31 +1,17 @@
 import { Controller, Query, Res } from '@nestjs/common';
-import {
-  type QueryOf,
-  type RefusalLog,
-  type RefusalLogQuery,
-  type ResponseOf,
-  routes,
-  type UsageFilter,
-  type UsageQuery,
-} from '@weir/contracts';
+import { type ResponseOf, routes, type UsageFilter, type UsageQuery } from '@weir/contracts';
 import type { FastifyReply } from 'fastify';
 import type { Readable } from 'node:stream';
 import { type Caller, tenantScope } from '../../access/caller';
 import { CurrentCaller, Serve } from '../../access/route.decorator';
-import { BudgetOutlookService } from '../budgets/budget-outlook.service';
-import { RefusalLogService } from '../refusals/refusal-log.service';
-import { streamInPieces } from './reports/in-pieces';
+import { sendCsv, sendJson } from '../report-output';
 import { usageCsv } from './reports/usage.csv';
 import { usageJson } from './reports/usage.json';
 import { UsageService } from './usage.service';
 
 @Controller()
 export class UsageController {
-  constructor(
-    private readonly usage: UsageService,
-    private readonly refusalLog: RefusalLogService,
-    private readonly budgets: BudgetOutlookService,
-  ) {}
+  constructor(private readonly usage: UsageService) {}
 
   @Serve(routes.getUsage)
   async report(
@@ -34,17 +20,10 @@ export class UsageController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Readable> {
     const report = await this.usage.report(caller, query);
-    if (query.format === 'json') {
-      reply.type('application/json; charset=utf-8');
-      return streamInPieces(usageJson(report));
-    }
-    const csv = usageCsv(report);
+    if (query.format === 'json') return sendJson(reply, usageJson(report));
     const { from, to } = report.heading;
-    const parts = [tenantScope(caller, query.tenantId), from.slice(0, 10), to.slice(0, 10)];
-    const name = encodeURIComponent(`usage-${parts.filter(Boolean).join('-')}.csv`);
-    reply.type('text/csv; charset=utf-8');
-    reply.header('content-disposition', `attachment; filename="${name}"`);
-    return streamInPieces(csv);
+    const name = ['usage', tenantScope(caller, query.tenantId), from.slice(0, 10), to.slice(0, 10)];
+    return sendCsv(reply, name, usageCsv(report));
   }
 
   @Serve(routes.listRefusals)
@@ -53,29 +32,5 @@ export class UsageController {
     @Query() filter: UsageFilter,
   ): Promise<ResponseOf<typeof routes.listRefusals>> {
     return this.usage.refusals(caller, filter);
-  }
-
-  @Serve(routes.listRefusedCalls)
-  refusedCalls(
-    @CurrentCaller() caller: Caller,
-    @Query() query: RefusalLogQuery,
-  ): Promise<RefusalLog> {
-    return this.refusalLog.page(caller, query);
-  }
-
-  @Serve(routes.listLabelNames)
-  async labelNames(
-    @CurrentCaller() caller: Caller,
-    @Query() query: QueryOf<typeof routes.listLabelNames>,
-  ): Promise<ResponseOf<typeof routes.listLabelNames>> {
-    return { items: await this.usage.labelNames(caller, query) };
-  }
-
-  @Serve(routes.listBudgetOutlooks)
-  async outlooks(
-    @CurrentCaller() caller: Caller,
-    @Query() { tenantId, top }: QueryOf<typeof routes.listBudgetOutlooks>,
-  ): Promise<ResponseOf<typeof routes.listBudgetOutlooks>> {
-    return { items: await this.budgets.nearestTheirEnd(tenantScope(caller, tenantId), top) };
   }
 }

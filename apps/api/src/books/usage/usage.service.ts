@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import {
-  type LabelNameUse,
   OTHER_METERS,
   type ResponseOf,
   type routes,
+  type Usage,
   type UsageFilter,
   type UsageQuery,
 } from '@weir/contracts';
@@ -15,25 +15,32 @@ import { Settings } from '../../platform/settings';
 import { Clock } from '../../platform/time/clock';
 import { iso } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
+import { mapInPieces } from '../report-output';
 import { calendarsOf, ReportScope, type Scope } from './report-scope.service';
-import type { Coverage } from './reports/coverage';
-import { dimensionsOf } from './reports/dimensions';
+import { askedSpan, type Coverage, envelopeOf, widened } from './reports/coverage';
+import { groupingsOf } from './reports/groupings';
 import { Groups } from './reports/groups.query';
-import { mapInPieces } from './reports/in-pieces';
 import { findOverflowingTenants } from './reports/overflowing-tenants';
 import { readRefusals } from './reports/refusals.query';
-import { askedSpan, envelopeOf, widened } from './reports/report-range';
 import { mayOverflow, readSeriesRows, seriesOf } from './reports/series.query';
 import { slotsOf } from './reports/slots';
-import { totalsOf } from './reports/totals';
-import type { UsageReport } from './reports/usage-report';
+import { type Totals, totalsOf } from './reports/totals';
 import { readHorizon } from './storage/horizon';
 
-const MAX_LABEL_NAMES = 1000;
+export interface UsageReport {
+  /** What the answer says of itself. */
+  heading: Omit<Usage, 'totals' | 'series' | 'groups'>;
+  /** The meters with a cost, sorted. */
+  meters: string[];
+  totals: Totals;
+  startsMs: number[];
+  totalsOfSlot(slot: number): Totals;
+  groups?: Groups;
+}
 
 /** The labels that a report is filtered or grouped by. */
 function labelNamesOf({ labels }: Scope, query: Pick<UsageQuery, 'groupBy'> = {}): string[] {
-  const grouping = dimensionsOf(query).flatMap(({ label }) => label ?? []);
+  const grouping = groupingsOf(query).flatMap(({ label }) => label ?? []);
   return [...new Set([...Object.keys(labels ?? {}), ...grouping])];
 }
 
@@ -95,18 +102,6 @@ export class UsageService {
       readRefusals(client, await this.coverageOf(client, scope, filter, !!scope.labels)),
     );
     return { items, incomplete: this.isIncomplete(scope, hasOverflow) };
-  }
-
-  async labelNames(caller: Caller, filter: UsageFilter): Promise<LabelNameUse[]> {
-    const { tenantId } = await this.scopes.of(caller, filter);
-    await this.ledger.catchUp();
-    const rows = await this.database.prisma.labelName.groupBy({
-      by: 'name',
-      where: { tenantId },
-      orderBy: { name: 'asc' },
-      take: MAX_LABEL_NAMES,
-    });
-    return rows.map(({ name }) => ({ name, reported: !this.isUnreported(name) }));
   }
 
   private readonly isUnreported = (label: string): boolean =>

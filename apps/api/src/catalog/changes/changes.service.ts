@@ -1,11 +1,28 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { Directory } from '../directory/directory.service';
-import { insertAuditEvents } from './audit-events';
 import { type Actor, type AuditEntry, ChangeDraft } from './change-draft';
 import { appendChangeQuery, LOCK_REVISION } from './change-log';
 import { requireWholeChains } from './whole-chains';
+
+const EVENTS_PER_INSERT = 500;
+
+/** In SQL, since an apply makes thousands, and Prisma is slow to write that many. */
+async function insertAuditEvents({ tx, audits, now }: ChangeDraft, actor: Actor): Promise<void> {
+  for (let start = 0; start < audits.length; start += EVENTS_PER_INSERT) {
+    const events = audits
+      .slice(start, start + EVENTS_PER_INSERT)
+      .map((entry) => ({ ...entry, id: newId('evt') }));
+    await tx.$executeRaw`
+      INSERT INTO audit_events (id, action, resource_id, resource_name, tenant_id, before, after,
+        actor_type, actor_id, actor_name, created_at)
+      SELECT event.*, ${actor.type}, ${actor.id}, ${actor.name}, ${now.toISOString()}::text::timestamptz
+      FROM jsonb_to_recordset(${JSON.stringify(events)}::text::jsonb) AS event(id text, action text,
+        "resourceId" text, "resourceName" text, "tenantId" text, before jsonb, after jsonb)`;
+  }
+}
 
 /** A handler that returns this answers with `value`, and with 202 if it is not yet `obeyed`. */
 export class Committed<Value> {

@@ -9,7 +9,7 @@ import type {
   TokenRow,
 } from '../owners/lookup-query';
 import { type OwnerPlans, Owners } from '../owners/owners';
-import { isFresh, type Evictable, type Subject } from '../owners/subject';
+import { type Evictable, isFresh, type Subject } from '../owners/subject';
 
 type Cached<Row> = Row & Evictable & { subject?: Subject; freshAt?: number };
 export type CachedToken = TokenRow & Evictable;
@@ -34,7 +34,7 @@ function partsOf(row: Evictable, { plan, nextPlan }: OwnerPlans): Evictable[] {
 export class DirectoryCache {
   /** Counts up, so that while it stands still nothing need be checked for freshness. */
   evictions = 0;
-  /** Perishes when something unknown may have become known. */
+  /** Is evicted when something unknown may have become known. */
   unknownMark: Evictable = {};
   private readonly dispose = (entry: Evictable): void => {
     entry.evicted = true;

@@ -1,7 +1,8 @@
 import { effectiveLimits, type Limit } from '@weir/contracts';
-import { Calendar, type CalendarSetting, LimitSet, type Owner } from '@weir/engine';
+import { Calendar, LimitSet, type Owner } from '@weir/engine';
 import { LRUCache } from 'lru-cache';
 import type { Transaction } from '../../platform/postgres/database';
+import { sharedCalendar } from '../calendars';
 import {
   type Found,
   type KeyRow,
@@ -29,10 +30,6 @@ function editedAtMs(row: KeyRow | TenantRow, { plan, nextPlan }: OwnerPlans): nu
 
 /** Makes the engine's owners from stored rows, sharing one LimitSet among those that are alike. */
 export class Owners {
-  private readonly calendars = new LRUCache<string, Calendar>({
-    max: 5000,
-    memoMethod: (json) => new Calendar(JSON.parse(json) as CalendarSetting[]),
-  });
   private readonly limitSets = new LRUCache<string, LimitSet>({ max: 10_000 });
 
   of(row: KeyRow | TenantRow, plans: OwnerPlans, { calendar }: TenantRow): Owner {
@@ -43,7 +40,7 @@ export class Owners {
     const shared = row.grants ? undefined : this.limitSets;
     let limits = shared?.get(likeness);
     if (!limits) {
-      limits = limitSetOf(row, plans, this.calendars.memo(calendar));
+      limits = limitSetOf(row, plans, sharedCalendar(calendar));
       shared?.set(likeness, limits);
     }
     return { id: row.id, limits, editedAtMs: editedAtMs(row, plans) };

@@ -6,7 +6,6 @@ import { Changes } from '../../catalog/changes/changes.service';
 import { Jobs } from '../../platform/jobs/jobs';
 import { Database } from '../../platform/postgres/database';
 import { SettledTime } from '../../platform/time/settled-time';
-import { Ledger } from '../../sync/ledger.service';
 import { Sender } from './sender.service';
 
 const LOG_KEPT_MS = 30 * DAY_MS;
@@ -38,7 +37,6 @@ export class WebhookJobs implements OnApplicationBootstrap {
     private readonly time: SettledTime,
     private readonly jobs: Jobs,
     private readonly changes: Changes,
-    private readonly ledger: Ledger,
     private readonly sender: Sender,
   ) {}
 
@@ -47,7 +45,6 @@ export class WebhookJobs implements OnApplicationBootstrap {
       return announce(entry, draft);
     });
     this.jobs.repeat('Sending webhooks', 1000, () => this.sender.dispatch());
-    this.jobs.repeat('Looking for alerts', sparingly(2000), () => this.ledger.runBookJob('alerts'));
     this.jobs.repeat('Pruning webhook deliveries', sparingly(60_000), () => this.prune());
   }
 
@@ -55,7 +52,6 @@ export class WebhookJobs implements OnApplicationBootstrap {
   async prune(): Promise<void> {
     const { prisma } = this.database;
     const nowMs = this.time.nowMs();
-    await prisma.alert.deleteMany({ where: { expiresAt: { lt: new Date(nowMs - DAY_MS) } } });
     await prisma.$executeRaw`
       DELETE FROM webhook_deliveries WHERE id IN (
         SELECT id FROM (

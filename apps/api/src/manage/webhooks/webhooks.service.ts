@@ -3,7 +3,7 @@ import type { BodyOf, Delivery, Page, QueryOf, ResponseOf, Routes, Webhook } fro
 import { randomBytes } from 'node:crypto';
 import { type Caller, tenantScope } from '../../access/caller';
 import { owningTenant, WITH_TENANT } from '../../access/ownership';
-import { newDelivery } from '../../books/alerts/deliveries';
+import { newDelivery } from '../../books/alerts/outbox';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { changesNothing } from '../../catalog/changes/edit';
 import { containing, newestFirst, toPage } from '../../platform/http/paging';

@@ -60,3 +60,18 @@ export function inSnapshot<Result>(
 export async function vacuum(database: Database, tables: string): Promise<void> {
   await database.pools.reports.query(`VACUUM (SKIP_LOCKED, TRUNCATE false) ${tables}`);
 }
+
+/** Deletes in steps. Embedded, all share one connection, which a step must not hold for long. */
+export async function deleteRows(database: Database, table: string, condition: Sql): Promise<void> {
+  const maxRows = database.embedded ? 20_000 : 1_000_000;
+  const { text, values } = sql`DELETE FROM ${raw(table)} WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM ${raw(table)} WHERE ${condition} LIMIT ${maxRows} FOR UPDATE SKIP LOCKED))`;
+  let deleted: number | null;
+  do {
+    deleted = await inTransaction(database.pools.reports, async (client) => {
+      // With a LIMIT the planner would hope to find enough rows early in a scan of them all.
+      await client.query('SET LOCAL enable_seqscan = off');
+      return (await client.query(text, values)).rowCount;
+    });
+  } while (deleted === maxRows);
+}

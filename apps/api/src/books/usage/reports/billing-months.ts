@@ -1,6 +1,6 @@
 import { DAY_MS } from '@weir/contracts';
 import { Calendar, type CalendarSetting, type Span } from '@weir/engine';
-import type { SharedCalendar } from '../../../catalog/calendars/shared-calendar';
+import type { SharedCalendar } from '../../../catalog/calendars';
 
 /**
  * Whether a billing month counts as the calendar month around `midMonthMs`: it starts in it, in its

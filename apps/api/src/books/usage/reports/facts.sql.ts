@@ -1,15 +1,11 @@
 import { OTHER_METERS } from '@weir/contracts';
 import type { Span } from '@weir/engine';
-import {
-  type TenantSelection,
-  tenantCalendars,
-} from '../../../catalog/calendars/tenant-calendars.sql';
+import { tenantCalendars, type TenantSelection } from '../../../catalog/calendars';
 import { type Sql, sql, time, times, unionAll } from '../../../platform/postgres/sql';
-import { MEASURES, OUTCOME } from '../storage/compaction.sql';
-import type { Level } from '../storage/grains';
-import type { Coverage } from './coverage';
+import { DIMENSIONS, MEASURES } from '../storage/compaction.sql';
+import type { Level } from '../storage/horizon';
+import { type Coverage, envelopeOf } from './coverage';
 import { andMatching } from './filters.sql';
-import { envelopeOf } from './report-range';
 import { type Grain, tile } from './tiling';
 
 /** Each tenant's window, its place in the list from 0, and the part of it that is read in days. */
@@ -69,9 +65,9 @@ export function withFacts(coverage: Coverage, detail: Level, grain: Grain): Sql 
   const { days, rollups } = tile(coverage, grain);
 
   const filters = andMatching({ ...coverage, keyId: level === 'tenant' ? '' : keyId });
-  const columns = sql`u.tenant_id, key_id, ${OUTCOME}, ${MEASURES}`;
+  const columns = sql`u.tenant_id, key_id, ${DIMENSIONS}, ${MEASURES}`;
   const selects = [
-    sql`SELECT second AS start, second AS finish, u.tenant_id, key_id, ${OUTCOME},
+    sql`SELECT second AS start, second AS finish, u.tenant_id, key_id, ${DIMENSIONS},
         calls::int8 AS calls, cost,
         CASE WHEN calls > 0 THEN second END AS first_at,
         CASE WHEN calls > 0 THEN second END AS last_at

@@ -1,8 +1,7 @@
 import type { UsageFilter } from '@weir/contracts';
-import type { TenantSelection } from '../../../catalog/calendars/tenant-calendars.sql';
+import type { TenantSelection } from '../../../catalog/calendars';
 import { andEquals, empty, type Sql, sql } from '../../../platform/postgres/sql';
-import { EXPIRED, SHADOW_PREFIX } from '../dimensions';
-import { TENANT_PREFIX } from './totals';
+import { EXPIRED, SHADOW_PREFIX, TENANT_PREFIX } from '../dimensions';
 
 const KEY_PREFIX = 'key.';
 

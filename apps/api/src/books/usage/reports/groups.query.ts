@@ -1,9 +1,9 @@
 import type { UsageQuery } from '@weir/contracts';
 import type pg from 'pg';
+import { tooLarge } from '../../report-output';
 import type { Coverage, Window } from './coverage';
-import { countsEachLimit, type Dimension, dimensionsOf } from './dimensions';
+import { countsEachLimit, type Grouping, groupingsOf } from './groupings';
 import { selectGroups } from './groups.sql';
-import { tooLarge } from './too-large';
 import { type Cell, type Totals, totalsOf } from './totals';
 
 const MAX_GROUPS = 2_000_000;
@@ -28,7 +28,7 @@ type GroupRow = [
 ];
 
 export interface Group {
-  /** One of each for each dimension. */
+  /** One of each for each grouping. */
   ids: Text[];
   names: Text[];
   externalIds: Text[];
@@ -48,9 +48,9 @@ function cellsOf(text: string): Cell[] {
 
 /** A report's groups in order. They wait outside the heap, and hold no connection. */
 export class Groups implements Iterable<Group> {
-  readonly dimensions: Dimension[];
+  readonly groupings: Grouping[];
   count = 0;
-  /** For each dimension, whether any of its groups has one. */
+  /** For each grouping, whether any of its groups has one. */
   readonly hasExternalIds = [false, false];
   private readonly batches: Buffer[] = [];
   private readonly countsEachLimit: boolean;
@@ -59,7 +59,7 @@ export class Groups implements Iterable<Group> {
     private readonly windows: Window[],
     query: UsageQuery,
   ) {
-    this.dimensions = dimensionsOf(query);
+    this.groupings = groupingsOf(query);
     this.countsEachLimit = countsEachLimit(query);
   }
 
@@ -97,7 +97,7 @@ export class Groups implements Iterable<Group> {
 
   private groupOf(row: GroupRow): Group {
     const [, cells, firstId, first, secondId, second, id, name, externalId, place] = row;
-    const ids = this.dimensions.map((_, at) => (at === 0 ? firstId : secondId) || null);
+    const ids = this.groupings.map((_, at) => (at === 0 ? firstId : secondId) || null);
     return {
       ids,
       names: ids.map((id, at) => (at === 0 ? first : second)?.[0] ?? id),

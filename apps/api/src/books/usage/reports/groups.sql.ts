@@ -1,9 +1,9 @@
 import type { UsageQuery } from '@weir/contracts';
 import { empty, join, type Sql, sql } from '../../../platform/postgres/sql';
 import type { Coverage } from './coverage';
-import { countsEachLimit, detailOf, type Dimension, dimensionsOf } from './dimensions';
 import { IS_CALL, IS_SHADOW } from './filters.sql';
 import { groupColumns, idColumn, withSums } from './group-sums.sql';
+import { countsEachLimit, detailOf, type Grouping, groupingsOf } from './groupings';
 import { layoutFor, measureColumn, SUM_OF_CALLS } from './layouts.sql';
 import type { Cell } from './totals';
 
@@ -24,9 +24,9 @@ function ranksOf(query: UsageQuery): Sql[] {
   return [sql`coalesce(sum(cost) FILTER (WHERE meter = ${meter}), 0)`, calls];
 }
 
-function idAndName(dimensions: Dimension[], place: number): Sql {
-  if (!dimensions[place]) return sql`'', NULL`;
-  const { table } = dimensions[place];
+function idAndName(groupings: Grouping[], place: number): Sql {
+  if (!groupings[place]) return sql`'', NULL`;
+  const { table } = groupings[place];
   const id = idColumn(place);
   if (!table) return sql`${id}, NULL`;
   return sql`${id}, (SELECT json_build_array(name, external_id) FROM ${table} WHERE id = ${id})`;
@@ -34,8 +34,8 @@ function idAndName(dimensions: Dimension[], place: number): Sql {
 
 /** Selects the report's groups in order, with the columns of `GroupRow`. */
 export function selectGroups(coverage: Coverage, query: UsageQuery, kinds: Cell[]): Sql {
-  const dimensions = dimensionsOf(query);
-  const keys = groupColumns(dimensions);
+  const groupings = groupingsOf(query);
+  const keys = groupColumns(groupings);
   const { rowsBy, measures, cells } = layoutFor(kinds);
   const ranks = ranksOf(query);
   const rankColumns = ranks.map((_, place) => measureColumn(measures.length + place));
@@ -48,15 +48,15 @@ export function selectGroups(coverage: Coverage, query: UsageQuery, kinds: Cell[
     ...rankColumns.map((rank) => sql`${rank} DESC`),
     ...keys.map((key) => sql`g.${key} COLLATE "C"`),
   ]);
-  const hasTenant = detailOf(dimensions) !== 'platform';
+  const hasTenant = detailOf(groupings) !== 'platform';
 
-  return sql`${withSums(coverage, dimensions, { rowsBy, measures: [...measures, ...ranks] })},
+  return sql`${withSums(coverage, groupings, { rowsBy, measures: [...measures, ...ranks] })},
     groups AS MATERIALIZED (
       SELECT * FROM (${groups} OFFSET 0) g WHERE cells IS NOT NULL
       ${query.top ? sql`ORDER BY ${order} LIMIT ${query.top}` : empty}
     )
     SELECT (SELECT count(*)::int FROM groups), cells,
-      ${idAndName(dimensions, 0)}, ${idAndName(dimensions, 1)}
+      ${idAndName(groupings, 0)}, ${idAndName(groupings, 1)}
       ${hasTenant ? sql`, t.id, t.name, t.external_id, place` : empty}
     FROM groups g
       ${hasTenant ? sql`JOIN windows USING (tenant_id) LEFT JOIN tenants t ON t.id = g.tenant_id` : empty}

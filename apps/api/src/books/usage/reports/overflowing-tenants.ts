@@ -6,7 +6,7 @@ import type { Coverage } from './coverage';
 import { withFacts } from './facts.sql';
 
 /**
- * The first release stored any number of meters. For the tenants that have too many in a report,
+ * Old usage may have any number of meters. For the tenants that have too many in a report,
  * these are the ones that would have kept their names.
  */
 export async function findOverflowingTenants(

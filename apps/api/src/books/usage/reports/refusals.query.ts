@@ -2,9 +2,8 @@ import type { OwnerKind, Refusal } from '@weir/contracts';
 import type pg from 'pg';
 import { rowsOf, sql } from '../../../platform/postgres/sql';
 import { withMatchingFacts } from '../../labels/label-facts.sql';
-import { EXPIRED, SHADOW_PREFIX } from '../dimensions';
+import { EXPIRED, SHADOW_PREFIX, TENANT_PREFIX } from '../dimensions';
 import type { Coverage } from './coverage';
-import { TENANT_PREFIX } from './totals';
 
 const MAX_REFUSAL_ROWS = 1000;
 

@@ -2,9 +2,9 @@ import { MAX_NAMED_METERS } from '@weir/contracts';
 import type pg from 'pg';
 import { rowsOf, sql, times } from '../../../platform/postgres/sql';
 import { withMatchingFacts } from '../../labels/label-facts.sql';
+import { tooLarge } from '../../report-output';
 import type { Coverage } from './coverage';
 import type { Slots } from './slots';
-import { tooLarge } from './too-large';
 import type { Cell } from './totals';
 
 const MAX_METERS = 10_000;

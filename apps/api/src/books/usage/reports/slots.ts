@@ -3,8 +3,7 @@ import { Calendar, type Span } from '@weir/engine';
 import { setImmediate } from 'node:timers/promises';
 import { invalidField } from '../../../platform/http/problem';
 import { HOUR_MS, MINUTE_MS, stepsIn } from '../../../platform/time/units';
-import type { Window } from './coverage';
-import { envelopeOf } from './report-range';
+import { envelopeOf, type Window } from './coverage';
 import type { Grain } from './tiling';
 
 export type Interval = Usage['interval'];

@@ -8,9 +8,8 @@ import {
   QUARTER_MS,
   stepsIn,
 } from '../../../platform/time/units';
-import { QUARTERS_KEPT_MS } from '../storage/grains';
-import type { Coverage, Window } from './coverage';
-import { envelopeOf } from './report-range';
+import { QUARTERS_KEPT_MS } from '../storage/horizon';
+import { type Coverage, envelopeOf, type Window } from './coverage';
 
 /** The coarsest rows that will do, where finer ones are still kept. */
 export type Grain = 'minute' | 'quarter' | 'day';

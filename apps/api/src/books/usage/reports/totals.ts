@@ -1,7 +1,5 @@
 import { EXPIRED, SHADOW_PREFIX } from '../dimensions';
 
-export const TENANT_PREFIX = 'tenant.';
-
 /** A code, meter, whether degraded, calls and cost. Sums travel as text, to stay exact. */
 export type Cell = [string, string, boolean, string, string];
 

@@ -1,10 +1,9 @@
 import { iso } from '../../../platform/time/units';
-import { asText, type Column, MAX_CELLS, table } from './csv-table';
-import { type Dimension, hasDimension } from './dimensions';
+import { asText, type Column, MAX_CELLS, table, tooLarge } from '../../report-output';
+import type { UsageReport } from '../usage.service';
+import { type Grouping, isGroupedBy } from './groupings';
 import type { Group, Groups } from './groups.query';
-import { tooLarge } from './too-large';
 import type { Totals } from './totals';
-import type { UsageReport } from './usage-report';
 
 const TENANT_COLUMNS: Column<Group>[] = [
   ['tenantId', ({ tenant }) => tenant?.id],
@@ -12,29 +11,29 @@ const TENANT_COLUMNS: Column<Group>[] = [
   ['tenantExternalId', ({ tenant }) => asText(tenant?.externalId)],
 ];
 
-function columnsOf({ title, table }: Dimension, place: number, all: Dimension[]): Column<Group>[] {
+function columnsOf({ title, table }: Grouping, place: number, all: Grouping[]): Column<Group>[] {
   if (title === 'tenant') return TENANT_COLUMNS;
   if (!table) return [[title, ({ ids }) => asText(ids[place])]];
   return [
     [`${title}Id`, ({ ids }) => ids[place]],
     [`${title}Name`, ({ names }) => asText(names[place])],
-    ...(title === 'key' && !hasDimension(all, 'tenant') ? TENANT_COLUMNS : []),
+    ...(title === 'key' && !isGroupedBy(all, 'tenant') ? TENANT_COLUMNS : []),
   ];
 }
 
-function groupColumns({ heading }: UsageReport, { dimensions }: Groups): Column<Group>[] {
+function groupColumns({ heading }: UsageReport, { groupings }: Groups): Column<Group>[] {
   const overflow: Column<Group> = ['overflow', (group) => (group.overflow ? 'true' : '')];
   return [
     ['from', ({ window }) => (window ? iso(window.startMs) : heading.from)],
     ['to', ({ window }) => (window ? iso(window.endMs) : heading.to)],
-    ...dimensions.flatMap(columnsOf),
-    ...(dimensions.some(({ label }) => label) ? [overflow] : []),
+    ...groupings.flatMap(columnsOf),
+    ...(groupings.some(({ label }) => label) ? [overflow] : []),
   ];
 }
 
 /** These come last, and only if there are any, so that no other column moves. */
-function externalIdColumns({ dimensions, hasExternalIds }: Groups): Column<Group>[] {
-  return dimensions.flatMap(({ title }, place): Column<Group>[] =>
+function externalIdColumns({ groupings, hasExternalIds }: Groups): Column<Group>[] {
+  return groupings.flatMap(({ title }, place): Column<Group>[] =>
     title !== 'tenant' && hasExternalIds[place]
       ? [[`${title}ExternalId`, ({ externalIds }) => asText(externalIds[place])]]
       : [],

@@ -1,8 +1,8 @@
 import { iso } from '../../../platform/time/units';
-import { type Dimension, hasDimension } from './dimensions';
+import type { UsageReport } from '../usage.service';
+import { type Grouping, isGroupedBy } from './groupings';
 import type { Group } from './groups.query';
 import type { Totals } from './totals';
-import type { UsageReport } from './usage-report';
 
 /** Codes and meters are identifiers, so none needs escaping. */
 function countsJson(counts: Map<string, bigint>): string {
@@ -25,9 +25,9 @@ function totalsMembers(totals: Totals): string {
 
 const unclosed = (object: object): string => JSON.stringify(object).slice(0, -1);
 
-function describe(group: Group, dimensions: Dimension[]): object {
+function describe(group: Group, groupings: Grouping[]): object {
   const { ids, names, externalIds, overflow, tenant } = group;
-  const ofKey = hasDimension(dimensions, 'key') ? tenant : undefined;
+  const ofKey = isGroupedBy(groupings, 'key') ? tenant : undefined;
   return {
     id: ids[0],
     name: names[0],
@@ -51,7 +51,7 @@ export function* usageJson(report: UsageReport): Generator<string> {
     yield '],"groups":[';
     let comma = '';
     for (const group of groups) {
-      yield `${comma}${unclosed(describe(group, groups.dimensions))},${totalsMembers(group.totals)}}`;
+      yield `${comma}${unclosed(describe(group, groups.groupings))},${totalsMembers(group.totals)}}`;
       comma = ',';
     }
   }

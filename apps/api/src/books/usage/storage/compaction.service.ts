@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type pg from 'pg';
-import { distinctCalendars } from '../../../catalog/calendars/tenant-calendars.sql';
+import { distinctCalendars } from '../../../catalog/calendars';
 import { Jobs } from '../../../platform/jobs/jobs';
 import { coalesced } from '../../../platform/jobs/waiting';
 import { Database } from '../../../platform/postgres/database';

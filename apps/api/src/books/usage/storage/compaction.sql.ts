@@ -1,17 +1,17 @@
 import type { Span } from '@weir/engine';
-import { tenantCalendars } from '../../../catalog/calendars/tenant-calendars.sql';
+import { tenantCalendars } from '../../../catalog/calendars';
 import { type Sql, sql, time, times } from '../../../platform/postgres/sql';
 import { floorTo, MINUTE_MS, QUARTER_MS } from '../../../platform/time/units';
 import { PACKED_CELLS } from './demand-cells';
 
 /** What a stored row is about, besides its time, tenant and key. */
-export const OUTCOME = sql`plan_id, code, limit_name, limit_plan_id, plan_version, degraded, meter`;
+export const DIMENSIONS = sql`plan_id, code, limit_name, limit_plan_id, plan_version, degraded, meter`;
 export const MEASURES = sql`calls, cost, first_at, last_at`;
 const SUMS = sql`sum(calls)::int8 AS calls, sum(cost) AS cost,
   min(first_at) AS first_at, max(last_at) AS last_at`;
 /** True of every row, but lets the index be used. */
 export const ANY_LEVEL = sql`level IN ('key', 'tenant', 'platform')`;
-const COLUMNS = sql`level, start, tenant_id, key_id, ${OUTCOME}, ${MEASURES}`;
+const COLUMNS = sql`level, start, tenant_id, key_id, ${DIMENSIONS}, ${MEASURES}`;
 
 export function quarterOf(column: Sql): Sql {
   return sql`date_bin('15 minutes', ${column}, 'epoch')`;
@@ -43,12 +43,12 @@ function coarsened(newRows: Sql, fine: number, coarse: number, move: Move): Sql 
   const closing = closedBy(move, coarse * MINUTE_MS);
   return sql`
     SELECT level, date_bin(${`${coarse} minutes`}::interval, start, 'epoch') AS start,
-      tenant_id, key_id, ${OUTCOME}, ${SUMS}
+      tenant_id, key_id, ${DIMENSIONS}, ${SUMS}
     FROM (
       SELECT ${COLUMNS} FROM ${newRows} WHERE start < ${time(closing.endMs)}
       UNION ALL SELECT ${COLUMNS} FROM usage_rollups
       WHERE minutes = ${fine} AND ${ANY_LEVEL} AND ${startsIn(closing)}
-    ) closed GROUP BY level, 2, tenant_id, key_id, ${OUTCOME}`;
+    ) closed GROUP BY level, 2, tenant_id, key_id, ${DIMENSIONS}`;
 }
 
 /** Moves deltas into rollups, days and demand, and answers how many it `moved`. */
@@ -60,18 +60,18 @@ export function moveDeltas(move: Move): Sql {
         SELECT ctid FROM usage_deltas WHERE second < ${time(beforeMs)} LIMIT ${maxRows}))
       RETURNING *
     ), by_key AS (
-      SELECT date_bin('1 minute', second, 'epoch') AS start, tenant_id, key_id, ${OUTCOME},
+      SELECT date_bin('1 minute', second, 'epoch') AS start, tenant_id, key_id, ${DIMENSIONS},
         sum(calls) AS calls, sum(cost) AS cost, count(*) AS deltas, ${PACKED_CELLS} AS cells,
         min(second) FILTER (WHERE calls > 0) AS first_at,
         max(second) FILTER (WHERE calls > 0) AS last_at
-      FROM taken GROUP BY 1, tenant_id, key_id, ${OUTCOME}
+      FROM taken GROUP BY 1, tenant_id, key_id, ${DIMENSIONS}
     ), by_tenant AS (
-      SELECT start, tenant_id, ${OUTCOME}, ${SUMS} FROM by_key GROUP BY start, tenant_id, ${OUTCOME}
+      SELECT start, tenant_id, ${DIMENSIONS}, ${SUMS} FROM by_key GROUP BY start, tenant_id, ${DIMENSIONS}
     ), new_minutes (${COLUMNS}) AS (
-      SELECT 'key', start, tenant_id, key_id, ${OUTCOME}, ${MEASURES} FROM by_key
-      UNION ALL SELECT 'tenant', start, tenant_id, '', ${OUTCOME}, ${MEASURES} FROM by_tenant
-      UNION ALL SELECT 'platform', start, '', '', ${OUTCOME}, ${SUMS}
-        FROM by_tenant GROUP BY start, ${OUTCOME}
+      SELECT 'key', start, tenant_id, key_id, ${DIMENSIONS}, ${MEASURES} FROM by_key
+      UNION ALL SELECT 'tenant', start, tenant_id, '', ${DIMENSIONS}, ${MEASURES} FROM by_tenant
+      UNION ALL SELECT 'platform', start, '', '', ${DIMENSIONS}, ${SUMS}
+        FROM by_tenant GROUP BY start, ${DIMENSIONS}
     ), new_quarters AS (${coarsened(sql`new_minutes`, 1, 15, move)}
     ), new_hours AS (${coarsened(sql`new_quarters`, 15, 60, move)}
     ), new_rollups AS (
@@ -88,11 +88,11 @@ export function moveDeltas(move: Move): Sql {
       ) AS days (calendar, day_start, day_finish) USING (calendar)
     ), new_days AS (
       INSERT INTO usage_days AS kept (finish, ${COLUMNS})
-      SELECT day_finish, level, day_start, tenant_id, key_id, ${OUTCOME}, ${SUMS}
+      SELECT day_finish, level, day_start, tenant_id, key_id, ${DIMENSIONS}, ${SUMS}
       FROM new_quarters JOIN tenant_days USING (tenant_id)
       WHERE level <> 'platform' AND start >= day_start AND start < day_finish
-      GROUP BY day_finish, level, day_start, tenant_id, key_id, ${OUTCOME}
-      ON CONFLICT (level, start, tenant_id, key_id, ${OUTCOME}) DO UPDATE SET
+      GROUP BY day_finish, level, day_start, tenant_id, key_id, ${DIMENSIONS}
+      ON CONFLICT (level, start, tenant_id, key_id, ${DIMENSIONS}) DO UPDATE SET
         calls = kept.calls + excluded.calls,
         cost = kept.cost + excluded.cost,
         first_at = least(kept.first_at, excluded.first_at),

@@ -1,11 +1,11 @@
 import type { FixedDimension, UsageQuery } from '@weir/contracts';
 import { type Sql, sql } from '../../../platform/postgres/sql';
-import type { Level } from '../storage/grains';
+import type { Level } from '../storage/horizon';
 
 const LABEL_PREFIX = 'label.';
 
 /** Something that a report is grouped by. */
-export interface Dimension {
+export interface Grouping {
   /** As `groupBy` has it. */
   title: string;
   /** The stored rows that can tell its groups apart. */
@@ -17,7 +17,7 @@ export interface Dimension {
   label?: string;
 }
 
-const FIXED: Record<FixedDimension, Omit<Dimension, 'title'>> = {
+const FIXED: Record<FixedDimension, Omit<Grouping, 'title'>> = {
   tenant: { detail: 'tenant', id: sql`tenant_id`, table: sql`tenants` },
   key: { detail: 'key', id: sql`key_id`, table: sql`keys` },
   plan: { detail: 'platform', id: sql`plan_id`, table: sql`plans` },
@@ -25,27 +25,27 @@ const FIXED: Record<FixedDimension, Omit<Dimension, 'title'>> = {
   code: { detail: 'platform', id: sql`code` },
 };
 
-function dimensionOf(title: string): Dimension {
+function groupingOf(title: string): Grouping {
   if (!title.startsWith(LABEL_PREFIX)) return { title, ...FIXED[title as FixedDimension] };
   const label = title.slice(LABEL_PREFIX.length);
   const id = sql`CASE WHEN labels IS NOT NULL THEN coalesce(labels ->> ${label}::text, '') END`;
   return { title, detail: 'platform', id, label };
 }
 
-export function dimensionsOf({ groupBy }: Pick<UsageQuery, 'groupBy'>): Dimension[] {
-  return groupBy?.split(',').map(dimensionOf) ?? [];
+export function groupingsOf({ groupBy }: Pick<UsageQuery, 'groupBy'>): Grouping[] {
+  return groupBy?.split(',').map(groupingOf) ?? [];
 }
 
-export function hasDimension(dimensions: Dimension[], ...titles: FixedDimension[]): boolean {
-  return dimensions.some(({ title }) => titles.includes(title as FixedDimension));
+export function isGroupedBy(groupings: Grouping[], ...titles: FixedDimension[]): boolean {
+  return groupings.some(({ title }) => titles.includes(title as FixedDimension));
 }
 
-export function detailOf(dimensions: Dimension[]): Level {
-  if (hasDimension(dimensions, 'key')) return 'key';
-  return hasDimension(dimensions, 'tenant') ? 'tenant' : 'platform';
+export function detailOf(groupings: Grouping[]): Level {
+  if (isGroupedBy(groupings, 'key')) return 'key';
+  return isGroupedBy(groupings, 'tenant') ? 'tenant' : 'platform';
 }
 
 /** Whether a group counts every shadow limit that a call is over, and not the call once. */
 export function countsEachLimit(query: UsageQuery): boolean {
-  return query.limit !== undefined || hasDimension(dimensionsOf(query), 'limit', 'code');
+  return query.limit !== undefined || isGroupedBy(groupingsOf(query), 'limit', 'code');
 }

@@ -1,10 +1,13 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { DAY_MS } from '@weir/contracts';
 import { Jobs } from '../../platform/jobs/jobs';
 import { Database, inTransaction } from '../../platform/postgres/database';
-import { rowsOf, sql } from '../../platform/postgres/sql';
+import { deleteRows, rowsOf, sql, time, vacuum } from '../../platform/postgres/sql';
+import { SettledTime } from '../../platform/time/settled-time';
 import { MINUTE_MS } from '../../platform/time/units';
 import { noteGaps } from './refusal-log.book';
 
+export const REFUSALS_KEPT_MS = 7 * DAY_MS;
 const MAX_ITEMS = 100_000;
 const ITEMS_PER_STEP = 20_000;
 
@@ -16,12 +19,13 @@ interface Part {
   isUnknown: boolean;
 }
 
-/** Keeps each tenant's refusal log to its newest items. */
+/** Keeps each tenant's refusal log to its newest items of the last week. */
 @Injectable()
-export class RefusalLogTrim implements OnApplicationBootstrap {
+export class RefusalRetention implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly jobs: Jobs,
+    private readonly time: SettledTime,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -31,12 +35,17 @@ export class RefusalLogTrim implements OnApplicationBootstrap {
   }
 
   async run(maxItems: number = MAX_ITEMS): Promise<void> {
+    const { database } = this;
+    const isOld = sql`second < ${time(this.time.nowMs() - REFUSALS_KEPT_MS)}`;
+    await deleteRows(database, 'refusal_log', isOld);
     const parts = await rowsOf<Part>(
-      this.database.pools.reports,
+      database.pools.reports,
       sql`SELECT tenant_id AS "tenantId", ${IS_UNKNOWN} AS "isUnknown" FROM refusal_log
         GROUP BY 1, 2 HAVING count(*) > ${maxItems}`,
     );
     for (const part of parts) while ((await this.trim(part, maxItems)) === ITEMS_PER_STEP);
+    // The embedded database has no autovacuum.
+    if (database.embedded) await vacuum(database, 'refusal_log, refusal_log_gaps');
   }
 
   private trim({ tenantId, isUnknown }: Part, maxItems: number): Promise<number> {

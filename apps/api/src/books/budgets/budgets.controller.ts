@@ -1,6 +1,8 @@
-import { Injectable } from '@nestjs/common';
-import { type BudgetOutlook, DAY_MS } from '@weir/contracts';
+import { Controller, Query } from '@nestjs/common';
+import { type BudgetOutlook, DAY_MS, type QueryOf, type ResponseOf, routes } from '@weir/contracts';
 import { NEVER_MS } from '@weir/engine';
+import { type Caller, tenantScope } from '../../access/caller';
+import { CurrentCaller, Serve } from '../../access/route.decorator';
 import { notFound } from '../../platform/http/problem';
 import { Database } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
@@ -46,15 +48,20 @@ function outlookOf(budget: BudgetState, sinceMs: number, nowMs: number): BudgetO
   };
 }
 
-@Injectable()
-export class BudgetOutlookService {
+@Controller()
+export class BudgetsController {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
     private readonly ledger: Ledger,
   ) {}
 
-  async nearestTheirEnd(tenantId: string | undefined, top: number): Promise<BudgetOutlook[]> {
+  @Serve(routes.listBudgetOutlooks)
+  async list(
+    @CurrentCaller() caller: Caller,
+    @Query() query: QueryOf<typeof routes.listBudgetOutlooks>,
+  ): Promise<ResponseOf<typeof routes.listBudgetOutlooks>> {
+    const tenantId = tenantScope(caller, query.tenantId);
     const { prisma, pools } = this.database;
     if (tenantId && !(await prisma.tenant.count({ where: { id: tenantId } }))) {
       throw notFound('tenant');
@@ -62,7 +69,7 @@ export class BudgetOutlookService {
     await this.ledger.catchUp();
     await this.ledger.compactTotals();
     const nowMs = this.clock.nowMs();
-    const budgets = await findFullestBudgets(pools.reports, tenantId, top, nowMs);
+    const budgets = await findFullestBudgets(pools.reports, tenantId, query.top, nowMs);
 
     const totals = await prisma.budgetTotal.findMany({
       where: {
@@ -74,12 +81,13 @@ export class BudgetOutlookService {
       },
       orderBy: { createdAt: 'asc' },
     });
-    return budgets.map((budget) => {
+    const items = budgets.map((budget) => {
       const firstUsed = totals.find(
         ({ ownerId, balanceId }) =>
           ownerId === budget.owner.id && budget.parts.some((part) => part.balanceId === balanceId),
       );
       return outlookOf(budget, firstUsed?.createdAt.getTime() ?? nowMs, nowMs);
     });
+    return { items };
   }
 }

@@ -1,0 +1,27 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { DAY_MS } from '@weir/contracts';
+import { Jobs } from '../../platform/jobs/jobs';
+import { Database } from '../../platform/postgres/database';
+import { SettledTime } from '../../platform/time/settled-time';
+import { QUARTER_MS } from '../../platform/time/units';
+import { Ledger } from '../../sync/ledger.service';
+
+/** Has the ledger's thread scan for alerts, and forgets those that cannot be raised again. */
+@Injectable()
+export class AlertJobs implements OnApplicationBootstrap {
+  constructor(
+    private readonly database: Database,
+    private readonly time: SettledTime,
+    private readonly jobs: Jobs,
+    private readonly ledger: Ledger,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.jobs.repeat('Scanning for alerts', 2000, () => this.ledger.runBookJob('alerts'));
+    this.jobs.repeat('Dropping old alerts', QUARTER_MS, () =>
+      this.database.prisma.alert.deleteMany({
+        where: { expiresAt: { lt: new Date(this.time.nowMs() - DAY_MS) } },
+      }),
+    );
+  }
+}

@@ -1,0 +1,81 @@
+import { Calendar, type CalendarSetting, type Span } from '@weir/engine';
+import { LRUCache } from 'lru-cache';
+import type pg from 'pg';
+import type { ClientBase } from 'pg';
+import { andEquals, rowsOf, type Sql, sql } from '../platform/postgres/sql';
+
+/** The periods of all the tenants that have the same settings. */
+export class SharedCalendar extends Calendar {
+  private readonly days = new LRUCache<number, Span>({ max: 8 });
+
+  /** `id` is the settings as JSON. */
+  constructor(
+    readonly id: string,
+    readonly history: CalendarSetting[] = JSON.parse(id) as CalendarSetting[],
+  ) {
+    super(history);
+  }
+
+  /**
+   * The stored day around a time. After a change of time zone, days follow the new zone before
+   * months do, so a day is cut where a billing month ends.
+   */
+  dayAt(atMs: number): Span {
+    const known = this.days.find(({ startMs, endMs }) => startMs <= atMs && atMs < endMs);
+    if (known) return known;
+    const day = this.periodAt('day', atMs);
+    const month = this.periodAt('month', atMs);
+    const startMs = Math.max(day.startMs, month.startMs);
+    const span = { startMs, endMs: Math.min(day.endMs, month.endMs) };
+    this.days.set(startMs, span);
+    return span;
+  }
+}
+
+const calendars = new LRUCache<string, SharedCalendar>({
+  max: 10_000,
+  memoMethod: (id) => new SharedCalendar(id),
+});
+
+export function sharedCalendar(id: string): SharedCalendar {
+  return calendars.memo(id);
+}
+
+export const UTC_CALENDAR = sharedCalendar('[{"timeZone": "UTC", "billingDay": 1, "sinceMs": 0}]');
+
+/** Gives the calendar of each of some rows' tenants. */
+export async function readCalendars(
+  client: ClientBase,
+  ofTenants: { tenantId: string }[],
+): Promise<(tenantId: string) => SharedCalendar> {
+  const { rows } = await client.query<{ id: string; calendar: string }>(
+    'SELECT id, calendar::text FROM tenants WHERE id = ANY ($1)',
+    [[...new Set(ofTenants.map(({ tenantId }) => tenantId))]],
+  );
+  const calendars = new Map(rows.map(({ id, calendar }) => [id, sharedCalendar(calendar)]));
+  return (tenantId) => calendars.get(tenantId) ?? UTC_CALENDAR;
+}
+
+export interface TenantSelection {
+  tenantId?: string;
+  /** Adds the tenant '', which has the calls that belong to none. */
+  withNobody: boolean;
+}
+
+/** Rows of `(tenant_id, calendar)`. */
+export function tenantCalendars({ tenantId, withNobody }: TenantSelection): Sql {
+  return sql`(
+    SELECT id AS tenant_id, calendar FROM tenants WHERE true ${andEquals(sql`id`, tenantId)}
+    UNION ALL SELECT '', ${UTC_CALENDAR.id}::jsonb WHERE ${withNobody})`;
+}
+
+export async function distinctCalendars(
+  client: pg.ClientBase,
+  selection: TenantSelection,
+): Promise<SharedCalendar[]> {
+  const rows = await rowsOf<{ id: string }>(
+    client,
+    sql`SELECT calendar::text AS id FROM ${tenantCalendars(selection)} t GROUP BY calendar`,
+  );
+  return rows.map(({ id }) => sharedCalendar(id));
+}
