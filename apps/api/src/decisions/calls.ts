@@ -17,7 +17,7 @@ import {
   type Reserving,
   resolve,
 } from '@weir/engine';
-import { isDeleted, refusalFor } from '../catalog/owners/eligibility';
+import { isChargeable, isDeleted, refusalFor } from '../catalog/owners/eligibility';
 import type { Reference } from '../catalog/owners/lookup-query';
 import type { Subject } from '../catalog/owners/subject';
 import { sha256 } from '../platform/ids';
@@ -104,14 +104,15 @@ export class CheckCall implements Call {
   }
 }
 
-/** The cost has been incurred, so it is recorded whatever the key's status has become. */
+/** The cost has been incurred, so it is recorded whatever has become of the key or its secret. */
 export function chargeCall(request: ChargeRequest): Call {
   const { idempotencyKey, labels } = request;
   const cost = namedAmounts(request.cost);
   return {
     reference: referenceOf(request),
+    takesRetiredSecret: true,
     operationFor(subject, nowMs): Operation | undefined {
-      if (isDeleted(subject)) return undefined;
+      if (!isChargeable(subject, nowMs)) return undefined;
       const idempotency = idempotencyFor('charge', subject, idempotencyKey, cost, labels);
       const inForce = labelsInForce(subject.key?.labels, labels);
       return resolve(subject, { verb: 'charge', idempotency }, cost, inForce, nowMs);

@@ -14,6 +14,7 @@ import {
   resolve,
   SETTLE_WINDOW_MS,
 } from '@weir/engine';
+import { isChargeable } from '../catalog/owners/eligibility';
 import { invalidField, notFound, ProblemError } from '../platform/http/problem';
 import { chargeCall, CheckCall, referenceOf } from './calls';
 import type { Requester, Call } from './metering/call';
@@ -27,7 +28,10 @@ function callOn(id: string, reservation: Reservation, action: HoldChange, cost: 
   return {
     reference: referenceOf({ keyId: keyId ?? undefined, tenantId }),
     reservationId: id,
-    operationFor: (subject, nowMs) => resolve(subject, action, cost, labels, nowMs),
+    operationFor: (subject, nowMs) =>
+      action.verb === 'extend' && !isChargeable(subject, nowMs)
+        ? undefined
+        : resolve(subject, action, cost, labels, nowMs),
   };
 }
 

@@ -1,6 +1,7 @@
-import { type Adjustment, type BalanceReference, type BudgetTotal, NEVER_MS } from '@weir/engine';
+import { type Adjustment, type BalanceReference, type BudgetTotal } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { appendChangeQuery, LOCK_REVISION } from '../catalog/changes/change-log';
+import { DELETED_BALANCES_KEPT_MS } from '../catalog/owners/eligibility';
 import { inTransaction } from '../platform/postgres/transaction';
 
 const COMPACTION_LOCK = 7_270_801;
@@ -91,30 +92,27 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
   await pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) budget_deltas');
 }
 
-const IS_OF_DELETED = `(owner_id IN (SELECT id FROM keys WHERE deleted_at IS NOT NULL)
-  OR tenant_id IN (SELECT id FROM tenants WHERE deleted_at IS NOT NULL))`;
-const IS_LABELLED_FOR_LIFE = `(labels IS NOT NULL AND period_end = ${NEVER_MS})`;
-
-/** Drops the totals of periods that ended a while ago, and of deleted owners. */
+/** Drops the totals of periods that ended, and of owners that were deleted, a while ago. */
 export async function pruneTotals(pool: Pool, nowMs: number): Promise<void> {
   let dropped: number | null;
   do {
     ({ rowCount: dropped } = await pool.query(
       `DELETE FROM budget_totals WHERE ctid = ANY (ARRAY(
-         SELECT ctid FROM budget_totals
-         WHERE period_end < $1 OR (${IS_OF_DELETED} AND NOT ${IS_LABELLED_FOR_LIFE})
-         LIMIT ${ROWS_PER_STEP}))`,
+         SELECT ctid FROM budget_totals WHERE period_end < $1 LIMIT ${ROWS_PER_STEP}))`,
       [nowMs - KEEP_ENDED_MS],
     ));
   } while (dropped === ROWS_PER_STEP);
 
-  // A label's lifetime balance is in no owner's account and never comes to rest: the engine is told.
+  // A lifetime balance never comes to rest, so the engine is told.
   for (;;) {
     const { rows: adjustments } = await pool.query<Adjustment & BalanceReference>(
       `SELECT 'forget' AS kind, tenant_id AS "tenantId", owner_id AS "ownerId",
          balance_id AS "balanceId"
-       FROM budget_totals WHERE ${IS_OF_DELETED} AND ${IS_LABELLED_FOR_LIFE}
+       FROM budget_totals WHERE owner_id IN (
+         SELECT id FROM keys WHERE deleted_at < $1
+         UNION ALL SELECT id FROM tenants WHERE deleted_at < $1)
        LIMIT ${FORGOTTEN_PER_CHANGE}`,
+      [new Date(nowMs - DELETED_BALANCES_KEPT_MS)],
     );
     if (adjustments.length === 0) return;
     await inTransaction(pool, async (client) => {

@@ -4,7 +4,6 @@ import { type RedisServer, startRedis } from '@weir/testing/redis-server';
 import { freshStores } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
 import { Database } from '../../src/platform/postgres/database';
-import { Ledger } from '../../src/sync/ledger.service';
 import { balanceOf, decided, settlesAt } from '../accounts';
 import { startWeir, type Weir } from '../harness';
 
@@ -76,24 +75,6 @@ describeWith('postgres', 'redis')('when something in Redis is damaged or lost', 
     await redis.send('flushall');
     expect(await left()).toBe(3);
     expect(await metric('recoveries_total')).toBe(recoveries + 1);
-  });
-
-  it("frees the room of a deleted key's labels", async () => {
-    const key = await weir.api.createKey({ limits: [budget(10, 'lifetime', { per: ['user'] })] });
-    const stored = async () =>
-      (await redis.send('hkeys', await keyOf('detached'))).filter((id) =>
-        id.includes(key.tenantId),
-      );
-    await check(key, { labels: { user: 'a' } }).expect(200);
-    await weir.api.delete(`/v1/keys/${key.id}`).expect(204);
-    expect(await stored()).toHaveLength(2);
-
-    const ledger = weir.app.get(Ledger);
-    await ledger.sync();
-    await ledger.compactTotals();
-    await ledger.pruneTotals();
-    await ledger.raiseFence();
-    expect(await stored()).toEqual([]);
   });
 
   it('sets an unreadable journal entry aside whole, and goes on', async () => {

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import { Database, inTransaction } from '../../src/platform/postgres/database';
 import { startWeir, type Weir } from '../harness';
 
 let weir: Weir;
@@ -60,4 +62,22 @@ it('has no secret in its grace once it is revoked', async () => {
   const { key } = await rotated(5000);
   const { body } = await weir.api.post(`/v1/keys/${key.id}/revoke`).expect(200);
   expect(body.previousSecretExpiresAt).toBeNull();
+});
+
+it("keeps each secret's end when its two columns become one", async () => {
+  const migration = 'prisma/migrations/20261230010500_one_end_for_each_secret/migration.sql';
+  const { rows } = await inTransaction(weir.app.get(Database).pools.reports, async (client) => {
+    await client.query(`
+      CREATE TEMP TABLE key_secrets (sha256, expires_at, grace_ends_at) ON COMMIT DROP AS VALUES
+        ('current', NULL, NULL), ('latest', to_timestamp(9), NULL),
+        ('earlier', to_timestamp(0), to_timestamp(5)), ('dead', to_timestamp(0), NULL)`);
+    await client.query(fs.readFileSync(migration, 'utf8'));
+    return client.query('SELECT * FROM key_secrets ORDER BY expires_at');
+  });
+  expect(rows).toEqual([
+    { sha256: 'dead', expires_at: new Date(0) },
+    { sha256: 'earlier', expires_at: new Date(5000) },
+    { sha256: 'latest', expires_at: new Date(9000) },
+    { sha256: 'current', expires_at: null },
+  ]);
 });

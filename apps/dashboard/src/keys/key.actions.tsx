@@ -44,7 +44,7 @@ function DeleteDialog({ apiKey: { id, name, tenantName, hint } }: KeyProps): Rea
   return (
     <FormDialog
       title={`Delete ${name}?`}
-      description={`Weir forgets ${hint} of ${tenantName} for good, and refuses it as unknown. Its usage stays in reports.`}
+      description={`Weir refuses ${hint} of ${tenantName} as unknown from now on. Its usage stays in reports.`}
       submitLabel="Delete key"
       destructive
       done="Key deleted"

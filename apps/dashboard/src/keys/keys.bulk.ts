@@ -28,8 +28,7 @@ export const KEY_BULK: Bulk<Key> = {
     },
     {
       verb: 'Delete',
-      consequence:
-        'Weir forgets them for good, and refuses them as unknown. Their usage stays in reports.',
+      consequence: 'Weir refuses them as unknown from now on. Their usage stays in reports.',
       destructive: true,
       run: ({ id }) => call('deleteKey', { id }),
     },

@@ -1,5 +1,6 @@
 import { type Address, addressOf, groupOf } from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
+import { NEVER_MS } from '../rules/calendar';
 import type { Adjustment, HoldClosure } from '../rules/change';
 import { boundedSum, emptyTally, startPeriod, type Tally } from '../rules/tally';
 import type { Term, Terms } from '../rules/terms';
@@ -19,7 +20,8 @@ export function isBucket(balance: Balance): balance is Bucket {
 /** Whether a new balance would be no different. Detached ones, being many, get no grace. */
 function isAtRest(balance: Balance, isDetached: boolean, nowMs: number): boolean {
   if (!isBucket(balance)) {
-    const isUnused = isDetached && balance.used === 0 && balance.granted === 0;
+    const isUnused =
+      (isDetached || balance.endMs === NEVER_MS) && balance.used === 0 && balance.granted === 0;
     return balance.held === 0 && (isUnused || balance.endMs <= nowMs - (isDetached ? 0 : DAY_MS));
   }
   const sinceMs = nowMs - (isDetached ? 0 : BUCKET_REST_MS);

@@ -46,11 +46,14 @@ export class DirectoryCache {
     max: MAX_KEYS,
     maxSize: MAX_KEY_BYTES,
     sizeCalculation: (key) => key.bytes,
+    onInsert: (key) => key.deleted && this.deletedKeys.add(key),
     dispose: (key) => {
       this.dispose(key);
+      this.deletedKeys.delete(key);
       for (const sha256 of secretsOf(key)) this.keysBySecret.delete(sha256);
     },
   });
+  private readonly deletedKeys = new Set<KeyRow>();
   private readonly keysBySecret = new Map<string, Cached<KeyRow>>();
   private readonly tenants = new LRUCache<string, Cached<TenantRow>>({
     max: MAX_OTHERS,
@@ -103,8 +106,9 @@ export class DirectoryCache {
       ...found.tokens.map(({ sha256 }) => sha256),
     ]);
     for (const key of found.keys) {
-      keep(this.keys, key.id, key);
       existing.add(key.id);
+      if (key.deleted && touched.has(IMPORTED_SECRETS)) continue;
+      keep(this.keys, key.id, key);
       // A key that was cached already learns of the dead secrets that this lookup asked for.
       const cached = touched.has(key.id) ? undefined : this.keys.peek(key.id);
       if (cached && key.earlierSecrets) {
@@ -120,7 +124,11 @@ export class DirectoryCache {
   }
 
   evict(id: string): void {
-    if (id === IMPORTED_SECRETS) return this.forgetUnknown();
+    if (id === IMPORTED_SECRETS) {
+      // An import may have given a deleted key's secret to a new key.
+      for (const key of [...this.deletedKeys]) this.keys.delete(key.id);
+      return this.forgetUnknown();
+    }
     for (const cache of [this.keys, this.tenants, this.plans]) if (cache.delete(id)) return;
     const token = id.startsWith('tok_') ? this.tokens.find((token) => token.id === id) : undefined;
     if (token) this.tokens.delete(token.sha256);

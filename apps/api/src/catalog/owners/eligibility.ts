@@ -1,5 +1,14 @@
-import type { DecisionCode } from '@weir/contracts';
+import { DAY_MS, type DecisionCode } from '@weir/contracts';
 import type { Subject } from './subject';
+
+/** How long a deleted key or tenant can still be charged, and its reservations extended. */
+const CHARGEABLE_MS = 7 * DAY_MS;
+/** How long its balances are kept: until a reservation extended at the last can no longer be settled. */
+export const DELETED_BALANCES_KEPT_MS = CHARGEABLE_MS + 3 * DAY_MS;
+
+export function isChargeable({ key, tenant }: Subject, nowMs: number): boolean {
+  return nowMs < (key?.deletedAtMs ?? tenant.deletedAtMs ?? Infinity) + CHARGEABLE_MS;
+}
 
 export function isDeleted({ key, tenant }: Subject): boolean {
   return tenant.deleted || key?.deleted === true;

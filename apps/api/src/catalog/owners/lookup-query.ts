@@ -20,13 +20,14 @@ interface OwnerRow {
   grants: ExpiringGrant[] | null;
   editedAtMs: number;
   deleted: boolean;
+  deletedAtMs: number | null;
 }
 
 export interface KeyRow extends OwnerRow {
   tenantId: string;
   status: Key['status'];
   expiresAtMs: number | null;
-  /** Of its secret; null once it is deleted. */
+  /** Of its secret; null once it is deleted and an import has given that to another key. */
   sha256: string | null;
   /** When secrets that rotations replaced stop working, by SHA-256. One with no grace only if asked for. */
   earlierSecrets: Record<string, number> | null;
@@ -77,18 +78,17 @@ const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", 
   (SELECT json_agg(json_build_object('balanceId', balance_id, 'amount', amount,
       'expiresAtMs', ${ms('grants.expires_at')}) ORDER BY position)
     FROM grants WHERE owner_id = ${table}.id AND grants.expires_at > $5::text::timestamptz) AS grants,
-  ${ms('limits_edited_at')} AS "editedAtMs", deleted_at IS NOT NULL AS deleted`;
-
-const GRACE_END = 'coalesce(grace_ends_at, expires_at)';
+  ${ms('limits_edited_at')} AS "editedAtMs", deleted_at IS NOT NULL AS deleted,
+  ${ms('deleted_at')} AS "deletedAtMs"`;
 
 const LOOKUP = `
   WITH found_keys AS (
     SELECT ${ownerColumns('keys')}, tenant_id AS "tenantId", status,
       ${ms('expires_at')} AS "expiresAtMs",
       (SELECT sha256 FROM key_secrets WHERE key_id = keys.id AND expires_at IS NULL),
-      (SELECT json_object_agg(sha256, ${ms(GRACE_END)}) FROM key_secrets
+      (SELECT json_object_agg(sha256, ${ms('expires_at')}) FROM key_secrets
         WHERE key_id = keys.id AND expires_at IS NOT NULL
-          AND (${GRACE_END} > 'epoch' OR sha256 = ANY($1))) AS "earlierSecrets",
+          AND (expires_at > 'epoch' OR sha256 = ANY($1))) AS "earlierSecrets",
       labels, nullif(scopes, '{}') AS scopes, nullif(metadata, '{}') AS metadata,
       600 + length(concat(limits, name, scopes, labels)) + 2 * length(metadata::text) AS bytes
     FROM keys

@@ -13,6 +13,8 @@ export interface Call {
   reference: Reference;
   /** True of checks and reservations, which reports count even when their key is unknown. */
   isCounted?: boolean;
+  /** True of charges, whose cost may have been incurred while the secret still worked. */
+  takesRetiredSecret?: boolean;
   /** How many like checks in a row it stands for, if not 1. */
   count?: number;
   /** Echoed in an allowed decision. */

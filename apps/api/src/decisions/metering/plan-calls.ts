@@ -1,5 +1,6 @@
 import { callAmounts, type Engine, NO_TERMS, type Operation, resolve } from '@weir/engine';
 import type { DirectoryCache } from '../../catalog/directory/directory-cache';
+import { isDeleted } from '../../catalog/owners/eligibility';
 import type { Evictable, Subject } from '../../catalog/owners/subject';
 import type { Answer, Requester, Call, Planned } from './call';
 
@@ -30,9 +31,10 @@ export function unknownKeys({ tenantId }: Requester, count: number): Operation {
 
 /** A secret past its grace is unknown to the caller, but is counted on its key. */
 function retiredSecret(call: Call, subject: Subject, nowMs: number): Operation | undefined {
+  if (!call.isCounted || isDeleted(subject)) return undefined;
   const action = { verb: 'refuse', code: 'key_unknown', count: call.count ?? 1 } as const;
   const labels = subject.key!.labels ?? undefined;
-  return call.isCounted ? resolve(subject, action, ONE_CALL, labels, nowMs) : undefined;
+  return resolve(subject, action, ONE_CALL, labels, nowMs);
 }
 
 /** Sorts the calls not yet answered by shard, from the cache alone. `misses` are those it lacks. */
@@ -57,9 +59,10 @@ export function planCalls(
 
     let operation: Operation | undefined;
     if (subject && (requester.tenantId === null || requester.tenantId === subject.tenant.id)) {
-      operation = cache.isRetired(call.reference, subject, nowMs)
-        ? retiredSecret(call, subject, nowMs)
-        : call.operationFor(subject, nowMs);
+      operation =
+        !call.takesRetiredSecret && cache.isRetired(call.reference, subject, nowMs)
+          ? retiredSecret(call, subject, nowMs)
+          : call.operationFor(subject, nowMs);
     }
     const shard = engine.shardOf(
       operation?.tenant.id ?? requester.tenantId ?? call.reference.value,

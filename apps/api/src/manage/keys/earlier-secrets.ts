@@ -6,12 +6,9 @@ import type { KeySecret } from '../../platform/prisma/client';
 const LONG_AGO = new Date(0);
 
 /** The ends of the secrets that are still in their grace period, soonest first. */
-export function graceEndsOf(
-  secrets: Pick<KeySecret, 'expiresAt' | 'graceEndsAt'>[],
-  now: Date,
-): Date[] {
+export function graceEndsOf(secrets: Pick<KeySecret, 'expiresAt'>[], now: Date): Date[] {
   return secrets
-    .map(({ graceEndsAt, expiresAt }) => graceEndsAt ?? expiresAt ?? LONG_AGO)
+    .map(({ expiresAt }) => expiresAt ?? LONG_AGO)
     .filter((end) => end > now)
     .sort((a, b) => a.getTime() - b.getTime());
 }
@@ -28,17 +25,14 @@ export async function retireSecret(
 ): Promise<void> {
   const end = graceMs === 0 ? LONG_AGO : new Date(now.getTime() + graceMs);
   const earlier = await tx.keySecret.findMany({
-    where: { keyId, OR: [{ expiresAt: { gt: LONG_AGO } }, { graceEndsAt: { not: null } }] },
+    where: { keyId, expiresAt: { gt: LONG_AGO } },
     orderBy: { replacedIn: { sort: 'desc', nulls: 'last' } },
   });
   let room = graceMs === 0 ? 0 : MAX_EARLIER_SECRETS - 1;
   for (const secret of earlier) {
     const [ownEnd] = graceEndsOf([secret], now);
-    const graceEndsAt = ownEnd && room-- > 0 ? (ownEnd < end ? ownEnd : end) : null;
-    await tx.keySecret.update({
-      where: { sha256: secret.sha256 },
-      data: { expiresAt: LONG_AGO, graceEndsAt },
-    });
+    const expiresAt = ownEnd && room-- > 0 ? (ownEnd < end ? ownEnd : end) : LONG_AGO;
+    await tx.keySecret.update({ where: { sha256: secret.sha256 }, data: { expiresAt } });
   }
   await tx.keySecret.updateMany({
     where: { keyId, expiresAt: null },

@@ -6,7 +6,7 @@ import { graceEndsOf } from './earlier-secrets';
 export const WITH_NAMES = {
   tenant: { select: { name: true } },
   ...WITH_PLANS,
-  secrets: { select: { expiresAt: true, graceEndsAt: true } },
+  secrets: { select: { expiresAt: true } },
 } as const;
 export type KeyRow = Prisma.KeyGetPayload<{ include: typeof WITH_NAMES }>;
 

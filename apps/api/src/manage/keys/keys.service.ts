@@ -182,12 +182,8 @@ export class Keys {
   delete(caller: Caller, id: string): Promise<Committed<void>> {
     return this.changes.commit(caller, async (draft) => {
       const before = await this.findToEdit(draft, caller, id);
-      await draft.tx.key.update({
-        where: { id },
-        data: { deletedAt: draft.now, secrets: { deleteMany: {} } },
-      });
+      await draft.tx.key.update({ where: { id }, data: { deletedAt: draft.now } });
       draft.touch(id);
-      draft.adjust({ kind: 'forget', tenantId: before.tenantId, ownerId: id });
       draft.audit(auditEntry('key.deleted', { before }));
     });
   }

@@ -17,7 +17,7 @@ async function refuseLiveKeys(tx: Transaction, ids: string[]): Promise<void> {
   );
 }
 
-/** Deletes tenants with all that is their own. Rows that usage names are only marked. */
+/** Deletes tenants with all that is their own. Rows that usage names, or that late costs need, stay. */
 export async function removeTenants(draft: ChangeDraft, ids: string[]): Promise<void> {
   const { tx, now } = draft;
   await refuseLiveKeys(tx, ids);
@@ -26,12 +26,11 @@ export async function removeTenants(draft: ChangeDraft, ids: string[]): Promise<
   const marked = {
     where: { ...where, deletedAt: null },
     data: { deletedAt: now },
-    select: { id: true, tenantId: true },
+    select: { id: true },
   } as const;
   const keys = await tx.key.updateManyAndReturn(marked);
   const plans = await tx.plan.updateManyAndReturn(marked);
   const tokens = await tx.accessToken.findMany({ where, select: { id: true } });
-  await tx.keySecret.deleteMany({ where: { key: where } });
   await tx.accessToken.deleteMany({ where });
   await tx.operator.deleteMany({ where });
   await tx.webhook.deleteMany({ where });
@@ -40,7 +39,6 @@ export async function removeTenants(draft: ChangeDraft, ids: string[]): Promise<
     data: { deletedAt: now, externalId: null },
   });
 
-  const owners = [...ids.map((id) => ({ id, tenantId: id })), ...keys];
-  for (const { id } of [...owners, ...plans, ...tokens]) draft.touch(id);
-  for (const { id, tenantId } of owners) draft.adjust({ kind: 'forget', tenantId, ownerId: id });
+  for (const id of ids) draft.touch(id);
+  for (const { id } of [...keys, ...plans, ...tokens]) draft.touch(id);
 }

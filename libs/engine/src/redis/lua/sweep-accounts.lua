@@ -17,7 +17,7 @@ end
 
 local function isAtRest(balance)
   if not balance.level then
-    local isUnused = isDetached and balance.used == 0 and balance.granted == 0
+    local isUnused = (isDetached or balance.endMs == NEVER) and balance.used == 0 and balance.granted == 0
     return balance.held == 0 and (isUnused or balance.endMs <= now - tallyRestMs)
   end
   local idleMs = now - bucketRestMs - balance.atMs

@@ -1,4 +1,10 @@
 import type { Transaction } from '../../../platform/postgres/database';
+import { sql } from '../../../platform/postgres/sql';
+
+/** A deleted key gives its secret up to an import. A revoked key and a replaced secret never do. */
+const TAKEN_SECRETS = sql`(
+  SELECT sha256, tenant_id FROM key_secrets JOIN keys ON keys.id = key_id
+  WHERE deleted_at IS NULL OR status = 'revoked' OR key_secrets.expires_at IS NOT NULL) AS taken`;
 
 export interface KnownSecrets {
   count: number;
@@ -16,8 +22,7 @@ export async function findKnownSecrets(
       coalesce(array_agg("row" ORDER BY "row") FILTER (WHERE tenant_id <> ${tenantId}), '{}')
         AS "foreignRows"
     FROM json_to_recordset(${batch}::text::json) AS incoming("row" int, sha256 text)
-    JOIN key_secrets USING (sha256)
-    JOIN keys ON keys.id = key_id`;
+    JOIN ${TAKEN_SECRETS} USING (sha256)`;
   return known!;
 }
 
@@ -32,14 +37,15 @@ export async function insertKeys(
       SELECT * FROM json_to_recordset(${batch}::text::json) AS incoming(
         id text, name text, sha256 text, hint text, status text,
         "expiresAt" timestamptz, scopes text[], metadata jsonb)
-      WHERE NOT EXISTS (SELECT FROM key_secrets WHERE sha256 = incoming.sha256)),
+      WHERE NOT EXISTS (SELECT FROM ${TAKEN_SECRETS} WHERE sha256 = incoming.sha256)),
     added AS (
       INSERT INTO keys (id, tenant_id, name, hint, plan_id, limits, limits_edited_at, scopes,
         expires_at, metadata, status, created_at, updated_at)
       SELECT id, ${tenantId}, name, hint, ${planId}, '[]', ${now}, scopes,
         "expiresAt", metadata, status, ${now}, ${now}
       FROM fresh)
-    INSERT INTO key_secrets (sha256, key_id) SELECT sha256, id FROM fresh`;
+    INSERT INTO key_secrets (sha256, key_id) SELECT sha256, id FROM fresh
+    ON CONFLICT (sha256) DO UPDATE SET key_id = excluded.key_id`;
 }
 
 /** A foreign-key check planned while `keys` was nearly empty would scan it for every new row. */
