@@ -21,6 +21,10 @@ export interface ReportedDecision {
 }
 
 const MAX_FIELD_INTEGER = 999_999_999_999_999;
+/** Of both fields together. Node's clients take 16 KiB of headers in all. */
+const MAX_FIELDS_LENGTH = 12_000;
+/** So many limits fit in that, however long their names and figures. */
+const ALWAYS_FIT = 32;
 
 const integer = (value: number): number => Math.min(Math.max(value, 0), MAX_FIELD_INTEGER);
 const seconds = (ms: number): number => integer(Math.ceil(ms / 1000));
@@ -71,6 +75,20 @@ function withChainsJoined(limits: readonly ReportedLimit[]): readonly ReportedLi
     .map((first) => wholeChain(first, limits));
 }
 
+function fieldsOf(limits: ReportedLimit[], retryAfterMs: number | null): [string, string] {
+  let policies = '';
+  let states = '';
+  for (const limit of limits) {
+    const item = `${policies && ', '}"${policyName(limit)}"`;
+    policies += item + policyParameters(limit);
+    states += item + stateParameters(limit, retryAfterMs);
+  }
+  return [policies, states];
+}
+
+const shareLeft = ({ exceeded, remaining, quota }: ReportedLimit): number =>
+  exceeded ? -1 : integer(remaining) / Math.max(quota, 1);
+
 /**
  * A decision's `RateLimit`, `RateLimit-Policy` and `Retry-After` headers, by lower-case name, as in
  * draft-ietf-httpapi-ratelimit-headers. Names of limits and meters need no escaping.
@@ -79,13 +97,11 @@ export function rateLimitFields({
   limits,
   retryAfterMs,
 }: ReportedDecision): Record<string, string> {
-  let policies = '';
-  let states = '';
-  for (const limit of withChainsJoined(limits)) {
-    if (limit.mode === 'shadow' || limit.skipped) continue;
-    const item = `${policies && ', '}"${policyName(limit)}"`;
-    policies += item + policyParameters(limit);
-    states += item + stateParameters(limit, retryAfterMs);
+  const shown = withChainsJoined(limits).filter(({ mode, skipped }) => mode !== 'shadow' && !skipped);
+  let [policies, states] = fieldsOf(shown, retryAfterMs);
+  if (policies.length + states.length > MAX_FIELDS_LENGTH) {
+    const tightest = shown.sort((one, other) => shareLeft(one) - shareLeft(other));
+    [policies, states] = fieldsOf(tightest.slice(0, ALWAYS_FIT), retryAfterMs);
   }
   const fields: Record<string, string> = policies
     ? { ratelimit: states, 'ratelimit-policy': policies }

@@ -83,3 +83,22 @@ test('keeps integers within what a structured field can carry', () => {
   ]);
   expect(parsed(fields.ratelimit)[0][1].r).toBe(999_999_999_999_999);
 });
+
+test('of more limits than a client has room for, shows the tightest', () => {
+  const most = 999_999_999_999_999;
+  const limits = Array.from({ length: 128 }, (_, index) => ({
+    ...daily,
+    owner: 'tenant',
+    name: String(index).padEnd(64, 'x'),
+    meter: 'm'.repeat(64),
+    quota: most,
+    remaining: most - index,
+    resetMs: most,
+    windowMs: most,
+    exceeded: index === 5,
+  }));
+  const fields = rateLimitFields({ retryAfterMs: null, limits });
+  expect(fields.ratelimit.length + fields['ratelimit-policy'].length).toBeLessThan(12_000);
+  const shown = parsed(fields.ratelimit).map(([, { r }]) => most - r);
+  expect([shown.length, ...shown.slice(0, 3)]).toEqual([32, 5, 127, 126]);
+});

@@ -34,6 +34,17 @@ def test_headers(case):
     assert rate_limit_fields(Decision.from_json(case["decision"])) == case["fields"]
 
 
+def test_headers_of_many_limits_show_the_tightest():
+    decision = CASES["headers"][0]["decision"]
+    limits = [
+        {**decision["limits"][0], "name": f"{index:x<64}", "quota": 500, "remaining": 500 - index}
+        for index in range(128)
+    ]
+    fields = rate_limit_fields(Decision.from_json({**decision, "limits": limits}))
+    shown = fields["ratelimit"].split(", ")
+    assert (len(shown), shown[0][:5]) == (32, '"127x')
+
+
 @each("refusals")
 def test_refusals(case):
     refusal = http_refusal(Decision(allowed=False, code=case["code"], retry_after_ms=None))

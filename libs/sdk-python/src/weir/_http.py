@@ -9,6 +9,9 @@ from typing import Any
 from ._decision import Decision, LimitStatus
 
 _MAX_FIELD_INTEGER = 999_999_999_999_999
+# Node's clients take 16 KiB of headers in all, and 32 limits fit whatever their names.
+_MAX_FIELDS_LENGTH = 12_000
+_ALWAYS_FIT = 32
 _MAX_SECRET_LENGTH = 512
 _QUOTA_EXCEEDED = "https://iana.org/assignments/http-problem-types#quota-exceeded"
 
@@ -58,10 +61,10 @@ def rate_limit_fields(decision: Decision) -> dict[str, str]:
         and limit.mode != "shadow"
         and not limit.skipped
     ]
-    fields = {}
-    if shown:
-        fields["ratelimit"] = ", ".join(_state(limit, decision.retry_after_ms) for limit in shown)
-        fields["ratelimit-policy"] = ", ".join(map(_policy, shown))
+    fields = _fields_of(shown, decision.retry_after_ms) if shown else {}
+    if sum(map(len, fields.values())) > _MAX_FIELDS_LENGTH:
+        tightest = sorted(shown, key=_share_left)[:_ALWAYS_FIT]
+        fields = _fields_of(tightest, decision.retry_after_ms)
     if decision.retry_after_ms:
         fields["retry-after"] = str(_seconds(decision.retry_after_ms))
     return fields
@@ -113,6 +116,17 @@ def _whole_chain(first: LimitStatus, limits: list[LimitStatus]) -> LimitStatus:
 
 def _policy_name(limit: LimitStatus) -> str:
     return f"tenant.{limit.name}" if limit.owner == "tenant" else limit.name
+
+
+def _fields_of(limits: list[LimitStatus], retry_after_ms: int | None) -> dict[str, str]:
+    return {
+        "ratelimit": ", ".join(_state(limit, retry_after_ms) for limit in limits),
+        "ratelimit-policy": ", ".join(map(_policy, limits)),
+    }
+
+
+def _share_left(limit: LimitStatus) -> float:
+    return -1 if limit.exceeded else _integer(limit.remaining) / max(limit.quota, 1)
 
 
 def _policy(limit: LimitStatus) -> str:
