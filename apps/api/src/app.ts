@@ -28,7 +28,8 @@ export async function createApp(
     ...requestTimeouts(settings),
     bodyLimit: MAX_BODY_BYTES,
     routerOptions: { maxParamLength: MAX_RESERVATION_ID_LENGTH },
-    trustProxy: settings.env.WEIR_TRUST_PROXY,
+    // Counted from the right of X-Forwarded-For, as what stands further left is the client's word.
+    trustProxy: (_address: string, hop: number) => hop < settings.env.WEIR_TRUST_PROXY,
     skipMiddie: true,
     rewriteUrl: ({ url }: IncomingMessage) => withoutGateSubpath(url!),
     // While draining, a request on an open connection is served and the connection then closed.

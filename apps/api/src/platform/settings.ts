@@ -54,7 +54,10 @@ const environmentSchema = z.object({
     .regex(/^[!-~]{32,512}$/, 'must be 32 to 512 visible ASCII characters')
     .optional(),
   WEIR_PUBLIC_URL: httpUrl.optional(),
-  WEIR_TRUST_PROXY: flag.default(false),
+  /** How many proxies stand before Weir. */
+  WEIR_TRUST_PROXY: z
+    .union([flag.transform(Number), integer(2, 9)], 'must be true, false or a number of proxies up to 9')
+    .default(0),
   WEIR_LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error', 'silent').default('info'),
   WEIR_MAX_HOLDS: integer(1, 1e7).default(10_000),
   WEIR_MAX_RECORDS: integer(1, 1e9).default(1_000_000),

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { normaliseLabel } from '@weir/contracts';
 import type { FastifyReply } from 'fastify';
 import { ProblemError } from '../../platform/http/problem';
 import { sha256 } from '../../platform/ids';
@@ -28,7 +29,7 @@ export class Throttle {
     reply: FastifyReply,
     isRight: () => Promise<boolean>,
   ): Promise<boolean> {
-    const address = sha256(`address:${reply.request.ip}`);
+    const address = sha256(`address:${normaliseLabel('ip', reply.request.ip)}`);
     await this.count(address, MAX_PER_ADDRESS, reply);
     await this.count(accountSubject(email), MAX_PER_ACCOUNT, reply);
     if (!(await isRight())) return false;
