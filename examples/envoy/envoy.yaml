@@ -1,5 +1,4 @@
 # Serves a backend on port 8000, asking Weir about every request.
-# Not run: no test has been through Envoy itself.
 static_resources:
   listeners:
     - address:
@@ -10,6 +9,10 @@ static_resources:
               typed_config:
                 '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
                 stat_prefix: ingress
+                # Behind a load balancer, make the hops 1, and let nothing else reach this port.
+                use_remote_address: true
+                xff_num_trusted_hops: 0
+                upgrade_configs: [{ upgrade_type: websocket }]
                 # The client's path is appended to /v1/gate, so it must not climb out of it.
                 normalize_path: true
                 common_http_protocol_options: { headers_with_underscores_action: DROP_HEADER }
@@ -19,8 +22,31 @@ static_resources:
                     - name: backend
                       domains: ['*']
                       routes:
+                        # A browser's CORS preflight is answered here, and never reaches the backend.
+                        - match:
+                            prefix: /
+                            headers:
+                              - { name: ':method', string_match: { exact: OPTIONS } }
+                              - { name: access-control-request-method, present_match: true }
+                              # The origins whose pages may call the backend. Repeat the route for more.
+                              - { name: origin, string_match: { exact: 'https://app.example.com' } }
+                          direct_response: { status: 204 }
+                          response_headers_to_add:
+                            - header: { key: access-control-allow-origin, value: '%REQ(origin)%' }
+                            - header: { key: access-control-allow-credentials, value: 'true' }
+                            - header:
+                                key: access-control-allow-methods
+                                value: '%REQ(access-control-request-method)%'
+                            - header:
+                                key: access-control-allow-headers
+                                value: '%REQ(access-control-request-headers)%'
+                          typed_per_filter_config:
+                            envoy.filters.http.ext_authz:
+                              '@type': type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
+                              disabled: true
                         - match: { prefix: / }
-                          route: { cluster: backend }
+                          # No time limit on an answer, which may be a stream.
+                          route: { cluster: backend, timeout: 0s }
                 http_filters:
                   - name: envoy.filters.http.ext_authz
                     typed_config:
@@ -42,6 +68,8 @@ static_resources:
                             - { key: x-weir-token, value: wt_YOUR_ACCESS_TOKEN }
                             # For the token's gate.labels.
                             - { key: x-real-ip, value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%' }
+                            - key: x-forwarded-for
+                              value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
                             - { key: x-forwarded-uri, value: '%REQ(:PATH)%' }
                         authorization_response:
                           # These replace any that the client sent.

@@ -22,6 +22,9 @@ describeWith('chromium')('a page on another origin', () => {
   });
   afterAll(() => Promise.all([browser.close(), site.close()]));
 
+  const withPageOrigin = (config) =>
+    config.replace('https://app.example.com', new URL(page.url()).origin);
+
   const fetchInPage = (url, headers) =>
     page.evaluate(
       ([url, headers]) =>
@@ -36,7 +39,7 @@ describeWith('chromium')('a page on another origin', () => {
   for (const name of GATEWAY_NAMES) {
     describeWith(name)(name, () => {
       test('gets through, and can read a refusal', () =>
-        withGateway(name, {}, async ({ url }) => {
+        withGateway(name, { edit: withPageOrigin }, async ({ url }) => {
           const key = await keyWith(budget(1));
           const get = (secret) => fetchInPage(url, { 'X-API-Key': secret });
           expect(await get(key.secret)).toMatchObject({ status: 200, body: 'backend /' });

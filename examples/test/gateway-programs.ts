@@ -1,4 +1,5 @@
 import { freePort, startChild } from '@weir/testing/child';
+import { fillGateway } from '../../apps/dashboard/src/access-tokens/gateway.snippet';
 import { findProgram } from '../../tools/testing/programs.mjs';
 import { until } from '@weir/testing/until';
 import fs from 'node:fs';
@@ -44,28 +45,31 @@ const GATEWAYS = {
       '--global.sendAnonymousUsage=false',
     ],
   },
+  envoy: {
+    file: 'envoy.yaml',
+    confine: (config, address) =>
+      config.replace('0.0.0.0, port_value: 8000', address.replace(':', ', port_value: ')),
+    args: (file) => ['-c', file, '--concurrency', '1', '--disable-hot-restart', '-l', 'warn'],
+  },
 };
 
-// Traefik is not in Debian, so its absence is not a skip.
-export const GATEWAY_NAMES = ['nginx', 'caddy', ...(findProgram('traefik') ? ['traefik'] : [])];
+// Traefik and Envoy are not in Debian, so their absence is not a skip.
+export const GATEWAY_NAMES = ['nginx', 'caddy', ...['traefik', 'envoy'].filter(findProgram)];
 
-/** Runs a gateway on its example, with the placeholders filled in as an operator would. */
-export async function startGateway(name, { weirHost, backendHost, token, edit = (text) => text }) {
+/** Runs a gateway on its example, with the placeholders filled in as the dashboard does. */
+export async function startGateway(
+  name,
+  { weirHost, backendHost, token, edit = (text) => text, flags = [] },
+) {
   const { file, confine, args } = GATEWAYS[name];
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
-  const values = {
-    '127.0.0.1:8080': weirHost,
-    '127.0.0.1:3000': backendHost,
-    wt_YOUR_ACCESS_TOKEN: token,
-  };
-  const config = fs
-    .readFileSync(path.join('examples', name, file), 'utf8')
-    .replace(new RegExp(Object.keys(values).join('|'), 'g'), (placeholder) => values[placeholder]);
+  const example = fs.readFileSync(path.join('examples', name, file), 'utf8');
+  const config = fillGateway(example, { token, weir: weirHost, backend: backendHost });
 
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), `weir-${name}-`));
   fs.writeFileSync(path.join(dir, file), confine(edit(config), address));
-  const child = startChild(findProgram(name), args(path.join(dir, file), address), {
+  const child = startChild(findProgram(name), [...args(path.join(dir, file), address), ...flags], {
     cwd: dir,
     env: { HOME: dir },
   });

@@ -5,14 +5,13 @@ import { text } from 'node:stream/consumers';
 import supertest from 'supertest';
 import { startGateway } from './gateway-programs';
 
-/** A backend that allows any origin, and echoes what is sent over an upgraded connection. */
+/** A backend that ignores the method, allows any origin, and echoes what is sent over an upgraded connection. */
 function createBackend(onRequest) {
   const backend = http.createServer(async (request, response) => {
     const { method, url, headers } = request;
     onRequest({ method, url, headers, body: await text(request) });
     if (url === '/accel') response.setHeader('X-Accel-Redirect', '/moved');
     response.setHeader('Access-Control-Allow-Origin', '*');
-    response.setHeader('Access-Control-Allow-Headers', 'X-API-Key');
     response.writeHead(url === '/private' ? 403 : 200).end(`backend ${url}`);
   });
   return backend.on('upgrade', ({ method, url, headers }, socket) => {

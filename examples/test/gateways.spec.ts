@@ -16,7 +16,8 @@ const FORGED = {
   'X-Weir-Tenant-Id': 'forged',
   X_Weir_Key_Id: 'forged',
 };
-const STATUS_WITHOUT_WEIR = { nginx: 503, caddy: 502, traefik: 500 };
+const STATUS_WITHOUT_WEIR = { nginx: 503, caddy: 502, traefik: 500, envoy: 503 };
+const PAGE = 'https://app.example.com';
 
 for (const name of GATEWAY_NAMES) {
   describeWith(name)(name, () => {
@@ -87,19 +88,44 @@ for (const name of GATEWAY_NAMES) {
       await gateway.get(await keyWith(budget(1)), '/private').expect(403, 'backend /private');
     });
 
-    test('a preflight passes uncharged and with no identity, and a look-alike does not', async () => {
+    test('a preflight is answered for the named origin, and none reaches the backend', async () => {
       const key = await keyWith(budget(10));
-      const origin = 'https://app.example';
-      const preflight = { origin, 'access-control-request-method': 'POST' };
+      const preflight = {
+        origin: PAGE,
+        'access-control-request-method': 'PUT',
+        'access-control-request-headers': 'x-api-key',
+      };
       const send = (method, headers) => supertest(gateway.url)[method]('/').set(headers);
-      await send('options', { ...preflight, ...FORGED, 'X-API-Key': key.secret }).expect(200);
-      await send('options', { origin }).expect(401);
+      const allowed = await send('options', preflight).send('a body');
+      expect([allowed.ok, allowed.text]).toEqual([true, '']);
+      expect(allowed.headers).toMatchObject({
+        'access-control-allow-origin': PAGE,
+        'access-control-allow-methods': expect.stringContaining('PUT'),
+        'access-control-allow-headers': expect.stringMatching(/x-api-key/i),
+      });
+      await send('options', { ...preflight, 'X-API-Key': key.secret });
+      const other = await send('options', { ...preflight, origin: `${PAGE}.other.example` });
+      expect(other.ok && other.headers['access-control-allow-origin']).toBeFalsy();
+
+      await send('options', { origin: PAGE }).expect(401);
       await send('options', { 'access-control-request-method': 'POST' }).expect(401);
       await send('get', { ...preflight, 'X-Forwarded-Method': 'OPTIONS' }).expect(401);
-
-      expect(reached).toMatchObject([{ method: 'OPTIONS' }]);
-      expect(JSON.stringify(reached)).not.toMatch(new RegExp(`forged|wt_|${key.id}`));
+      expect(reached).toEqual([]);
       expect(await used(key)).toBe(0);
+    });
+
+    test('the most limits that a key and its tenant may have pass, and refuse', async () => {
+      const limitsOf = (last) =>
+        Array.from({ length: 64 }, (_, index) => ({
+          ...budget(index === 63 ? last : 999_999_999_999_999),
+          name: String(index).padEnd(64, 'x'),
+        }));
+      const key = await keyWith(undefined, { limits: limitsOf(5) }, { limits: limitsOf(1) });
+      await gateway.get(key).expect(200, 'backend /');
+      await gateway
+        .get(key)
+        .expect(429)
+        .expect('RateLimit', /^"tenant.63x+";r=0;/);
     });
 
     test('a WebSocket upgrade is checked, and then carries messages', async () => {
@@ -124,7 +150,9 @@ for (const name of GATEWAY_NAMES) {
 
     test('nothing passes with a wrong access token, or without Weir', async () => {
       const key = await keyWith(budget(10));
-      await withGateway(name, { token: 'wt_wrong' }, ({ get }) => get(key).expect(500));
+      await withGateway(name, { token: 'wt_wrong' }, ({ get }) =>
+        get(key).expect(name === 'envoy' ? 503 : 500),
+      );
       const weirHost = `127.0.0.1:${await freePort()}`;
       await withGateway(name, { weirHost }, ({ get }) =>
         get(key).expect(STATUS_WITHOUT_WEIR[name]),
@@ -133,6 +161,15 @@ for (const name of GATEWAY_NAMES) {
     });
   });
 }
+
+describeWith('traefik')('Traefik only', () => {
+  test('a request that would queue for longer than Traefik waits is refused at once', () =>
+    withGateway('traefik', { gate: { maxWaitMs: 60_000 } }, async ({ get }) => {
+      const key = await keyWith(bucket(1, 1, 50_000));
+      await get(key).expect(200);
+      await get(key).set('X-Weir-Max-Wait-Ms', '60000').expect(429);
+    }));
+});
 
 describeWith('nginx')('nginx only', () => {
   test('with refusalStatus 403 the client still gets 429, and the error log stays quiet', () =>

@@ -29,7 +29,8 @@ function searchDirs() {
     ...process.env.PATH.split(path.delimiter),
     ...versions.map((version) => path.join(postgresRoot, version, 'bin')),
     '/usr/sbin',
-    // Last, as it also has a python3.
+    // Last, as they also have a python3.
+    path.join(TOOLBOXES_DIR, 'envoy/bin'),
     path.join(TOOLBOXES_DIR, 'kubernetes/bin'),
   ];
 }

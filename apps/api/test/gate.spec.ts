@@ -70,23 +70,16 @@ it("tells a client's fault from the gateway's", async () => {
   await (await gateWith(undefined, 'viewer'))().expect(500).expect('x-weir-code', 'forbidden');
 });
 
-it('lets a true preflight through, and no request that only claims to be one', async () => {
-  const gate = await gateWith();
+it('passes no preflight and charges none, with a key or a keyless tenant', async () => {
+  const key = await weir.api.createKey({ limits: [budget(5)] });
   const preflight = { origin: 'https://app.example', 'access-control-request-method': 'POST' };
-  const { headers } = await gate('options', '/orders').set(preflight).expect(200);
-  expect(headers).toMatchObject({
-    'x-weir-code': 'preflight',
-    'x-weir-key-id': '',
-    'x-weir-tenant-id': '',
-  });
-
-  await gate('options').set('origin', preflight.origin).expect(401);
-  await gate()
-    .set(preflight)
-    .set('x-forwarded-method', 'OPTIONS')
-    .expect(401)
-    .expect('access-control-allow-origin', preflight.origin);
-  await gate('options').set(preflight).set('x-weir-token', 'wt_wrong').expect(500);
+  for (const gate of [await gateWith(), await gateWith({ keylessTenantId: key.tenantId })]) {
+    await gate('options', '/orders')
+      .set(preflight)
+      .expect(401, /must answer it/);
+    await gate('options').set(preflight).set('x-api-key', key.secret).expect(401);
+  }
+  expect((await balanceOf(weir.api, key)).used).toBe(0);
 });
 
 it('shows a chain once, and no limit that the call skipped', async () => {
@@ -140,8 +133,61 @@ describe('labels', () => {
       await from('203.0.113.2').set('x-api-key', wrong).expect(401);
     }
     const key = await weir.api.createKey();
-    await from('203.0.113.1').set('x-api-key', key.secret).expect('x-weir-key-id', key.id);
+    await from('203.0.113.3').set('x-api-key', key.secret).expect('x-weir-key-id', key.id);
     await from('203.0.113.2').expect(200);
+  });
+
+  it("counts a request with a key once against the keyless tenant's limits by label", async () => {
+    const signIns = { ...budget(3), name: 'sign-ins', per: ['ip'], when: { path: '/sign-in' } };
+    const own = await weir.api.createKey({}, { limits: [signIns, budget(1)] });
+    const other = await weir.api.createKey({ limits: [budget(100)] });
+    const labels = { ip: 'X-Real-IP', path: 'X-Forwarded-Uri' };
+    const gate = await gateWith({ keylessTenantId: own.tenantId, labels });
+    const send = ({ secret }, path = '/sign-in') =>
+      gate().set({ 'x-api-key': secret, 'x-real-ip': '203.0.113.1', 'x-forwarded-uri': path });
+
+    await send(own).expect(200);
+    await send(other)
+      .expect(200)
+      .expect('ratelimit', /^"allowance";r=99;[^,]*$/);
+    await send(other).expect(200);
+    const refusal = await send(other).expect(429);
+    expect(refusal.body['violated-policies']).toEqual(['tenant.sign-ins']);
+    await send({ secret: 'wk_unknown' }).expect(401);
+    await send(other, '/about').expect(200);
+    expect((await balanceOf(weir.api, other)).used).toBe(3);
+    // The limit that keys do not meet has kept its balance.
+    await gate().expect(429);
+
+    await weir.api.delete(`/v1/keys/${own.id}`).expect(204);
+    await weir.api.delete(`/v1/tenants/${own.tenantId}`).expect(204);
+    await send(other).expect(200);
+  });
+
+  it('lets no spelling or padding of a path escape a limit, or gain an exemption', async () => {
+    const limits = [
+      onceEach('path', { when: { path: ['/auth/sign-in', '/shops/*/export'] } }),
+      { ...budget(0), name: 'files', when: { path: '/files/*' }, unless: { path: '*.png' } },
+    ];
+    const key = await weir.api.createKey({ limits });
+    const gate = await gateWith({ labels: { path: 'X-Forwarded-Uri' } });
+    const statusOf = async (path: string) =>
+      (await gate().set({ 'x-api-key': key.secret, 'x-forwarded-uri': path })).status;
+    const padding = '0'.repeat(300);
+
+    for (const path of ['/auth/sign-in', `/shops/${padding}/export`, '/files/a.png']) {
+      expect([path, await statusOf(path)]).toEqual([path, 200]);
+    }
+    for (const path of [
+      '/auth%2Fsign-in',
+      '/auth/sign-in;x=1',
+      `/auth;${padding}/sign-in`,
+      `/shops/${padding}/export`,
+      '/files/secret;.png',
+      `${'/files/'.padEnd(252, 'a')}.png/secret`,
+    ]) {
+      expect([path, await statusOf(path)]).toEqual([path, 429]);
+    }
   });
 
   it('refuses settings that cannot work, or would reach too far', async () => {
@@ -167,4 +213,17 @@ it('holds a queued request while later ones are refused', async () => {
   const send = async () => order.push((await gate().set('x-api-key', key.secret)).status);
   await Promise.all([send(), send()]);
   expect(order).toEqual([429, 200]);
+});
+
+it('queues for no longer than the gateway will wait, nor than the token allows', async () => {
+  const key = await weir.api.createKey({ limits: [bucket(1, 1, 50_000)] });
+  const send = async (maxWaitMs: number, patienceMs: string) =>
+    (
+      await (
+        await gateWith({ maxWaitMs })
+      )().set({ 'x-api-key': key.secret, 'x-weir-max-wait-ms': patienceMs })
+    ).status;
+  expect([await send(0, ''), await send(60_000, '25000'), await send(1, '60000')]).toEqual([
+    200, 429, 429,
+  ]);
 });

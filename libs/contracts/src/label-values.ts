@@ -1,11 +1,19 @@
 import ipaddr from 'ipaddr.js';
 
+export const MAX_LABEL_LENGTH = 256;
+
 /** `[2001:db8::1]:443` and `203.0.113.9:443`, whose address is the first group that matched. */
 const WITH_PORT = /^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/;
+/** NAT64's well-known prefix, which an IPv4 client's address follows. */
+const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');
+/** Here each network chooses where that address stands, so only the whole tells clients apart. */
+const LOCAL_NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b:1::/48');
 /** Escapes of one ASCII character, runs of other escapes, and a percent sign that starts none. */
 const ESCAPES = /%[0-7][\da-f]|(?:%[89a-f][\da-f])+|%/gi;
 /** What would mean something else in a path if it were not escaped. */
 const NEEDS_ESCAPE = /[%/?#\p{Cc}]/u;
+/** What ends a segment or a path for some backends, and is plain text for others. */
+const AMBIGUOUS = /%2f|[;\\]/;
 
 function normaliseIp(value: string): string {
   const [, bracketed, dotted] = WITH_PORT.exec(value) ?? [];
@@ -13,8 +21,12 @@ function normaliseIp(value: string): string {
   if (ipaddr.IPv4.isValidFourPartDecimal(text)) return value.endsWith('/64') ? value : text;
   if (!text.includes(':') || !ipaddr.IPv6.isValid(text)) return value;
 
-  const address = ipaddr.IPv6.parse(text);
-  if (address.isIPv4MappedAddress()) return address.toIPv4Address().toString();
+  const address = new ipaddr.IPv6(ipaddr.IPv6.parse(text).parts);
+  const isNetwork = value.endsWith('/64');
+  if (address.isIPv4MappedAddress() || (!isNetwork && address.match(NAT64))) {
+    return address.toByteArray().slice(-4).join('.');
+  }
+  if (!isNetwork && address.match(LOCAL_NAT64)) return address.toRFC5952String();
   const network = new ipaddr.IPv6([...address.parts.slice(0, 4), 0, 0, 0, 0]);
   return `${network.toRFC5952String()}/64`;
 }
@@ -28,14 +40,24 @@ function unescaped(escapes: string): string {
   }
 }
 
-function normalisePath(value: string): string {
-  const path = value.split(/[?#]/, 1)[0]!.replace(ESCAPES, unescaped).toLowerCase();
+export function isAmbiguousPath(path: string): boolean {
+  return AMBIGUOUS.test(path);
+}
+
+/** With no empty or dot segment, except each `..` after a segment that `stays`. */
+export function withoutDots(path: string, stays?: (segment: string) => boolean): string {
   const segments: string[] = [];
   for (const segment of path.split('/')) {
-    if (segment === '..') segments.pop();
+    if (segment === '..' && !stays?.(segments.at(-1) ?? '')) segments.pop();
     else if (segment !== '' && segment !== '.') segments.push(segment);
   }
   return (path.startsWith('/') ? '/' : '') + segments.join('/') || '/';
+}
+
+function normalisePath(value: string): string {
+  const path = value.split(/[?#]/, 1)[0]!.replace(ESCAPES, unescaped).toLowerCase();
+  // How far a `..` climbs from an ambiguous segment depends on the reading.
+  return withoutDots(path, (segment) => segment === '..' || isAmbiguousPath(segment));
 }
 
 /** A value in the one form that is compared, stored and reported. Only `ip` and `path` change. */
@@ -44,19 +66,37 @@ export function normaliseLabel(name: string, value: string): string {
   return name === 'path' ? normalisePath(value) : value;
 }
 
-export function normalisePattern(name: string, pattern: string): string {
-  if (!pattern.endsWith('*')) return normaliseLabel(name, pattern);
-  // The star keeps the last segment, and so the slash before it, in place.
-  return name === 'path' ? normalisePath(pattern) : pattern;
+const withoutParameters = (path: string): string => path.replace(/;[^/]*/g, '');
+const upToSemicolon = (path: string): string => path.split(';', 1)[0]!;
+const splitAtBackslashes = (path: string): string => path.replaceAll('\\', '/');
+const splitAtEscapes = (path: string): string => path.replaceAll('%2f', '/');
+
+/** What a backend may do to a path before it routes. Each takes some of these steps. */
+const STEPS = [
+  upToSemicolon,
+  withoutParameters,
+  splitAtBackslashes,
+  splitAtEscapes,
+  withoutParameters,
+];
+
+/** Every path that a backend may take a normalised one for. The literal reading is first. */
+export function readingsOf(path: string): string[] {
+  let readings = [path];
+  if (!isAmbiguousPath(path)) return readings;
+  for (const step of STEPS) readings = [...new Set([...readings, ...readings.map(step)])];
+  return [...new Set(readings.map((reading) => withoutDots(reading)))];
 }
 
-/** Whether a normalised pattern is a range of addresses that no normalised `ip` can equal. */
-export function isUnmatchableRange(pattern: string): boolean {
-  return /^[\da-f.:]+\/\d+$/i.test(pattern) && !pattern.endsWith('::/64');
+export function isTooLong(value: string): boolean {
+  return value.length > MAX_LABEL_LENGTH && [...value].length > MAX_LABEL_LENGTH;
 }
 
-/** A path has no trailing slash, so `/api/*` also takes `/api/`, which has become `/api`. */
-export function matchesPattern(name: string, pattern: string, value: string): boolean {
-  if (!pattern.endsWith('*')) return value === pattern;
-  return (name === 'path' ? `${value}/` : value).startsWith(pattern.slice(0, -1));
+/** What chooses a balance: one value for all spellings of a path, and no longer than a label. */
+export function balanceValue(name: string, value: string): string {
+  const plain =
+    name === 'path' && isAmbiguousPath(value)
+      ? withoutDots(splitAtEscapes(splitAtBackslashes(withoutParameters(value))))
+      : value;
+  return isTooLong(plain) ? [...plain].slice(0, MAX_LABEL_LENGTH).join('') : plain;
 }

@@ -1,14 +1,9 @@
 import { z } from 'zod';
-import {
-  isUnmatchableRange,
-  matchesPattern,
-  normaliseLabel,
-  normalisePattern,
-} from './label-values';
+import { matchesAny, normalisePattern, patternFault, type Readings } from './label-patterns';
+import { isTooLong, MAX_LABEL_LENGTH, normaliseLabel } from './label-values';
 import { identifierSchema, MAX_BODY_BYTES, text } from './primitives';
 
 export const MAX_LABELS = 8;
-export const MAX_LABEL_LENGTH = 256;
 /** Of a reservation's labels as JSON, its key's included, since its id carries them. */
 export const MAX_RESERVED_LABEL_BYTES = 1024;
 const MAX_PATTERNS = 64;
@@ -24,17 +19,16 @@ export function labelOf(labels: Labels | undefined, name: string): string | unde
   return labels && Object.hasOwn(labels, name) ? labels[name] : undefined;
 }
 
-export function meets(labels: Labels | undefined, condition: Condition): boolean {
+export function meets(
+  labels: Labels | undefined,
+  condition: Condition,
+  readings: Readings = 'any',
+): boolean {
   for (const name in condition) {
     const value = labelOf(labels, name);
-    if (value === undefined) return false;
-    if (!condition[name]!.some((pattern) => matchesPattern(name, pattern, value))) return false;
+    if (value === undefined || !matchesAny(name, condition[name]!, value, readings)) return false;
   }
   return true;
-}
-
-function isTooLong(value: string): boolean {
-  return value.length > MAX_LABEL_LENGTH && [...value].length > MAX_LABEL_LENGTH;
 }
 
 export const labelNameSchema = identifierSchema;
@@ -65,16 +59,10 @@ export const labelsSchema = z
   })
   .describe('What a call is about, such as {"user": "u_81"}. Null and "" mean absent');
 
-function patternFault(name: string, pattern: string): string | undefined {
-  if (isTooLong(pattern.replace(/\*$/, ''))) return TOO_LONG;
-  if (name !== 'ip' || !isUnmatchableRange(pattern)) return undefined;
-  return 'The only range that can be matched is an IPv6 /64. Use a prefix, such as 203.0.113.*';
-}
-
 const givenPatternSchema = z.union([text(4 * MAX_LABEL_LENGTH), z.int()]);
 const givenPatternsSchema = z.union(
   [givenPatternSchema, z.array(givenPatternSchema).min(1).max(MAX_PATTERNS)],
-  { error: `Must be a value, a prefix and *, or a list of 1 to ${MAX_PATTERNS} of those` },
+  { error: `Must be a pattern, or a list of 1 to ${MAX_PATTERNS} of them` },
 );
 
 export const conditionSchema = z
@@ -82,8 +70,9 @@ export const conditionSchema = z
   .transform((given, context) => {
     const condition: Condition = {};
     for (const [name, patterns] of Object.entries(given)) {
-      condition[name] = [patterns].flat().map((pattern) => normalisePattern(name, String(pattern)));
-      const message = condition[name].map((pattern) => patternFault(name, pattern)).find(Boolean);
+      const texts = [patterns].flat().map(String);
+      condition[name] = texts.map((pattern) => normalisePattern(name, pattern));
+      const message = texts.map((pattern) => patternFault(name, pattern)).find(Boolean);
       if (message) context.addIssue({ code: 'custom', path: [name], message });
     }
     const count = Object.keys(condition).length;

@@ -97,7 +97,9 @@ export function rateLimitFields({
   limits,
   retryAfterMs,
 }: ReportedDecision): Record<string, string> {
-  const shown = withChainsJoined(limits).filter(({ mode, skipped }) => mode !== 'shadow' && !skipped);
+  const shown = withChainsJoined(limits).filter(
+    ({ mode, skipped }) => mode !== 'shadow' && !skipped,
+  );
   let [policies, states] = fieldsOf(shown, retryAfterMs);
   if (policies.length + states.length > MAX_FIELDS_LENGTH) {
     const tightest = shown.sort((one, other) => shareLeft(one) - shareLeft(other));

@@ -56,7 +56,10 @@ const environmentSchema = z.object({
   WEIR_PUBLIC_URL: httpUrl.optional(),
   /** How many proxies stand before Weir. */
   WEIR_TRUST_PROXY: z
-    .union([flag.transform(Number), integer(2, 9)], 'must be true, false or a number of proxies up to 9')
+    .union(
+      [flag.transform(Number), integer(2, 9)],
+      'must be true, false or a number of proxies up to 9',
+    )
     .default(0),
   WEIR_LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error', 'silent').default('info'),
   WEIR_MAX_HOLDS: integer(1, 1e7).default(10_000),

@@ -230,7 +230,10 @@ it('throttles a client address, whichever account it tries', async () => {
   const data = { subject: sha256('address:192.0.2.1'), count: 99, expiresAt };
   await weir.app.get(Database).prisma.signInAttempts.create({ data });
   const guess = (email: string) =>
-    post('sign-in', { email, password: 'guess' }).set('x-forwarded-for', `198.51.100.${email.charCodeAt(0)}, 192.0.2.1:443`);
+    post('sign-in', { email, password: 'guess' }).set(
+      'x-forwarded-for',
+      `198.51.100.${email.charCodeAt(0)}, 192.0.2.1:443`,
+    );
   expect((await guess('one@example.com')).body.code).toBe('invalid_credentials');
   expect((await guess('two@example.com')).body.code).toBe('too_many_attempts');
 });

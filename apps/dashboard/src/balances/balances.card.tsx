@@ -4,6 +4,7 @@ import {
   type Limit,
   type LimitBalance,
   type OwnerKind,
+  valueMatching,
 } from '@weir/contracts';
 import { Infinity as InfinityIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -30,10 +31,12 @@ function labelNamesOf({ per = [], when, unless }: Limit): string[] {
   return [...per, ...Object.keys({ ...when, ...unless })];
 }
 
-/** Labels that meet a limit's `when`, as a pattern matches itself. Its `per` labels are not guessed. */
+/** Labels that meet a limit's `when`. Its `per` labels are not guessed. */
 function labelsMeeting({ when = {}, per = [] }: Partial<Limit> = {}): Labels {
   const asked = Object.entries(when).filter(([name]) => !per.includes(name));
-  return Object.fromEntries(asked.map(([name, patterns]) => [name, patterns[0]!]));
+  return Object.fromEntries(
+    asked.map(([name, patterns]) => [name, valueMatching(name, patterns[0]!)]),
+  );
 }
 
 function OwnerRows({

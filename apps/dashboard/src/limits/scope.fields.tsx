@@ -5,7 +5,8 @@ import { type Bind, type Binding, Button, TextField } from '../ui';
 import { FiguresFields } from './figures.fields';
 import { type LimitDraft, type OverrideDraft, perNamesOf } from './limit.draft';
 
-const PATTERNS_HINT = 'Values with commas between. large-* matches a prefix, and * any value.';
+const PATTERNS_HINT =
+  'Values with commas between. * stands for any text, as in /shops/*/export, and ip takes ranges such as 10.0.0.0/8.';
 
 function OverridesFields({
   draft,

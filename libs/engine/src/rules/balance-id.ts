@@ -1,4 +1,4 @@
-import type { Labels, Limit } from '@weir/contracts';
+import { balanceValue, labelOf, type Labels, type Limit } from '@weir/contracts';
 import { hash } from 'node:crypto';
 
 /** 132 bits: callers choose label values, and must not be able to make two share a balance. */
@@ -30,7 +30,7 @@ export function labelledBalanceId(
   let identity = `${ownerId} ${balanceId}`;
   for (const name of per.length > 1 ? [...per].sort() : per) {
     // No value is empty or holds a NUL.
-    identity += `\0${name}=${labels && Object.hasOwn(labels, name) ? labels[name] : ''}`;
+    identity += `\0${name}=${balanceValue(name, labelOf(labels, name) ?? '')}`;
   }
   return `${balanceId}:${digestOf(identity)}`;
 }

@@ -24,18 +24,20 @@ export interface LimitSetOptions {
   grants?: ExpiringGrant[];
   /** The limits that take over at a set time. */
   next?: { atMs: number; limits: LimitSet };
+  /** Calls meet only the limits that this picks. The others keep their balances. */
+  only?: (limit: Limit) => boolean;
 }
 
 /** Sets of terms that are kept for the ways in which labels can choose among the limits. */
 const MAX_VARIANTS = 500;
 
 function applies({ when, unless }: Limit, labels: Labels | undefined): boolean {
-  return (!when || meets(labels, when)) && !(unless && meets(labels, unless));
+  return (!when || meets(labels, when)) && !(unless && meets(labels, unless, 'every'));
 }
 
 /** -1 if none matches. */
 function overrideIndex({ overrides }: Limit, labels: Labels | undefined): number {
-  return overrides?.findIndex(({ when }) => meets(labels, when)) ?? -1;
+  return overrides?.findIndex(({ when }) => meets(labels, when, 'balance')) ?? -1;
 }
 
 /**
@@ -45,6 +47,7 @@ function overrideIndex({ overrides }: Limit, labels: Labels | undefined): number
 export class LimitSet {
   private readonly conditional: Limit[];
   private readonly variants = new Map<string, Terms>();
+  private labelled?: LimitSet;
 
   constructor(
     readonly limits: Limit[],
@@ -58,6 +61,16 @@ export class LimitSet {
   at(nowMs: number): LimitSet {
     const { next } = this.options;
     return next && next.atMs <= nowMs ? next.limits : this;
+  }
+
+  /** This set, as far as its limits single calls out by `per` or `when`. */
+  byLabels(): LimitSet {
+    const { next } = this.options;
+    return (this.labelled ??= new LimitSet(this.limits, this.calendar, {
+      ...this.options,
+      next: next && { ...next, limits: next.limits.byLabels() },
+      only: ({ per, when }) => Boolean(per ?? when),
+    }));
   }
 
   /** When a scheduled plan took over, or 0. */
@@ -90,8 +103,10 @@ export class LimitSet {
     everyLimit: boolean,
     tenure: Span,
   ): Terms {
-    const { plan, grants = [] } = this.options;
-    const applying = this.limits.filter((limit) => everyLimit || applies(limit, labels));
+    const { plan, grants = [], only = () => true } = this.options;
+    const applying = this.limits.filter(
+      (limit) => only(limit) && (everyLimit || applies(limit, labels)),
+    );
     const limits = applying.flatMap((limit) => {
       if (limit.kind !== 'budget') return this.termOf(limit, nowMs, labels);
       if (takesOverflow(limit, this.limits)) return [];

@@ -1,16 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import type { CallDecision, GateSettings, Problem } from '@weir/contracts';
+import type { CallDecision, CheckRequest, GateSettings, Problem } from '@weir/contracts';
 import { httpRefusal, isPreflight, rateLimitFields, readableFrom } from '@weir/http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { setTimeout } from 'node:timers/promises';
+import { Directory } from '../../catalog/directory/directory.service';
+import { isDeleted, refusalFor } from '../../catalog/owners/eligibility';
 import { ProblemError } from '../../platform/http/problem';
 import { PROBLEM_TYPE, problemBody } from '../../platform/http/problem.filter';
-import { CheckCall } from '../calls';
+import { Clock } from '../../platform/time/clock';
 import { Decisions } from '../decisions.service';
+import type { Requester } from '../metering/call';
 import { Requesters } from '../requesters.service';
-import { gateCheck } from './gate-call';
+import { GateCall, gateCheck, SiteCall } from './gate-call';
 
 const DEFAULT_GATE: GateSettings = {};
+const PREFLIGHT_DETAIL = 'This is a CORS preflight. The gateway must answer it itself.';
 
 function refuse(reply: FastifyReply, problem: Problem): false {
   reply
@@ -32,9 +36,9 @@ function refuseClient(reply: FastifyReply, decision: CallDecision, gate: GateSet
 }
 
 /** An identity that is missing is sent empty, so that a gateway overwrites a forged one. */
-function admit(reply: FastifyReply, code: string, keyId = '', tenantId = ''): true {
+function admit(reply: FastifyReply, keyId = '', tenantId = ''): true {
   reply
-    .header('x-weir-code', code)
+    .header('x-weir-code', 'ok')
     .header('x-weir-key-id', keyId)
     .header('x-weir-tenant-id', tenantId);
   return true;
@@ -46,6 +50,8 @@ export class GateGuard {
   constructor(
     private readonly requesters: Requesters,
     private readonly decisions: Decisions,
+    private readonly directory: Directory,
+    private readonly clock: Clock,
   ) {}
 
   async admits(request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
@@ -55,17 +61,19 @@ export class GateGuard {
         String(headers['x-weir-token'] ?? ''),
         request.socket,
       );
-      // By the request's own method. X-Forwarded-Method could be the client's, to get in unchecked.
-      if (isPreflight(request)) return admit(reply, 'preflight');
+      if (isPreflight(request)) {
+        const { headers, problem } = httpRefusal();
+        const refusal = { ...problem, detail: PREFLIGHT_DETAIL, requestId: request.id };
+        return refuse(reply.headers(headers), refusal);
+      }
 
       const gate = requester?.gate ?? DEFAULT_GATE;
-      const call = new CheckCall(gateCheck(headers, gate));
-      const decision = (await this.decisions.decide(requester, [call]))[0]!;
+      const decision = await this.decide(requester, gateCheck(headers, gate), gate);
 
       if (!decision.allowed) return refuseClient(reply, decision, gate);
       if (decision.waitMs) await setTimeout(decision.waitMs);
       reply.headers(rateLimitFields(decision));
-      return admit(reply, 'ok', decision.keyId, decision.keyId && decision.tenantId);
+      return admit(reply, decision.keyId, decision.keyId && decision.tenantId);
     } catch (error) {
       if (!(error instanceof ProblemError)) throw error;
       // The client is not at fault, and must not be told to mend its key.
@@ -73,5 +81,45 @@ export class GateGuard {
         "The gateway's access token in X-Weir-Token is missing, wrong or may not decide.";
       return refuse(reply, problemBody(500, error.code, detail, request.id));
     }
+  }
+
+  /**
+   * A key is no way round the keyless tenant's limits by label. They come before the key's own, so
+   * that a customer is not billed for what they refuse, but after a wrong key's 401.
+   */
+  private async decide(
+    requester: Requester | undefined,
+    check: CheckRequest,
+    { keylessTenantId }: GateSettings,
+  ): Promise<CallDecision> {
+    const call = new GateCall(check);
+    const decideOwn = async (): Promise<CallDecision> =>
+      (await this.decisions.decide(requester, [call]))[0]!;
+    if (keylessTenantId === undefined || check.key === undefined) return decideOwn();
+
+    // If the key looks unusable and is allowed after all, the cache was behind.
+    const tenantId = await this.tenantOfUsableKey(call);
+    const early =
+      tenantId === undefined || tenantId === keylessTenantId ? await decideOwn() : undefined;
+    if (early && (!early.allowed || early.tenantId === keylessTenantId)) return early;
+
+    const siteCall = new SiteCall(keylessTenantId, check);
+    const site = (await this.decisions.decide(requester, [siteCall]))[0]!;
+    if (!site.allowed && siteCall.meetsLimits && site.code !== 'key_unknown') return site;
+    const own = early ?? (await decideOwn());
+    return { ...own, waitMs: Math.max(own.waitMs ?? 0, site.waitMs ?? 0) };
+  }
+
+  private async tenantOfUsableKey({ reference }: GateCall): Promise<string | undefined> {
+    const { cache } = this.directory;
+    // The check itself reports a failure to load.
+    if (cache.subject(reference) === undefined)
+      await this.directory.load([reference]).catch(() => {});
+    const subject = cache.subject(reference);
+    const nowMs = this.clock.nowMs();
+    if (!subject || cache.isRetired(reference, subject, nowMs)) return undefined;
+    return isDeleted(subject) || refusalFor(subject, undefined, nowMs)
+      ? undefined
+      : subject.tenant.id;
   }
 }

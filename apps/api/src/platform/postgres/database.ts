@@ -61,7 +61,7 @@ export class Database {
     const embedded = await startEmbeddedPostgres(settings, log);
     const pool = new EmbeddedPool(embedded, log);
     const installation = await embedded.space
-      .unlessFull(() => install(pool, settings))
+      .unlessFull(() => install(pool, settings, log))
       .catch((error: unknown) => {
         throw error instanceof DiskFull ? new StartupError(error.message) : error;
       });

@@ -19,6 +19,7 @@ export interface Installation {
 /** Postgres cannot be used now, but waiting may be all that is needed. */
 export class PostgresAway extends StartupError {}
 
+const RAISED_WARNING = '01000';
 const DUPLICATE_TABLE = '42P07';
 /** PgBouncer gives these the same code as an outage. */
 const POOLER_REFUSAL = /authentication failed|no such (database|user)|not allowed|unsupported/;
@@ -54,11 +55,17 @@ async function findOrCreate(client: pg.ClientBase): Promise<Omit<Installation, '
 }
 
 /** Migrates the database, and makes it an installation if it is not yet one. */
-export async function install(pool: pg.Pool, settings: Settings): Promise<Installation> {
+export async function install(pool: pg.Pool, settings: Settings, log: Log): Promise<Installation> {
   try {
     return await inTransaction(pool, async (client) => {
       const { schema } = client as Connection;
+      // A migration tells the operator what it changed with RAISE WARNING.
+      const tell = ({ code, message = '' }: { code?: string; message?: string }): void => {
+        if (code === RAISED_WARNING) log.warn(message);
+      };
+      client.on('notice', tell);
       await migrate(client, schema, settings.asset('migrations'));
+      client.off('notice', tell);
       return { ...(await findOrCreate(client)), schema };
     });
   } catch (error) {
@@ -69,5 +76,5 @@ export async function install(pool: pg.Pool, settings: Settings): Promise<Instal
 /** `install` on DATABASE_URL, with a connection on which a long migration does not time out. */
 export async function installOnServer(settings: Settings, log: Log): Promise<Installation> {
   const pool = openPool(settings, log, 'migrations');
-  return install(pool, settings).finally(() => pool.end());
+  return install(pool, settings, log).finally(() => pool.end());
 }

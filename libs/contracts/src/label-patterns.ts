@@ -1,0 +1,163 @@
+import ipaddr from 'ipaddr.js';
+import {
+  balanceValue,
+  isAmbiguousPath,
+  isTooLong,
+  MAX_LABEL_LENGTH,
+  normaliseLabel,
+  readingsOf,
+  withoutDots,
+} from './label-values';
+
+const LITERAL_STAR = '[*]';
+/** A star that is not in brackets. */
+const WILDCARD = /(?<!\[)\*|\*(?!\])/;
+const LOOKS_LIKE_RANGE = /^[\da-f.:]+\/\d+$/i;
+const LOOKS_LIKE_ADDRESS = /^(?:[\d*]+\.[\d.*\s/:-]*|[\da-f*]*:[\da-f*]*:?[\da-f.:*\s/-]*)$/i;
+/** What a star may have to stand for to complete an address. */
+const ADDRESS_PARTS = ['', '1', '.1', '1.1', '.1.1', '1.1.1', '.1.1.1'].concat(
+  ['', ':', '::', '1::', ':1::'].map((groups) => `${groups}/64`),
+);
+
+type Range = [network: ipaddr.IPv4 | ipaddr.IPv6, bits: number];
+
+/** The text before, between and after a pattern's wildcards. */
+function piecesOf(pattern: string): string[] {
+  return pattern.split(WILDCARD).map((piece) => piece.replaceAll(LITERAL_STAR, '*'));
+}
+
+function addressOf(value: string): Range[0] | undefined {
+  if (ipaddr.IPv4.isValidFourPartDecimal(value)) return ipaddr.IPv4.parse(value);
+  const text = value.replace(/\/64$/, '');
+  return text.includes(':') && ipaddr.IPv6.isValid(text) ? ipaddr.IPv6.parse(text) : undefined;
+}
+
+function rangeOf(name: string, pattern: string): Range | undefined {
+  if (name !== 'ip' || !LOOKS_LIKE_RANGE.test(pattern)) return undefined;
+  return addressOf(pattern.split('/')[0]!) && ipaddr.isValidCIDR(pattern)
+    ? ipaddr.parseCIDR(pattern)
+    : undefined;
+}
+
+export function normalisePattern(name: string, pattern: string): string {
+  if (name === 'path') return withoutDots(normaliseLabel(name, pattern));
+  const range = rangeOf(name, pattern);
+  if (!range) return normaliseLabel(name, pattern);
+  const family = range[0].kind() === 'ipv4' ? ipaddr.IPv4 : ipaddr.IPv6;
+  return `${family.networkAddressFromCIDR(pattern).toString()}/${range[1]}`;
+}
+
+/** A value that a normalised pattern matches: for `ip` an address, if it can match one. */
+export function valueMatching(name: string, pattern: string): string {
+  const range = rangeOf(name, pattern);
+  if (range) return normaliseLabel(name, range[0].toString());
+  const pieces = piecesOf(pattern);
+  const isAddress = (value: string): boolean =>
+    addressOf(value) !== undefined && normaliseLabel(name, value) === value;
+  const completions = ['1', ''].flatMap((filler) =>
+    ADDRESS_PARTS.map((part) => pieces.slice(0, -1).join(filler) + part + pieces.at(-1)!),
+  );
+  const address = name === 'ip' && pieces.length > 1 && completions.find(isAddress);
+  return address || pieces.join('*');
+}
+
+function addressFault(pattern: string): string | undefined {
+  const [network, bits = 0] = rangeOf('ip', pattern) ?? [];
+  if (network?.kind() === 'ipv6' && /^64:ff9b::\/|^::ffff:/.test(pattern)) {
+    return `${pattern} holds IPv4 clients, which count as their IPv4 address. Give that range`;
+  }
+  if (network?.kind() === 'ipv6' && bits > 64) {
+    return `${pattern} can never match, as an IPv6 client counts as its /64. Give a /64 or wider`;
+  }
+  if (!LOOKS_LIKE_ADDRESS.test(pattern) || addressOf(valueMatching('ip', pattern))) {
+    return undefined;
+  }
+  return `${pattern} can never match an address. Give an address, or a range such as 203.0.113.0/24 or 2001:db8::/32`;
+}
+
+/** Why a pattern, as it was given, cannot do what it seems to. */
+export function patternFault(name: string, given: string): string | undefined {
+  const pattern = normalisePattern(name, given);
+  if (isTooLong(piecesOf(pattern).join(''))) {
+    return `Must not exceed ${MAX_LABEL_LENGTH} characters`;
+  }
+  if (name === 'path' && /[?#].*\*/s.test(given)) {
+    return `${given} can never match, as a path has no query`;
+  }
+  return name === 'ip' ? addressFault(pattern) : undefined;
+}
+
+/** Takes each piece at its first place, which is never wrong, and so never goes back. */
+function hasPieces(value: string, pieces: string[]): boolean {
+  if (!value.startsWith(pieces[0]!)) return false;
+  let from = pieces[0]!.length;
+  for (let index = 1; index < pieces.length - 1; index++) {
+    const found = value.indexOf(pieces[index]!, from);
+    if (found < 0) return false;
+    from = found + pieces[index]!.length;
+  }
+  const last = pieces.at(-1)!;
+  return value.length - last.length >= from && value.endsWith(last);
+}
+
+/** Remembers the last answer, as one call's value meets many patterns. */
+function rememberingLast<Answer>(find: (value: string) => Answer): (value: string) => Answer {
+  let last: { value: string; answer: Answer } | undefined;
+  return (value) => (last?.value === value ? last : (last = { value, answer: find(value) })).answer;
+}
+
+const addressInValue = rememberingLast(addressOf);
+const readingsOfValue = rememberingLast(readingsOf);
+
+type Matcher = (value: string) => boolean;
+
+function matcherOf(name: string, patterns: string[]): Matcher {
+  const values = new Set<string>();
+  const others: Matcher[] = [];
+  for (const pattern of patterns) {
+    const range = rangeOf(name, pattern);
+    const pieces = piecesOf(pattern);
+    if (range) {
+      others.push((value) => {
+        const address = addressInValue(value);
+        return address?.kind() === range[0].kind() && address.match(range);
+      });
+    } else if (pieces.length === 1) {
+      values.add(pieces[0]!);
+    } else {
+      // A path has no trailing slash, so `/api/*` also takes `/api/`, which has become `/api`.
+      const end = name === 'path' && pieces.at(-1) === '' ? '/' : '';
+      others.push((value) => hasPieces(value + end, pieces));
+    }
+  }
+  return (value) => values.has(value) || others.some((matches) => matches(value));
+}
+
+/**
+ * Which readings of an ambiguous path must match. What limits a call takes `any` and what exempts
+ * it `every`, so that no spelling is a way out. What goes with a balance takes that `balance`'s.
+ */
+export type Readings = 'any' | 'every' | 'balance';
+
+const matchers = new WeakMap<string[], { all: Matcher; ambiguous: Matcher }>();
+
+/** Whether a normalised value matches one of a label's normalised patterns, which must not change. */
+export function matchesAny(
+  name: string,
+  patterns: string[],
+  value: string,
+  readings: Readings,
+): boolean {
+  let matcher = matchers.get(patterns);
+  if (!matcher) {
+    const ambiguous = matcherOf(name, name === 'path' ? patterns.filter(isAmbiguousPath) : []);
+    matchers.set(patterns, (matcher = { all: matcherOf(name, patterns), ambiguous }));
+  }
+  if (name !== 'path' || !isAmbiguousPath(value)) return matcher.all(value);
+
+  const paths = readingsOfValue(value);
+  if (readings === 'any') return paths.some(matcher.all);
+  // A pattern that is itself ambiguous asks for the literal reading.
+  if (matcher.ambiguous(paths[0]!)) return true;
+  return readings === 'every' ? paths.every(matcher.all) : matcher.all(balanceValue(name, value));
+}
