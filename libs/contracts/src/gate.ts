@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { maxWaitSchema } from './decision';
 import { labelNameSchema, MAX_LABELS } from './label';
 import { costSchema } from './limit';
-import { idSchema, scopeSchema } from './primitives';
+import { idSchema, newScopeSchema } from './primitives';
 
 const SECRET_HEADERS = /^(x-api-key|x-weir-token|(proxy-)?authorization|cookie)$/i;
 
@@ -14,7 +14,7 @@ const labelHeaderSchema = z
 export const gateSettingsSchema = z
   .strictObject({
     cost: costSchema.optional(),
-    scope: scopeSchema.optional(),
+    scope: newScopeSchema.optional(),
     maxWaitMs: maxWaitSchema.optional(),
     refusalStatus: z.literal([429, 403]).optional(),
     labels: z

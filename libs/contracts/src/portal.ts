@@ -5,10 +5,10 @@ import { labelsSchema } from './label';
 import {
   idSchema,
   nameSchema,
+  newScopesSchema,
   pageOf,
   pageQuerySchema,
   queryInteger,
-  scopesSchema,
   text,
 } from './primitives';
 import { refusalLogSchema, refusedCallSchema } from './refusal-log';
@@ -21,7 +21,7 @@ import { usageFilterFields } from './usage-filter';
 
 const keyTermsSchema = z.strictObject({
   planId: idSchema.nullish(),
-  scopes: scopesSchema.nullish(),
+  scopes: newScopesSchema.nullish(),
   labels: labelsSchema.nullish(),
   max: z.int().min(0).max(1000).default(10).describe('How many such keys that are not revoked'),
 });

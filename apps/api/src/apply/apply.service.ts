@@ -15,7 +15,7 @@ import { type Config, readConfig } from './config';
 import { writeEntries } from './entry-writer';
 import { findPrunable, markManaged } from './file-marks';
 import { Inventory } from './inventory';
-import { requireWholeLinks } from './links';
+import { refuseNearMissesIn, requireWholeLinks } from './links';
 import { planOutcome, tenantOutcome } from './outcomes';
 import { inBatches, paced } from './paced';
 import { resolveReferences } from './references';
@@ -58,13 +58,15 @@ async function applyConfig(
   ]);
   const balances = await balanceWarnings(draft, risks.flat(), tenantIds);
 
-  return paced([...written.planIds, ...tenantIds, ...prunedPlanIds], (id) => {
+  const changes = await paced([...written.planIds, ...tenantIds, ...prunedPlanIds], (id) => {
     const outcomeOf = id.startsWith('plan_') ? planOutcome : tenantOutcome;
     const { change, audit } = outcomeOf(id, old, now, config.name);
     draft.audit(audit);
     change.warnings.push(...(balances.get(id) ?? []), ...(removals.get(id) ?? []));
     return change;
   });
+  await refuseNearMissesIn(config, ids, draft);
+  return changes;
 }
 
 /** Makes plans and tenants match a file, in one change. */

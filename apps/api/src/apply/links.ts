@@ -1,4 +1,6 @@
 import { type FieldError, linkFaultOf } from '@weir/contracts';
+import type { ChangeDraft } from '../catalog/changes/change-draft';
+import { findNearMisses } from '../catalog/changes/near-misses';
 import { invalidFields } from '../platform/http/problem';
 import type { Config } from './config';
 import type { Inventory } from './inventory';
@@ -19,4 +21,18 @@ export function requireWholeLinks(config: Config, ids: Ids, written: Inventory):
     }),
   );
   if (faults.length > 0) throw invalidFields(faults);
+}
+
+/** Likewise for a scope or meter that is nearly the one meant. */
+export async function refuseNearMissesIn(config: Config, ids: Ids, draft: ChangeDraft): Promise<void> {
+  const misses = await findNearMisses(draft);
+  if (misses.length === 0) return;
+  const places = new Map(
+    (['plans', 'tenants'] as const).flatMap((list) =>
+      config[list].map(({ externalId }, index) => [ids[list].get(externalId), `${list}.${index}`]),
+    ),
+  );
+  throw invalidFields(
+    misses.map(({ resourceId, path, message }) => ({ path: `${places.get(resourceId)}.${path}`, message })),
+  );
 }

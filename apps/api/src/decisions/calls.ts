@@ -12,6 +12,7 @@ import {
   digestOf,
   fingerprintOf,
   type Idempotency,
+  miscasedIn,
   namedAmounts,
   type Operation,
   type Reserving,
@@ -20,6 +21,7 @@ import {
 import { isChargeable, isDeleted, refusalFor } from '../catalog/owners/eligibility';
 import type { Reference } from '../catalog/owners/lookup-query';
 import type { Subject } from '../catalog/owners/subject';
+import { invalidField } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
 import { type Call, labelsInForce } from './metering/call';
 
@@ -51,6 +53,15 @@ function idempotencyFor(
     fingerprint: fingerprintOf(cost) + labelsFingerprint(labels),
     keepMs: verb === 'charge' ? DAY_MS : KEEP_CHECK_MS,
   };
+}
+
+/** Only before the work. A cost that has been incurred is recorded, and counted by that limit. */
+function refuseMiscasedMeter(subject: Subject, cost: Amounts, nowMs: number): void {
+  for (const [{ name, meter, mode }, named] of miscasedIn(cost, subject, nowMs)) {
+    if (mode === 'shadow') continue;
+    const message = `Differs only in case from the meter "${meter}", which the limit "${name}" counts`;
+    throw invalidField(`cost.${named}`, message);
+  }
 }
 
 type HoldMaker = (
@@ -94,6 +105,7 @@ export class CheckCall implements Call {
     const { cost, count, makeHold, maxWaitMs, idempotencyKey } = this;
     const code = refusalFor(subject, this.scope, nowMs);
     if (code) return { verb: 'refuse', code, count };
+    refuseMiscasedMeter(subject, cost, nowMs);
     if (count > 1) return { verb: 'check', count };
 
     const verb = makeHold ? 'reserve' : 'check';

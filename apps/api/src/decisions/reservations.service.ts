@@ -7,6 +7,7 @@ import {
 } from '@weir/contracts';
 import {
   type Amounts,
+  differsOnlyInCase,
   fingerprintOf,
   type HoldChange,
   namedAmounts,
@@ -35,6 +36,17 @@ function callOn(id: string, reservation: Reservation, action: HoldChange, cost: 
   };
 }
 
+/** A meter that is named in another case replaces its estimate too, or both would be billed. */
+function settledCost(reserved: Record<string, number>, named: Amounts): Amounts {
+  const cost = new Map(Object.entries(reserved));
+  const unnamed = [...cost.keys()].filter((meter) => !named.has(meter));
+  for (const [meter, amount] of named) {
+    const held = cost.has(meter) ? meter : unnamed.find((other) => differsOnlyInCase(meter, other));
+    cost.set(held ?? meter, amount);
+  }
+  return cost;
+}
+
 /** Makes the calls of a reservation's life. */
 @Injectable()
 export class Reservations {
@@ -61,7 +73,7 @@ export class Reservations {
   settle(requester: Requester | undefined, id: string, trueCost: Cost | undefined): Call {
     const reservation = this.find(requester, id);
     const { hold, cost: reserved } = reservation;
-    const cost = namedAmounts(trueCost, namedAmounts(reserved));
+    const cost = settledCost(reserved, namedAmounts(trueCost));
     const fingerprint = fingerprintOf(cost);
     return callOn(id, reservation, { verb: 'settle', hold, reserved, fingerprint }, cost);
   }

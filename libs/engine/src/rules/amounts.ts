@@ -21,6 +21,11 @@ export function callAmounts(cost: Cost | undefined): Amounts {
   return cost === 1 ? ONE_PERMIT : namedAmounts(cost, ONE_PERMIT);
 }
 
+export function differsOnlyInCase(meter: string, other: string): boolean {
+  if (meter.length !== other.length || meter === other) return false;
+  return meter.toLowerCase() === other.toLowerCase();
+}
+
 /** Equal for equal amounts, whatever their order. */
 export function fingerprintOf(amounts: Amounts): string {
   return [...amounts]

@@ -5,6 +5,7 @@ import { Clock } from '../../platform/time/clock';
 import { Directory } from '../directory/directory.service';
 import { type Actor, type AuditEntry, ChangeDraft } from './change-draft';
 import { appendChangeQuery, LOCK_REVISION } from './change-log';
+import { refuseNearMisses } from './near-misses';
 import { requireWholeChains } from './whole-chains';
 
 const EVENTS_PER_INSERT = 500;
@@ -77,6 +78,7 @@ export class Changes {
       const draft = new ChangeDraft(tx, this.clock.now());
       const value = await work(draft, prepared);
       await requireWholeChains(draft);
+      await refuseNearMisses(draft);
       if (draft.isDiscarded) throw new Discarded(value);
       await this.record(actor, draft);
 

@@ -1,4 +1,4 @@
-import { checkInput, createKeySchema, type Key, type Metadata } from '@weir/contracts';
+import { checkInput, createKeySchema, type Key, type Metadata, newScopesSchema } from '@weir/contracts';
 import { agreed, type Cells, filled, parsedJson } from './cells';
 import { COLUMNS, type SourceRow } from './columns';
 import { CellFault } from './faults';
@@ -18,7 +18,9 @@ export interface ImportedKey {
   metadata: Metadata;
 }
 
-const describedSchema = createKeySchema.pick({ name: true, scopes: true, metadata: true });
+const describedSchema = createKeySchema
+  .pick({ name: true, metadata: true })
+  .extend({ scopes: newScopesSchema.nullish() });
 
 /** Kong has no name but the key's consumer, which is an object. */
 function readName(cells: Cells): unknown {
@@ -30,6 +32,12 @@ function readName(cells: Cells): unknown {
 function readMetadata(cells: Cells): unknown {
   const metadata = agreed(cells, COLUMNS.metadata, parsedJson) ?? {};
   if (!isObject(metadata)) return metadata;
+  if (JSON.stringify(metadata.logging ?? metadata.callback_settings)?.includes('"callback_vars"')) {
+    throw new CellFault(
+      'metadata',
+      `"metadata" holds LiteLLM's logging credentials, which every decision would show; leave it out`,
+    );
+  }
   return { ...Object.fromEntries(filled(cells, COLUMNS.notes)), ...metadata };
 }
 
