@@ -169,6 +169,42 @@ it('takes the strictest of what a row says', () => {
   expect(keys).toMatchObject([{ status: 'revoked' }]);
 });
 
+it.each([
+  ['banned', 'true', 'disabled'],
+  ['Is Locked', 'yes', 'disabled'],
+  ['expired', '1', 'disabled'],
+  ['is_valid', 'false', 'disabled'],
+  ['key_status', 'Banned', 'disabled'],
+  ['deactivatedAt', '2026-01-01', 'disabled'],
+  ['revoked_date', '2026-01-01', 'revoked'],
+  ['Date deleted', '2026-01-01', 'revoked'],
+  ['revocation_time', '1790000000', 'revoked'],
+  ['revoked_date', '', 'active'],
+  ['revoked_by', 'NULL', 'active'],
+  ['is_compromised', 'false', 'active'],
+  ['account_status', 'Active', 'active'],
+  ['last_active', '2026-01-01', 'active'],
+  ['rateLimitEnabled', 'false', 'active'],
+  ['revoked_by,revoked', 'ops,true', 'revoked'],
+])('reads a key whose %s is "%s" as %s', (header, cell, status) => {
+  expect(read(`name,key,${header}\nA,${ONE},${cell}`).keys).toMatchObject([{ status }]);
+});
+
+it.each([
+  ['Revoked By', 'ops'],
+  ['is_compromised', 'true'],
+  ['cancelled_on', '2026-01-01'],
+  ['account_status', 'closed'],
+  ['user_enabled', 'false'],
+  ['end_date', '2026-01-01'],
+  ['expires_in_days', '30'],
+  ['lifecycle', 'revoked'],
+])('refuses a key whose %s is %s, by that name', (header, cell) => {
+  expect(read(`name,key,${header}\nA,${ONE},${cell}`).errors).toMatchObject([
+    { message: expect.stringContaining(`Row 2: "${header}" may say that the key must not work`) },
+  ]);
+});
+
 it('counts an exact repeat as a row, but not as a key', () => {
   const { keys, rowCount } = read(`name,key,sha256\nA,${ONE},\nA,,${hashOf(ONE)}`);
   expect([keys.length, rowCount]).toEqual([1, 2]);
@@ -222,6 +258,7 @@ it.each<[string | Buffer | object, RegExp]>([
   [`name,key_hash\nA,1a2b3c4d`, /^Row 2: .*murmur.*Tyk/],
   [{ keys: ['1a2b3c4d1a2b3c4d'] }, /^Row 1: .*murmur.*Tyk/],
   [[{ name: 'A', key: ONE, limits: [] }], /^Row 1: "limits" cannot be set by row/],
+  [[{ name: 'A', key: ONE, metadata: { logging: [{ callback_vars: { secret: TWO } }] } }], /^Row 1: .*logging credentials/],
   [[{ name: 'A', key: 1234567890 }], /^Row 1: "key" must be text/],
   [`name,key${',note'.repeat(199)}`, /^Row 1: it has more than 200 columns/],
   [`name,key\n${'['.repeat(2_000_001)}`, /more than 2000000 opening brackets/],

@@ -8,7 +8,11 @@ export type Cell = [column: string, value: unknown];
 const FAILED_FORMULA =
   /^(?:#(?:N\/A|(?:VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|DIV\/0)!|NAME\?|#{3,})|Err:\d{3})$/;
 
-/** Undefined for an empty cell, also as database exports spell one. */
+/** Whether a cell is empty, also as database exports spell that. */
+export function saysNothing(text: string): boolean {
+  return /^(?:|null|\(null\)|<null>|\[null\]|\\N)$/i.test(text);
+}
+
 function valueOf(cells: Cells, column: string): unknown {
   const value = cells.get(column);
   if (typeof value !== 'string') return value ?? undefined;
@@ -16,7 +20,7 @@ function valueOf(cells: Cells, column: string): unknown {
   if (FAILED_FORMULA.test(text)) {
     throw new CellFault(column, `"${column}" holds a spreadsheet's error in place of its value`);
   }
-  return /^(?:|null|\(null\)|<null>|\[null\]|\\N)$/i.test(text) ? undefined : text;
+  return saysNothing(text) ? undefined : text;
 }
 
 /** Those of `columns` that have a value in this row, each with that value. */

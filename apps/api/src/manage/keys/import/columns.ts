@@ -1,3 +1,18 @@
+const DISABLED =
+  'disabled blocked inactive suspended banned locked paused frozen deactivated archived expired';
+const REVOKED = 'revoked deleted';
+
+const flags = (words: string): string[] => words.split(' ').flatMap((word) => [word, `is${word}`]);
+
+/** As `revoked_at`, `date_revoked` or Unkey's `deleted_at_m`. */
+const times = (words: string): string[] =>
+  words
+    .split(' ')
+    .flatMap((word) => [
+      ...['at', 'on', 'date', 'time', 'timestamp', 'atm'].map((ending) => word + ending),
+      `date${word}`,
+    ]);
+
 /** What Weir reads, and the headers that other systems give it. */
 export const COLUMNS = {
   name: ['name', 'keyalias', 'keyname', 'consumer', 'start'],
@@ -7,21 +22,12 @@ export const COLUMNS = {
   metadata: ['metadata', 'meta'],
   /** Kept in the key's metadata. */
   notes: ['description', 'tags'],
-  status: ['status', 'state'],
-  enabled: ['enabled', 'isenabled', 'active', 'isactive'],
-  disabled: [
-    'disabled',
-    'isdisabled',
-    'blocked',
-    'isblocked',
-    'inactive',
-    'isinactive',
-    'suspended',
-    'issuspended',
-  ],
-  revoked: ['revoked', 'isrevoked', 'deleted', 'isdeleted'],
-  disabledAt: ['disabledat', 'disabledon', 'blockedat', 'suspendedat'],
-  revokedAt: ['revokedat', 'revokedon', 'deletedat', 'deletedon', 'deletedatm'],
+  status: ['status', 'state', 'keystatus', 'keystate'],
+  enabled: flags('enabled active valid'),
+  disabled: flags(DISABLED),
+  revoked: flags(REVOKED),
+  disabledAt: times(DISABLED.replace(' expired', '')),
+  revokedAt: times(`${REVOKED} revocation deletion`),
   expiresAt: [
     'expiresat',
     'expires',
@@ -30,7 +36,12 @@ export const COLUMNS = {
     'expirydate',
     'expirationdate',
     'expireson',
+    'expireat',
+    'expiredat',
+    'expirationtime',
     'validuntil',
+    'validto',
+    'notafter',
   ],
   ttl: ['ttl'],
   /** Refused rather than ignored: dropping one would drop a limit, or misplace a key. */

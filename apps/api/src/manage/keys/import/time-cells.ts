@@ -43,10 +43,14 @@ function whyUnreadable(text: string): string {
   return `must be empty or a time, ${EXAMPLES}`;
 }
 
+export function saysNoTime(text: string): boolean {
+  return NO_TIME.test(text) || isPlaceholder(text);
+}
+
 /** In milliseconds, or null if the cell says that there is none. Without an offset it is UTC. */
 export function timeOf([column, value]: Cell): number | null {
   const text = withNumberedMonth(String(value));
-  if (NO_TIME.test(text) || isPlaceholder(text)) return null;
+  if (saysNoTime(text)) return null;
   const [, unixSeconds, fraction, millis] = UNIX_TIME.exec(text) ?? [];
   if (unixSeconds) {
     return Number(unixSeconds + (fraction ?? millis ?? '').padEnd(3, '0').slice(0, 3));

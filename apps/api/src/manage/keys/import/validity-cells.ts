@@ -1,8 +1,8 @@
 import { DAY_MS, type Key } from '@weir/contracts';
-import { type Cell, type Cells, filled, isPlaceholder } from './cells';
-import { COLUMNS } from './columns';
+import { type Cell, type Cells, filled, isPlaceholder, saysNothing } from './cells';
+import { COLUMNS, isRead } from './columns';
 import { CellFault } from './faults';
-import { isPastEitherWay, timeOf } from './time-cells';
+import { isPastEitherWay, saysNoTime, timeOf } from './time-cells';
 
 type Status = Key['status'];
 
@@ -13,6 +13,7 @@ const STATUSES = new Map<string, Status>([
   ['inactive', 'disabled'],
   ['blocked', 'disabled'],
   ['suspended', 'disabled'],
+  ['banned', 'disabled'],
   ['expired', 'disabled'],
   ['revoked', 'revoked'],
   ['deleted', 'revoked'],
@@ -44,6 +45,37 @@ function hasHappened(cell: Cell, nowMs: number): boolean {
   throw new CellFault(column, `"${column}" is in the future; move it to "expires_at", or empty it`);
 }
 
+/** Parts of a column's name by which it may say that a key has stopped, or that it works. */
+const MAY_STOP = new RegExp(
+  'revo[kc]|disabl|delet|remov|blocked|(black|block|deny)list|banned|^(is)?ban($|reason)|suspen|' +
+    'inactiv|deactiv|expir|locked|paused|frozen|archiv|cancel|terminat|compromis|leaked|invalid|' +
+    'retired|destroy|discard|until$|^ends?(at|on|date|time)$|notbefore|validfrom',
+);
+const MAY_ALLOW = /enabled?$|(?<!last|inter)active$|activated$|approved$|valid$|status$|state$/;
+/** Of a feature, as in `rate_limit_enabled`. */
+const OF_A_FEATURE = /^(?:ratelimit|hmac)/;
+
+/** Whether a cell of a column that Weir does not read could be what stops its key. */
+function mayStopKey(column: string, value: unknown): boolean {
+  const text = typeof value === 'string' ? value.trim() : JSON.stringify(value ?? null);
+  if (saysNothing(text) || text === '[]' || text === '{}' || OF_A_FEATURE.test(column)) return false;
+  const word = STATUSES.get(text.toLowerCase());
+  if (word) return word !== 'active';
+  if (MAY_STOP.test(column)) return !FALSE.test(text) && !saysNoTime(text);
+  return MAY_ALLOW.test(column) && !TRUE.test(text);
+}
+
+function refuseUnreadState(cells: Cells): void {
+  for (const [column, value] of cells) {
+    if (isRead(column) || !mayStopKey(column, value)) continue;
+    throw new CellFault(
+      column,
+      `"${column}" may say that the key must not work; rename it "status", "disabled", ` +
+        '"revoked_at" or "expires_at" if it does, or remove it',
+    );
+  }
+}
+
 /** The strictest of all that the row says. A word that is not understood is never "active". */
 export function readStatus(cells: Cells, nowMs: number): Status {
   const happened = (cell: Cell): boolean => hasHappened(cell, nowMs);
@@ -55,7 +87,9 @@ export function readStatus(cells: Cells, nowMs: number): Status {
     ...filled(cells, COLUMNS.disabledAt).map((cell) => (happened(cell) ? 'disabled' : 'active')),
     ...filled(cells, COLUMNS.revokedAt).map((cell) => (happened(cell) ? 'revoked' : 'active')),
   ];
-  return (['revoked', 'disabled'] as const).find((status) => said.includes(status)) ?? 'active';
+  const stopped = (['revoked', 'disabled'] as const).find((status) => said.includes(status));
+  if (!stopped) refuseUnreadState(cells);
+  return stopped ?? 'active';
 }
 
 /** Kong gives the seconds left, as `ttl`. DynamoDB gives the same name to a Unix time. */
