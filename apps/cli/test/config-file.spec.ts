@@ -8,10 +8,35 @@ it.each([
   ['a BOM and CRLF', `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`],
   ['CR', CLEAN.replaceAll('\n', '\r')],
   ['markers and comments', `# Prices\n---\n${CLEAN}...\n`],
+  ['empty documents', `---\n---\n${CLEAN}---\n`],
+  ['an x- section', 'x-a: &a { name: Zürich }\nx-b: 007\nplans: [{ <<: *a, externalId: pro }]'],
   ['a merge', 'plans:\n  - <<: { name: Zürich }\n    externalId: pro'],
   ['JSON with tabs', '{\n\t"plans": [{"externalId":"pro","name":"Z\\u00fcrich"}]\n}'],
 ])('reads the same plan from %s', (_, text) => {
   expect(read(text)).toEqual({ plans: [{ externalId: 'pro', name: 'Zürich' }] });
+});
+
+it('keeps a pattern as it is written, also through an alias', () => {
+  const patterns = ['+4915', '2.0', '007', '1e3', '0x1F', '12345678901234567890', 'true', '7'];
+  const text = `x-a: &a [${patterns}]\nx-n: &n 1e3\nlimit: { amount: *n, when: { a: *a }, unless: { b: *n } }`;
+  expect(read(text)).toEqual({ limit: { amount: 1000, when: { a: patterns }, unless: { b: '1e3' } } });
+});
+
+it("keeps metadata's names and plain values, and JSON's numbers", () => {
+  const metadata = { '3.10': 2.5, when: { on: true, n: 7 }, at: '2027-03-04 00:00:00Z' };
+  const text = 'metadata: { 3.10: 2.5, when: { on: true, n: 7 }, at: 2027-03-04 00:00:00Z }';
+  expect(read(text)).toEqual({ metadata });
+  expect(read('{"metadata": {"price": 1.50}}')).toEqual({ metadata: { price: 1.5 } });
+});
+
+it.each([
+  ['2027-03-04 00:00:00Z', '2027-03-04T00:00:00Z'],
+  ['2027-03-04 00:00:00.000000000 Z', '2027-03-04T00:00:00.000000000Z'],
+  ['2027-03-04t9:30:00 -5', '2027-03-04T09:30:00-05:00'],
+  ['2027-03-04 09:30 +0530', '2027-03-04T09:30:00+05:30'],
+  ['2027-03-04 00:00:00', '2027-03-04T00:00:00'],
+])('reads the time %s', (written, at) => {
+  expect(read(`nextPlan:\n  at: ${written}`)).toEqual({ nextPlan: { at } });
 });
 
 const nested = (level: number) => `a${level}: &a${level} [${Array(9).fill(`*a${level - 1}`)}]`;
@@ -28,6 +53,9 @@ it.each<[string | Buffer, string]>([
   ['limits: .inf', 'weir.yaml:1:9: A number must be finite'],
   ['user: 007', '007 would lose its leading zero'],
   ['amount: 5.000', '5.000 is read as 5'],
+  ['metadata: { python: [3.10] }', 'weir.yaml:1:22: 3.10 is read as 3.1. Put it in quotes'],
+  ['metadata: { phone: +4915 }', '+4915 is read as 4915'],
+  ['['.repeat(2 ** 22), 'nested too deeply'],
   ['id: 1234567890123456789', 'too many digits'],
   [[`a0: &a0 ${'x'.repeat(9999)}`, ...[1, 2, 3, 4].map(nested)].join('\n'), 'too large'],
 ])('refuses bad file %# by its cause', (text, cause) => {

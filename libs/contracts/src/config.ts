@@ -29,6 +29,14 @@ export const tenantEntrySchema = createTenantSchema.omit({ planId: true }).exten
 });
 export type TenantEntry = z.infer<typeof tenantEntrySchema>;
 
+const EXTENSION = /^x-/;
+
+/** A file without its `x-` sections, which only hold what YAML's aliases refer to. */
+export function withoutExtensions(file: unknown): unknown {
+  if (typeof file !== 'object' || file === null || Array.isArray(file)) return file;
+  return Object.fromEntries(Object.entries(file).filter(([name]) => !EXTENSION.test(name)));
+}
+
 /** The file with its entries unchecked, so that a large one can be checked a piece at a time. */
 export const configOutlineSchema = z.strictObject({
   $schema: z.string().optional().describe('For editors'),
@@ -68,5 +76,6 @@ export type ApplyResult = z.infer<typeof applyResultSchema>;
 /** The JSON Schema of a file, as the text that is committed. Editors know draft 7 best. */
 export function configJsonSchema(): string {
   const schema = z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7', reused: 'ref' });
-  return `${JSON.stringify({ title: "Weir's plans and tenants", ...schema }, null, 2)}\n`;
+  const patternProperties = { [EXTENSION.source]: {} };
+  return `${JSON.stringify({ title: "Weir's plans and tenants", ...schema, patternProperties }, null, 2)}\n`;
 }

@@ -6,6 +6,7 @@ import {
   planEntrySchema,
   type TenantEntry,
   tenantEntrySchema,
+  withoutExtensions,
 } from '@weir/contracts';
 import type { z } from 'zod';
 import { invalidFields, parseInput } from '../platform/http/problem';
@@ -37,7 +38,7 @@ async function readEntries<Entry extends { externalId: string }>(
 
 /** Checks a file as `configSchema` would, while decisions go on. */
 export async function readConfig(body: unknown): Promise<Config> {
-  const outline = parseInput(configOutlineSchema, body);
+  const outline = parseInput(configOutlineSchema, withoutExtensions(body));
   const faults: FieldError[] = [];
   const plans = await readEntries('plans', planEntrySchema, outline.plans ?? [], faults);
   const tenants = await readEntries('tenants', tenantEntrySchema, outline.tenants ?? [], faults);

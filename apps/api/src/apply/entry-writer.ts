@@ -65,6 +65,7 @@ export async function writeEntries(
   const plans = new Writes(config.name);
   const tenants = new Writes(config.name);
   const owners: Columns[] = [];
+  const moves: Columns[] = [];
 
   await paced(config.plans, ({ tenant, ...fields }) => {
     const id = ids.plans.get(fields.externalId)!;
@@ -77,9 +78,15 @@ export async function writeEntries(
     const id = ids.tenants.get(given.externalId)!;
     const row = inventory.tenants.byId.get(id);
     const scheduled = nextPlan && { planId: ids.plans.get(nextPlan.plan)!, at: nextPlan.at };
+    const planId = plan && ids.plans.get(plan);
+    const move = scheduled ? `${planId ?? ''}>${scheduled.planId}` : null;
+    // Without a time, only the last apply can tell a move that is over from one that is new.
+    const isOver = scheduled && !scheduled.at && row?.appliedMove === move && row.planId === scheduled.planId;
+    const isSilent = plan === undefined && nextPlan === undefined;
+    if (!isSilent && move !== (row?.appliedMove ?? null)) moves.push({ id, appliedMove: move });
     const fields = {
       ...given,
-      planId: plan && ids.plans.get(plan),
+      planId: isOver ? scheduled.planId : planId,
       nextPlan: scheduled === undefined ? scheduleOf(row) : scheduled,
     };
     const edit = { ...TENANT_RESET, ...fields };
@@ -94,5 +101,6 @@ export async function writeEntries(
   await insertRows(tx, 'tenants', tenants.created);
   await updateRows(tx, 'plans', [...plans.updated, ...owners]);
   await updateRows(tx, 'tenants', tenants.updated);
+  await updateRows(tx, 'tenants', moves);
   return { planIds: plans.ids(), tenantIds: tenants.ids() };
 }

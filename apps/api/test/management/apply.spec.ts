@@ -2,6 +2,7 @@ import { configJsonSchema, MAX_CONFIG_BYTES, MAX_CONFIG_ENTRIES } from '@weir/co
 import { bucket, budget } from '@weir/testing/limits';
 import Ajv from 'ajv';
 import fs from 'node:fs';
+import { Database } from '../../src/platform/postgres/database';
 import { startWeir, type Weir } from '../harness';
 
 let weir: Weir;
@@ -169,6 +170,12 @@ it('does not prune what another file has, whichever was applied last', async () 
   ]);
 });
 
+it('passes over x- sections, as its schema does', async () => {
+  const file = { ...fileOf(), 'x-limits': [1] };
+  expect(await apply(file)).toHaveLength(2);
+  expect(new Ajv({ strict: false, logger: false }).validate(JSON.parse(configJsonSchema()), file)).toBe(true);
+});
+
 describe('a next plan', () => {
   const at = '2027-03-01T00:00:00.000Z';
   const credit = budget(0, 'lifetime', { name: 'credit' });
@@ -215,6 +222,35 @@ describe('a next plan', () => {
     expect(await warnings({ nextPlan: { plan: `${pro}-free` } })).toEqual(loss);
     expect(await warnings({ limits: [credit] })).toEqual([]);
     expect(await warnings({ limits: [] })).toEqual(loss);
+  });
+
+  describe('without a time', () => {
+    const move = () => ({ plan: pro, nextPlan: { plan: `${pro}-free` } });
+    const takeOver = async () => weir.clock.set((await find('tenants', team)).nextPlan.at);
+    const expectNoChange = async () => {
+      expect([await applyTenant(move()), await applyTenant(move())]).toEqual([[], []]);
+      expect(await find('tenants', team)).toMatchObject({ planName: 'Free' });
+    };
+
+    it('stays over once it has taken over, until the file asks for it anew', async () => {
+      await applyTenant(move());
+      await takeOver();
+      await expectNoChange();
+      await applyTenant({ plan: `${pro}-free` });
+      await applyTenant(move());
+      expect(await find('tenants', team)).toMatchObject({ planName: 'Pro', nextPlanName: 'Free' });
+    });
+
+    it.each(['before', 'after'])('does so if Weir was upgraded %s the takeover', async (when) => {
+      await applyTenant(move());
+      if (when === 'after') await takeOver().then(() => applyTenant({}));
+      const { prisma } = weir.app.get(Database);
+      const migration = fs.readFileSync('prisma/migrations/20261230011000_applied_moves/migration.sql', 'utf8');
+      await prisma.tenant.updateMany({ data: { appliedMove: null } });
+      await prisma.$executeRawUnsafe(migration.slice(migration.indexOf('UPDATE')));
+      if (when === 'before') await takeOver();
+      await expectNoChange();
+    });
   });
 });
 

@@ -1,55 +1,69 @@
-import { type FieldError, MAX_CONFIG_BYTES } from '@weir/contracts';
+import { type FieldError, MAX_CONFIG_BYTES, withoutExtensions } from '@weir/contracts';
 import { isUtf8 } from 'node:buffer';
 import {
+  Composer,
+  type CST,
   type Document,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   type Node,
-  parseDocument,
-  type Scalar,
+  Parser,
   visit,
 } from 'yaml';
 import { EXIT, Failure } from '../failure';
+import { faultOf, isoTime, type Place, placeWithin, Unquoted } from './scalars';
 
 const MAX_FAULTS = 20;
 const MAX_ALIASES = 100_000;
+const MAX_DEPTH = 64;
 
 /** For the parser's complaints that are in its own terms. */
 const CAUSES: Record<string, string> = {
-  MULTIPLE_DOCS: 'A file has one document',
+  NON_STRING_KEY: 'A name must be text',
   MULTILINE_IMPLICIT_KEY: 'Expected a name, a colon and a plain space. A comment starts with #',
 };
 
-/** Why a number would not reach Weir as it was written. */
-function numberFault({ value, source = '' }: Scalar): string | undefined {
-  if (typeof value !== 'number') return undefined;
-  if (!Number.isFinite(value)) return 'A number must be finite';
-  if (/^[-+]?0\d/.test(source)) return `${source} would lose its leading zero. Put it in quotes`;
-  if (/^\d{1,3}\.\d00$/.test(source))
-    return `${source} is read as ${value}. Write it without the dot`;
-  if (!/^[-+]?\d+$/.test(source) || Number.isSafeInteger(value)) return undefined;
-  return `${source} has too many digits to be kept exactly. Put it in quotes`;
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** As after a last `---`. */
+function isEmpty({ contents, errors }: Document): boolean {
+  return errors.length === 0 && isScalar(contents) && contents.source === '';
 }
 
 /** A YAML or JSON file, which can tell the line of each of its fields. */
 export class ConfigFile {
   private readonly lines = new LineCounter();
   private readonly document: Document;
+  private readonly isJson: boolean;
 
   constructor(
     private readonly name: string,
     bytes: Buffer,
   ) {
     if (!isUtf8(bytes)) throw this.failure([`${name}: It is not UTF-8 text. Save it as UTF-8`]);
-    this.document = parseDocument(new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n'), {
-      lineCounter: this.lines,
-      merge: true,
-      prettyErrors: false,
-    });
+    const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+    const composer = new Composer({ merge: true, stringKeys: true });
+    let found: Document | undefined;
+    for (const document of composer.compose(this.tokensOf(text), true, text.length)) {
+      if (!found || isEmpty(found)) found = document;
+      else if (!isEmpty(document)) {
+        throw this.failure([`${this.placeOf(document.range[0])}: A file has one document`]);
+      }
+    }
+    this.document = found!;
+    this.isJson = isJson(text);
   }
 
   /** Throws unless the file is one whole document that JSON can carry unchanged. */
@@ -68,11 +82,13 @@ export class ConfigFile {
     visit(this.document, {
       Node: (_, node) => {
         anchors.add(node.anchor);
-        const isLoose = isAlias(node) && !anchors.has(node.source);
-        const fault = isLoose
-          ? `No anchor is named "${node.source}". If * is text, put it in quotes`
-          : isScalar(node) && numberFault(node);
-        if (fault) faults.push(`${this.placeOf(node.range![0])}: ${fault}`);
+        const offset = node.range![0];
+        if (isAlias(node) && !anchors.has(node.source)) {
+          const cause = `No anchor is named "${node.source}". If * is text, put it in quotes`;
+          faults.push(`${this.placeOf(offset)}: ${cause}`);
+        } else if (isScalar(node) && ['number', 'boolean'].includes(typeof node.value)) {
+          node.value = new Unquoted(node.value as number | boolean, node.source!, offset);
+        }
       },
     });
     if (faults.length > 0) throw this.failure(faults);
@@ -95,21 +111,48 @@ export class ConfigFile {
     );
   }
 
-  /** Aliases can make a small file stand for any amount. */
+  /** Stops at nesting that no file needs, which would take the parser minutes. */
+  private *tokensOf(text: string): Generator<CST.Token> {
+    const parser = new Parser(this.lines.addNewLine);
+    this.lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length <= MAX_DEPTH) continue;
+      throw this.failure([`${this.placeOf(parser.offset)}: It is nested too deeply`]);
+    }
+    yield* parser.end();
+  }
+
+  /** With aliases written out, which can make a small file stand for any amount. */
   private expanded(): object {
+    const places = new WeakMap<object, Place>();
+    const faults = new Set<string>();
     let size = 0;
-    const measure = (name: string, value: unknown): unknown => {
+    const meant = (holder: object, name: string, value: unknown): unknown => {
       size += name.length + (typeof value === 'string' ? value.length : 1);
-      if (size <= MAX_CONFIG_BYTES) return value;
-      throw new Error('With its aliases written out, it is too large. Split it');
+      if (size > MAX_CONFIG_BYTES) throw new Error('With its aliases written out, it is too large. Split it');
+      const place = placeWithin(places.get(holder) ?? 'field', name);
+      if (value instanceof Unquoted) {
+        if (place === 'pattern') return value.source;
+        const fault = faultOf(value, place === 'metadata' && !this.isJson);
+        if (fault) faults.add(`${this.placeOf(value.offset)}: ${fault}`);
+        return value.value;
+      }
+      if (typeof value === 'object' && value !== null) places.set(value, place);
+      return place === 'field' && name === 'at' && typeof value === 'string' ? isoTime(value) : value;
     };
+
+    let json: string;
     try {
-      const config = this.document.toJS({ maxAliasCount: MAX_ALIASES }) as object;
-      JSON.stringify(config, measure);
-      return config;
+      const config = withoutExtensions(this.document.toJS({ maxAliasCount: MAX_ALIASES }));
+      json = JSON.stringify(config, function (this: object, name, value: unknown) {
+        return meant(this, name, value);
+      });
     } catch (error) {
       throw this.failure([`${this.name}: ${(error as Error).message.split('\n')[0]}`]);
     }
+    if (faults.size > 0) throw this.failure([...faults]);
+    return JSON.parse(json) as object;
   }
 
   /** The deepest part of a path that the file has. */
