@@ -102,6 +102,41 @@ describe.each([
     expect(await left('')).toEqual([10, 5]);
   });
 
+  it('corrects a balance with per only if told whose, and shows a key holder the same', async () => {
+    const key = await weir.api.createKey({
+      limits: [budget(10, 'day', { per: ['user', 'model'] })],
+    });
+    const send = (action: string, labels?: object) =>
+      weir.api.post(`/v1/keys/${key.id}/${action}`, {
+        limitName: 'allowance',
+        labels,
+        ...(action === 'grants' && { amount: 7, idempotencyKey: JSON.stringify([labels]) }),
+      });
+    for (const action of ['grants', 'reset']) {
+      for (const labels of [undefined, {}, { user: 'a' }]) {
+        const { body } = await send(action, labels).expect(400);
+        expect(body.errors).toMatchObject([
+          { path: 'labels', message: expect.stringMatching(/Give (user|model)/) },
+        ]);
+      }
+      await send(action, { user: 'a', model: '' }).expect(200);
+    }
+    await send('grants', { user: 'a', model: '' }).expect(200);
+    const own = (query: string) => weir.api.as(key.secret).get(`/v1/me${query}`);
+    const left = async (query: string) => (await own(query).expect(200)).body.limits[0].remaining;
+    expect([await left(''), await left('?label.user=a'), await left('?label.user=b')]).toEqual([
+      10, 17, 10,
+    ]);
+    await own('?labels.user=a').expect(400);
+
+    await weir.api.patch(`/v1/keys/${key.id}`, { labels: { user: 'b' } }).expect(200);
+    expect((await send('grants', { user: 'a', model: 'm' })).body.errors[0].path).toBe(
+      'labels.user',
+    );
+    await send('grants', { model: 'm' }).expect(200);
+    expect(await left('?label.user=a&label.model=m')).toBe(17);
+  });
+
   it('refuses a new balance past the cap, says by which limit, and still records a charge', async () => {
     const key = await weir.api.createKey({ limits: [perUser(9, 'lifetime')] });
     for (const user of ['a', 'b', 'c', 'a']) await check(key, { user }).expect(200);

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { JSON_OPTION, KEY_OPTION, labels, remote, TENANT_OPTION } from './arguments';
 import { connect, type Connection, idOf } from './connection';
 import { EXIT, Failure } from './failure';
-import { type Columns, duration, printJson, printTable } from './output';
+import { type Columns, duration, note, printJson, printTable } from './output';
 
 interface Options extends Connection {
   key?: string;
@@ -12,12 +12,21 @@ interface Options extends Connection {
   json?: boolean;
 }
 
+/** Whose balance it is, of those that a limit with `per` keeps. */
+function holderOf({ per, labels = {} }: LimitBalance): string | undefined {
+  return per
+    ?.map((name) =>
+      Object.hasOwn(labels, name) ? `${name}=${labels[name]}` : `calls with no ${name}`,
+    )
+    .join(', ');
+}
+
 const COLUMNS: Columns<LimitBalance> = {
   limit: (limit) => limit.name,
   owner: (limit) => limit.owner,
   kind: ({ kind, period, mode }) =>
     [period, kind, mode === 'shadow' && '(shadow)'].filter(Boolean).join(' '),
-  per: (limit) => limit.per?.join(),
+  for: holderOf,
   meter: (limit) => limit.meter,
   quota: (limit) => limit.quota,
   used: (limit) => limit.used,
@@ -53,7 +62,12 @@ export function addBalanceCommand(program: Command): void {
     .option(...JSON_OPTION)
     .action(async (options: Options) => {
       const balance = await balanceOf(options);
-      if (options.json) printJson(balance);
-      else printTable(balance.limits, COLUMNS, 'No limits apply.');
+      if (options.json) return printJson(balance);
+      printTable(balance.limits, COLUMNS, 'No limits apply.');
+      const [lacking] = balance.limits.flatMap(({ per = [], labels = {} }) =>
+        per.filter((name) => !Object.hasOwn(labels, name)),
+      );
+      if (lacking)
+        note(`Each ${lacking} has a balance of its own. See one with --label ${lacking}=…`);
     });
 }

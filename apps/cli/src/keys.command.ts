@@ -29,10 +29,6 @@ function statusOf({ status, expiresAt }: Key): Status {
   return status === 'active' && hasExpired ? 'expired' : status;
 }
 
-async function* having(status: Status, keys: AsyncIterable<Key>): AsyncGenerator<Key> {
-  for await (const key of keys) if (statusOf(key) === status) yield key;
-}
-
 const COLUMNS: Columns<Key> = {
   id: (key) => key.id,
   name: (key) => key.name,
@@ -96,11 +92,12 @@ function addList(keys: Command): void {
         tenantId: await idOf(weir, 'tenant', options.tenant),
         planId: await idOf(weir, 'plan', options.plan),
         status: status === 'expired' ? 'active' : status,
+        expired: status === 'active' || status === 'expired' ? status === 'expired' : undefined,
         externalId: options.externalId,
         q: options.search,
-        pageSize: pageSizeFor(status ? undefined : max),
+        pageSize: pageSizeFor(max),
       });
-      const items = await collect(status ? having(status, list) : list, max);
+      const items = await collect(list, max);
       if (options.json) printJson(items);
       else printTable(items, COLUMNS, 'No key matches.');
     });

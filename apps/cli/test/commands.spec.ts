@@ -162,6 +162,15 @@ describe('chores', () => {
     expect(none).toEqual([]);
   });
 
+  it('says whose balance it shows of a limit with per', async () => {
+    const [ofNobody, ofOne] = await Promise.all(
+      ['', ' --label user=007'].map((label) => weir(`balance --tenant 1e3${label}`)),
+    );
+    expect(ofNobody.out).toMatch(/calls with no user +permits +5 /);
+    expect(ofNobody.err).toContain('--label user=');
+    expect(ofOne).toMatchObject({ out: expect.stringMatching(/user=007 +permits +9 /), err: '' });
+  });
+
   it('shows statements, also as CSV', async () => {
     const line = 'statements --tenant search-team --period current';
     const [table, csv] = await Promise.all([weir(line), weir(`${line} --csv`)]);

@@ -19,7 +19,9 @@ it.each([
 it('keeps a pattern as it is written, also through an alias', () => {
   const patterns = ['+4915', '2.0', '007', '1e3', '0x1F', '12345678901234567890', 'true', '7'];
   const text = `x-a: &a [${patterns}]\nx-n: &n 1e3\nlimit: { amount: *n, when: { a: *a }, unless: { b: *n } }`;
-  expect(read(text)).toEqual({ limit: { amount: 1000, when: { a: patterns }, unless: { b: '1e3' } } });
+  expect(read(text)).toEqual({
+    limit: { amount: 1000, when: { a: patterns }, unless: { b: '1e3' } },
+  });
 });
 
 it("keeps metadata's names and plain values, and JSON's numbers", () => {

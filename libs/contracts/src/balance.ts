@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { limitStatusSchema, ownerKindSchema } from './decision';
-import { labelsSchema, shownLabelsSchema } from './label';
+import { type Labels, labelsSchema, shownLabelsSchema } from './label';
 import { withLabelParameters } from './label-query';
 import { limitNameSchema, periodSchema } from './limit';
 import {
@@ -39,10 +39,20 @@ export type OwnBalance = z.infer<typeof ownBalanceSchema>;
 /** How many grants to one budget can be waiting to expire. */
 export const MAX_EXPIRING_GRANTS = 64;
 
+/** As `labelsSchema`, but a label that is said to be absent stays, as "". */
+const choosingLabelsSchema = labelsSchema.in
+  .transform((given, context): Labels => {
+    const { data, error } = labelsSchema.safeParse(given);
+    for (const { path, message } of error?.issues ?? [])
+      context.addIssue({ code: 'custom', path, message });
+    return { ...Object.fromEntries(Object.keys(given).map((name) => [name, ''])), ...data };
+  })
+  .describe('For a limit with per: each of its labels, or "" for the calls that lack one');
+
 export const grantSchema = z.strictObject({
   limitName: limitNameSchema,
   amount: z.int().min(-MAX_AMOUNT).max(MAX_AMOUNT),
-  labels: labelsSchema.optional().describe('Chooses among the balances of a limit with per'),
+  labels: choosingLabelsSchema.optional(),
   expiresAt: timeSchema
     .nullish()
     .describe('When what is unspent of it goes. For a lifetime budget without per'),

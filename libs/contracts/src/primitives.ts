@@ -54,14 +54,18 @@ export const scopeSchema = text(200);
 export const scopesSchema = z.array(scopeSchema).max(64);
 /** A space at an end, or a character that shows as nothing or as a plain space. */
 const STRAY_SPACE = /^ | $|[^\S ]|[\p{Cc}\u200b\u2060]/u;
-export const STRAY_SPACE_MESSAGE = 'Has a stray space or an invisible character, so no call would match it';
+export const STRAY_SPACE_MESSAGE =
+  'Has a stray space or an invisible character, so no call would match it';
 
 export function hasStraySpace(scope: string): boolean {
   return STRAY_SPACE.test(scope);
 }
 
 /** For what cannot be edited. An edit may repeat a stored scope, so only what it adds is checked. */
-export const newScopeSchema = scopeSchema.refine((scope) => !hasStraySpace(scope), STRAY_SPACE_MESSAGE);
+export const newScopeSchema = scopeSchema.refine(
+  (scope) => !hasStraySpace(scope),
+  STRAY_SPACE_MESSAGE,
+);
 export const newScopesSchema = z.array(newScopeSchema).max(64);
 export const allowedScopesSchema = z
   .array(scopeSchema)

@@ -1,5 +1,6 @@
 import { DecisionClient } from './decisions/decision-client';
-import { Listing } from './management/collection';
+import { type LabelledOptions, Listing } from './management/collection';
+import { parametersOf } from './management/label-parameters';
 import { AccessTokens, Keys, Operators, Plans, Tenants, Webhooks } from './management/resources';
 import { Statements } from './management/statements';
 import { RefusedCalls, UsageReports } from './management/usage-reports';
@@ -62,7 +63,7 @@ export class Weir extends DecisionClient {
   }
 
   /** A key holder's own balances, for a client whose `token` is the key. */
-  me(options?: CallOptions): Promise<Api.OwnBalance> {
-    return this.#transport.get('/v1/me', {}, options);
+  me({ labels, ...options }: LabelledOptions = {}): Promise<Api.OwnBalance> {
+    return this.#transport.get('/v1/me', parametersOf({ labels }), options);
   }
 }

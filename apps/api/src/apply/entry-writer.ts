@@ -81,7 +81,8 @@ export async function writeEntries(
     const planId = plan && ids.plans.get(plan);
     const move = scheduled ? `${planId ?? ''}>${scheduled.planId}` : null;
     // Without a time, only the last apply can tell a move that is over from one that is new.
-    const isOver = scheduled && !scheduled.at && row?.appliedMove === move && row.planId === scheduled.planId;
+    const isOver =
+      scheduled && !scheduled.at && row?.appliedMove === move && row.planId === scheduled.planId;
     const isSilent = plan === undefined && nextPlan === undefined;
     if (!isSilent && move !== (row?.appliedMove ?? null)) moves.push({ id, appliedMove: move });
     const fields = {

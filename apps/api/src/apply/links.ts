@@ -24,7 +24,11 @@ export function requireWholeLinks(config: Config, ids: Ids, written: Inventory):
 }
 
 /** Likewise for a scope or meter that is nearly the one meant. */
-export async function refuseNearMissesIn(config: Config, ids: Ids, draft: ChangeDraft): Promise<void> {
+export async function refuseNearMissesIn(
+  config: Config,
+  ids: Ids,
+  draft: ChangeDraft,
+): Promise<void> {
   const misses = await findNearMisses(draft);
   if (misses.length === 0) return;
   const places = new Map(
@@ -33,6 +37,9 @@ export async function refuseNearMissesIn(config: Config, ids: Ids, draft: Change
     ),
   );
   throw invalidFields(
-    misses.map(({ resourceId, path, message }) => ({ path: `${places.get(resourceId)}.${path}`, message })),
+    misses.map(({ resourceId, path, message }) => ({
+      path: `${places.get(resourceId)}.${path}`,
+      message,
+    })),
   );
 }

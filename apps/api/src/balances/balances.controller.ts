@@ -27,8 +27,11 @@ export class BalancesController {
   ) {}
 
   @Serve(routes.getOwnBalance)
-  own(@Headers('authorization') authorization?: string): Promise<OwnBalance> {
-    return this.balances.ofHolder(bearerOf(authorization));
+  own(
+    @Query() query: object,
+    @Headers('authorization') authorization?: string,
+  ): Promise<OwnBalance> {
+    return this.balances.ofHolder(bearerOf(authorization), labelsInQuery(query));
   }
 
   @Serve(routes.getKeyBalance)

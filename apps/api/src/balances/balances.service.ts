@@ -36,9 +36,15 @@ export class Balances {
     return { limits: limitBalancesOf(found.operation, found.outcome) };
   }
 
-  async ofHolder(secret: string | undefined): Promise<OwnBalance> {
+  async ofHolder(secret: string | undefined, labels?: Labels): Promise<OwnBalance> {
     const found =
-      secret && (await this.read({ tenantId: null }, { kind: 'secret', value: sha256(secret) }));
+      secret &&
+      (await this.read(
+        { tenantId: null },
+        { kind: 'secret', value: sha256(secret) },
+        labels,
+        !labels,
+      ));
     const refusal = found
       ? refusalFor(found.subject, undefined, found.outcome.atMs)
       : 'key_unknown';

@@ -12,7 +12,7 @@ import { Clock } from '../platform/time/clock';
 import { Ledger } from '../sync/ledger.service';
 import { Balances } from './balances.service';
 import { openExpiringGrant } from './expiring-grant';
-import { findOwner, limitNamed } from './owner-limit';
+import { findOwner, limitNamed, presentLabels } from './owner-limit';
 import { totalsOf } from './totals';
 
 /** Enough to fill any bucket from any debt. */
@@ -41,17 +41,18 @@ export class Corrections {
     request: GrantRequest,
   ): Promise<Committed<Balance>> {
     const { limitName, amount, idempotencyKey } = request;
+    const given = presentLabels(request);
     const expiresAt = request.expiresAt ? new Date(request.expiresAt) : null;
     // For the debt that it pays off. While the ledger is behind, what that shows must do.
     if (expiresAt) await this.catchUp(caller, kind, id);
-    return this.correct(caller, kind, id, request.labels, async (draft, owner) => {
+    return this.correct(caller, kind, id, given, async (draft, owner) => {
       const identity = { ownerId: id, idempotencyKey };
       const first = await draft.tx.grant.findUnique({
         where: { ownerId_idempotencyKey: identity },
       });
       if (first) {
         const made = [first.limitName, Number(first.amount), first.labels ?? {}, first.expiresAt];
-        if (!isDeepStrictEqual(made, [limitName, amount, request.labels ?? {}, expiresAt])) {
+        if (!isDeepStrictEqual(made, [limitName, amount, given ?? {}, expiresAt])) {
           const detail = 'This idempotencyKey was used for another grant.';
           throw new ProblemError('idempotency_conflict', detail);
         }
@@ -73,7 +74,7 @@ export class Corrections {
           ...identity,
           limitName,
           amount,
-          labels: request.labels,
+          labels: given,
           expiresAt,
           balanceId,
           createdAt: draft.now,
@@ -96,7 +97,7 @@ export class Corrections {
     request: ResetRequest,
   ): Promise<Committed<Balance>> {
     const isCaughtUp = await this.catchUp(caller, kind, id);
-    return this.correct(caller, kind, id, request.labels, async (draft, owner) => {
+    return this.correct(caller, kind, id, presentLabels(request), async (draft, owner) => {
       const nowMs = draft.now.getTime();
       const { term, balance, labels } = limitNamed(owner, request, nowMs);
       if (term.kind === 'bucket') {

@@ -1,4 +1,4 @@
-import type { Labels, OwnerKind, ResetRequest } from '@weir/contracts';
+import { labelOf, type Labels, type OwnerKind, type ResetRequest } from '@weir/contracts';
 import { balanceIdFor, type BalanceReference, choosingLabels, type Term } from '@weir/engine';
 import { type Caller, tenantScope } from '../access/caller';
 import { readOwners, type StoredOwner } from '../catalog/owners/owners';
@@ -30,23 +30,38 @@ export interface OwnerLimit {
   labels: Labels | undefined;
 }
 
-/** The one balance that a grant or reset is for. Labels that choose nothing are taken for a mistake. */
-export function limitNamed(
-  owner: StoredOwner,
-  { limitName, labels: given = {} }: ResetRequest,
-  nowMs: number,
-): OwnerLimit {
-  const labels = labelsInForce(owner.key?.labels, given);
+/** Those of a grant's or reset's labels that have a value. */
+export function presentLabels({ labels }: ResetRequest): Labels | undefined {
+  return labels && Object.fromEntries(Object.entries(labels).filter(([, value]) => value !== ''));
+}
+
+/** Refuses labels that would lead to another balance than the one meant. */
+function requireChoice({ name: limitName, per }: Term, given: Labels, ofKey?: Labels): void {
+  const kept = `"${limitName}" keeps ${per ? `a balance for each ${per.join(' and ')}` : 'one balance for all'}`;
+  for (const name of per ?? []) {
+    const [value, fixed] = [labelOf(given, name), labelOf(ofKey, name)];
+    if (value === undefined && fixed === undefined) {
+      throw invalidField('labels', `${kept}. Give ${name}, or "" for the calls that lack it`);
+    }
+    if (value !== undefined && fixed !== undefined && value !== fixed) {
+      throw invalidField(`labels.${name}`, `Every call of this key has the ${name} "${fixed}"`);
+    }
+  }
+  if (Object.values(given).some(Boolean) && !per?.some((name) => Object.hasOwn(given, name))) {
+    throw invalidField('labels', `${kept}, so these choose none`);
+  }
+}
+
+/** The one balance that a grant or reset is for. */
+export function limitNamed(owner: StoredOwner, request: ResetRequest, nowMs: number): OwnerLimit {
+  const { limitName } = request;
+  const labels = labelsInForce(owner.key?.labels, presentLabels(request));
   const { limits } = owner.limits.termsAt(nowMs, labels, true);
   const term = limits.findLast(({ name }) => name === limitName);
   if (!term) throw invalidField('limitName', `There is no limit named "${limitName}"`);
   if (term.isView) throw invalidField('limitName', `It shares the balance of "${term.trialOf}"`);
+  requireChoice(term, request.labels ?? {}, owner.key?.labels ?? undefined);
 
-  const names = Object.keys(given);
-  if (names.length > 0 && !names.some((name) => term.per?.includes(name))) {
-    const kept = term.per ? `a balance for each ${term.per.join(' and ')}` : 'one balance for all';
-    throw invalidField('labels', `"${limitName}" keeps ${kept}, so these choose none`);
-  }
   const balanceId = balanceIdFor(owner.id, term, labels);
   return {
     term,

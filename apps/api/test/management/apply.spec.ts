@@ -173,7 +173,9 @@ it('does not prune what another file has, whichever was applied last', async () 
 it('passes over x- sections, as its schema does', async () => {
   const file = { ...fileOf(), 'x-limits': [1] };
   expect(await apply(file)).toHaveLength(2);
-  expect(new Ajv({ strict: false, logger: false }).validate(JSON.parse(configJsonSchema()), file)).toBe(true);
+  expect(
+    new Ajv({ strict: false, logger: false }).validate(JSON.parse(configJsonSchema()), file),
+  ).toBe(true);
 });
 
 describe('a next plan', () => {
@@ -245,7 +247,10 @@ describe('a next plan', () => {
       await applyTenant(move());
       if (when === 'after') await takeOver().then(() => applyTenant({}));
       const { prisma } = weir.app.get(Database);
-      const migration = fs.readFileSync('prisma/migrations/20261230011000_applied_moves/migration.sql', 'utf8');
+      const migration = fs.readFileSync(
+        'prisma/migrations/20261230011000_applied_moves/migration.sql',
+        'utf8',
+      );
       await prisma.tenant.updateMany({ data: { appliedMove: null } });
       await prisma.$executeRawUnsafe(migration.slice(migration.indexOf('UPDATE')));
       if (when === 'before') await takeOver();

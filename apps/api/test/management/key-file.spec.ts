@@ -258,7 +258,10 @@ it.each<[string | Buffer | object, RegExp]>([
   [`name,key_hash\nA,1a2b3c4d`, /^Row 2: .*murmur.*Tyk/],
   [{ keys: ['1a2b3c4d1a2b3c4d'] }, /^Row 1: .*murmur.*Tyk/],
   [[{ name: 'A', key: ONE, limits: [] }], /^Row 1: "limits" cannot be set by row/],
-  [[{ name: 'A', key: ONE, metadata: { logging: [{ callback_vars: { secret: TWO } }] } }], /^Row 1: .*logging credentials/],
+  [
+    [{ name: 'A', key: ONE, metadata: { logging: [{ callback_vars: { secret: TWO } }] } }],
+    /^Row 1: .*logging credentials/,
+  ],
   [[{ name: 'A', key: 1234567890 }], /^Row 1: "key" must be text/],
   [`name,key${',note'.repeat(199)}`, /^Row 1: it has more than 200 columns/],
   [`name,key\n${'['.repeat(2_000_001)}`, /more than 2000000 opening brackets/],

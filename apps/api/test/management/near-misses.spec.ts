@@ -35,21 +35,27 @@ describe('a meter that differs only in case', () => {
 
   it('is refused beside other limits, and can be mended one plan at a time', async () => {
     const plan = (meter: string) => ({ externalId: meter, name: meter, limits: [on(meter)] });
-    expect(await faultsOf(post('apply?dryRun=true', { plans: [plan('rows'), plan('Rows')] }))).toEqual(
-      rival('plans.1.limits.0.meter', 'rows'),
+    expect(
+      await faultsOf(post('apply?dryRun=true', { plans: [plan('rows'), plan('Rows')] })),
+    ).toEqual(rival('plans.1.limits.0.meter', 'rows'));
+    expect(await faultsOf(post('plans', plan('Permits')))).toEqual(
+      rival('limits.0.meter', 'permits'),
     );
-    expect(await faultsOf(post('plans', plan('Permits')))).toEqual(rival('limits.0.meter', 'permits'));
     const slips = [];
-    for (const name of 'ab') slips.push(await weir.api.create('/v1/plans', { name, limits: [on('Pages')] }));
+    for (const name of 'ab')
+      slips.push(await weir.api.create('/v1/plans', { name, limits: [on('Pages')] }));
     expect(await faultsOf(post('plans', plan('pages')))).toEqual(rival('limits.0.meter', 'Pages'));
-    for (const { id } of slips) await weir.api.patch(`/v1/plans/${id}`, { limits: [on('pages')] }).expect(200);
+    for (const { id } of slips)
+      await weir.api.patch(`/v1/plans/${id}`, { limits: [on('pages')] }).expect(200);
   });
 
   it('is refused in a call before the work, and counted after it', async () => {
     const key = await weir.api.createKey({}, { limits: [on('Tokens')] });
     const call = { key: key.secret, cost: { tokens: 30 } };
     expect(await faultsOf(post('check', call))).toEqual(rival('cost.tokens', 'Tokens'));
-    expect(await faultsOf(post('reservations', { ...call, ttlMs: 9000 }))).toEqual(rival('cost.tokens', 'Tokens'));
+    expect(await faultsOf(post('reservations', { ...call, ttlMs: 9000 }))).toEqual(
+      rival('cost.tokens', 'Tokens'),
+    );
     await post('charges', call).expect(200);
     for (const cost of [undefined, { Tokens: 50 }]) {
       const { body } = await post('reservations', { key: key.secret, cost, ttlMs: 9000 });
@@ -59,7 +65,11 @@ describe('a meter that differs only in case', () => {
     expect((await totalsOf(weir.api, key)).cost).toEqual({ permits: 2, tokens: 34, Tokens: 4 });
     const { body } = await weir.api.get(`/v1/statements?tenantId=${key.tenantId}&period=current`);
     expect(body.items[0].budgets).toHaveLength(2);
-    expect(body.items[0].budgets).toContainEqual({ name: 'allowance', meter: 'tokens', charged: 34 });
+    expect(body.items[0].budgets).toContainEqual({
+      name: 'allowance',
+      meter: 'tokens',
+      charged: 34,
+    });
   });
 
   it('refuses no call for a shadow limit, which counts it', async () => {
@@ -69,30 +79,41 @@ describe('a meter that differs only in case', () => {
   });
 });
 
-it.each([' read', 'read ', 'read\n', 'read\u00a0all', 're\u200bad'])('refuses the new scope %j', async (scope) => {
-  const { id, tenantId } = await weir.api.createKey();
-  const scopes = ['read all', scope];
-  const refused = await Promise.all(
-    [
-      post('keys', { tenantId, name: 'Key', scopes }),
-      weir.api.patch(`/v1/keys/${id}`, { scopes }),
-      weir.api.patch(`/v1/tenants/${tenantId}`, { allowedScopes: scopes }),
-      post('apply', { plans: [{ externalId: 'scoped', name: 'Plan', allowedScopes: scopes }] }),
-      post(`tenants/${tenantId}/portal-links`, { keys: { scopes } }),
-      post('access-tokens', { name: 'Gate', role: 'enforce', gate: { scope } }),
-      post(`keys/import?tenantId=${tenantId}`, [{ name: 'Key', key: 'old-secret', scopes }]),
-    ].map(faultsOf),
-  );
-  const paths = 'scopes.1 scopes.1 allowedScopes.1 plans.0.allowedScopes.1 keys.scopes.1 gate.scope rows.1.scopes';
-  expect(refused).toEqual(paths.split(' ').map((path) => [{ path, message: expect.stringContaining('stray space') }]));
-});
+it.each([' read', 'read ', 'read\n', 'read\u00a0all', 're\u200bad'])(
+  'refuses the new scope %j',
+  async (scope) => {
+    const { id, tenantId } = await weir.api.createKey();
+    const scopes = ['read all', scope];
+    const refused = await Promise.all(
+      [
+        post('keys', { tenantId, name: 'Key', scopes }),
+        weir.api.patch(`/v1/keys/${id}`, { scopes }),
+        weir.api.patch(`/v1/tenants/${tenantId}`, { allowedScopes: scopes }),
+        post('apply', { plans: [{ externalId: 'scoped', name: 'Plan', allowedScopes: scopes }] }),
+        post(`tenants/${tenantId}/portal-links`, { keys: { scopes } }),
+        post('access-tokens', { name: 'Gate', role: 'enforce', gate: { scope } }),
+        post(`keys/import?tenantId=${tenantId}`, [{ name: 'Key', key: 'old-secret', scopes }]),
+      ].map(faultsOf),
+    );
+    const paths =
+      'scopes.1 scopes.1 allowedScopes.1 plans.0.allowedScopes.1 keys.scopes.1 gate.scope rows.1.scopes';
+    expect(refused).toEqual(
+      paths.split(' ').map((path) => [{ path, message: expect.stringContaining('stray space') }]),
+    );
+  },
+);
 
 it('still decides by and edits what was stored with either', async () => {
   const key = await weir.api.createKey({ limits: [on('MB'), on('spare', { name: 'bits' })] });
   const limits = [key.limits[0], { ...key.limits[1], meter: 'Mb' }];
   const scopes = ['read '];
-  await weir.app.get(Database).prisma.key.update({ where: { id: key.id }, data: { limits, scopes } });
-  const edit = { limits: limits.map((limit) => ({ ...limit, amount: 9 })), scopes: [...scopes, 'write'] };
+  await weir.app
+    .get(Database)
+    .prisma.key.update({ where: { id: key.id }, data: { limits, scopes } });
+  const edit = {
+    limits: limits.map((limit) => ({ ...limit, amount: 9 })),
+    scopes: [...scopes, 'write'],
+  };
   await weir.api.patch(`/v1/keys/${key.id}`, edit).expect(200);
   const { body } = await post('check', { key: key.secret, scope: 'read ', cost: { Mb: 2 } });
   expect(body.limits).toMatchObject([{ remaining: 9 }, { remaining: 7 }]);

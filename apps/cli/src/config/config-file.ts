@@ -130,7 +130,8 @@ export class ConfigFile {
     let size = 0;
     const meant = (holder: object, name: string, value: unknown): unknown => {
       size += name.length + (typeof value === 'string' ? value.length : 1);
-      if (size > MAX_CONFIG_BYTES) throw new Error('With its aliases written out, it is too large. Split it');
+      if (size > MAX_CONFIG_BYTES)
+        throw new Error('With its aliases written out, it is too large. Split it');
       const place = placeWithin(places.get(holder) ?? 'field', name);
       if (value instanceof Unquoted) {
         if (place === 'pattern') return value.source;
@@ -139,7 +140,9 @@ export class ConfigFile {
         return value.value;
       }
       if (typeof value === 'object' && value !== null) places.set(value, place);
-      return place === 'field' && name === 'at' && typeof value === 'string' ? isoTime(value) : value;
+      return place === 'field' && name === 'at' && typeof value === 'string'
+        ? isoTime(value)
+        : value;
     };
 
     let json: string;

@@ -30,7 +30,8 @@ export function faultOf({ value, source }: Unquoted, mayBeText: boolean): string
   if (mayBeText && source !== String(value)) {
     return `${source} is read as ${value}. Put it in quotes, or write ${value}`;
   }
-  if (/^\d{1,3}\.\d00$/.test(source)) return `${source} is read as ${value}. Write it without the dot`;
+  if (/^\d{1,3}\.\d00$/.test(source))
+    return `${source} is read as ${value}. Write it without the dot`;
   return undefined;
 }
 
@@ -39,7 +40,8 @@ const TIMESTAMP =
 
 /** A time in one of YAML's forms, as ISO 8601. One without an offset is left for Weir to refuse. */
 export function isoTime(text: string): string {
-  const [, date, hour, minute, second = ':00', utc, sign, hours, minutes = '00'] = TIMESTAMP.exec(text) ?? [];
+  const [, date, hour, minute, second = ':00', utc, sign, hours, minutes = '00'] =
+    TIMESTAMP.exec(text) ?? [];
   if (!date) return text;
   const offset = sign ? `${sign}${hours!.padStart(2, '0')}:${minutes}` : utc ? 'Z' : '';
   return `${date}T${hour!.padStart(2, '0')}${minute}${second}${offset}`;

@@ -1,4 +1,4 @@
-import type { LimitBalance } from '@weir/contracts';
+import { labelOf, type Labels, type LimitBalance } from '@weir/contracts';
 import { type ReactNode, useState } from 'react';
 import { call } from '../api/api.client';
 import { invalidInput } from '../api/api.error';
@@ -22,8 +22,13 @@ function nameOf({ name, per, labels }: LimitBalance): string {
   return per ? `${name} for ${describeLabels(labels) || 'calls without labels'}` : name;
 }
 
+/** Names the balance that is shown, also if it is that of calls that lack a label. */
+function labelsChoosing({ per, labels }: LimitBalance): Labels | undefined {
+  return per && Object.fromEntries(per.map((name) => [name, labelOf(labels, name) ?? '']));
+}
+
 export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
-  const { name: limitName, labels, meter, period, remaining, debt } = balance;
+  const { name: limitName, meter, period, remaining, debt } = balance;
   const [values, bind] = useFields({ amount: '', expiresAt: '' });
   // One for the dialog's life, so that sending again after a lost answer grants only once.
   const [idempotencyKey] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join('-'));
@@ -34,7 +39,7 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
     const amount = readAmount(values.amount, meter, 'amount');
     if (amount === 0) throw invalidInput([{ path: 'amount', message: '0 would change nothing' }]);
     const expiresAt = mayExpire && values.expiresAt ? fromTimeInput(values.expiresAt) : undefined;
-    const body = { limitName, labels, amount, expiresAt, idempotencyKey };
+    const body = { limitName, labels: labelsChoosing(balance), amount, expiresAt, idempotencyKey };
     return call(OWNER_ROUTES[balance.owner].grant, { id: owner.id, body });
   }
 
@@ -71,7 +76,7 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
 }
 
 export function ResetDialog({ owner, balance }: BalanceDialogProps): ReactNode {
-  const body = { limitName: balance.name, labels: balance.labels };
+  const body = { limitName: balance.name, labels: labelsChoosing(balance) };
   return (
     <FormDialog
       title={`Reset ${nameOf(balance)}?`}

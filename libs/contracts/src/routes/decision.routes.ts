@@ -1,4 +1,4 @@
-import { ownBalanceSchema } from '../balance';
+import { balanceQuerySchema, ownBalanceSchema } from '../balance';
 import {
   callBatchSchema,
   callDecisionsSchema,
@@ -90,6 +90,7 @@ export const decisionRoutes = {
     path: '/v1/me',
     summary: "Read a key's own balances, with the key as bearer",
     access: 'key',
+    query: balanceQuerySchema,
     response: ownBalanceSchema,
   },
   simulate: {

@@ -36,10 +36,16 @@ function ownerTermsOf(
 type Miscased = [limit: Limit, named: string];
 
 /** The limits whose meter a cost names only in another case, which no other limit counts. */
-export function miscasedIn(cost: Amounts, { tenantOwner, keyOwner }: Owners, nowMs: number): Miscased[] {
+export function miscasedIn(
+  cost: Amounts,
+  { tenantOwner, keyOwner }: Owners,
+  nowMs: number,
+): Miscased[] {
   const found: Miscased[] = [];
   if (cost.size === Number(cost.has('permits'))) return found;
-  const limits = tenantOwner.limits.at(nowMs).limits.concat(keyOwner?.limits.at(nowMs).limits ?? []);
+  const limits = tenantOwner.limits
+    .at(nowMs)
+    .limits.concat(keyOwner?.limits.at(nowMs).limits ?? []);
   for (const named of cost.keys()) {
     if (limits.some(({ meter }) => meter === named)) continue;
     for (const limit of limits) {
@@ -54,7 +60,10 @@ export function miscasedIn(cost: Amounts, { tenantOwner, keyOwner }: Owners, now
 /** So that such limits count the cost, while reports keep the caller's name for it. */
 function respell({ terms }: OwnerTerms, miscased: Miscased[]): Terms {
   const names = new Map(miscased.map(([limit, named]) => [limit.meter, named]));
-  const limits = terms.limits.map((term) => ({ ...term, meter: names.get(term.meter) ?? term.meter }));
+  const limits = terms.limits.map((term) => ({
+    ...term,
+    meter: names.get(term.meter) ?? term.meter,
+  }));
   return { ...terms, limits };
 }
 

@@ -84,7 +84,7 @@ export class EditableCollection<
   }
 }
 
-interface LabelledOptions extends CallOptions {
+export interface LabelledOptions extends CallOptions {
   /** Chooses among the balances of a limit with `per`. */
   labels?: LabelsInput;
 }

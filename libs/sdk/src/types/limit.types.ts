@@ -122,7 +122,7 @@ export interface GrantRequest {
   limitName: string;
   /** Negative to take away. */
   amount: number;
-  /** Chooses among the balances of a limit with `per`. */
+  /** For a limit with `per`: each of its labels, or `''` for the calls that lack one. */
   labels?: LabelsInput;
   /** When what is unspent of it goes. For a `lifetime` budget without `per`. */
   expiresAt?: string | null;

@@ -39,7 +39,11 @@ function strayScopes({ resourceId, before, after }: AuditEntry): NearMiss[] {
 }
 
 /** How calls, and the limits of plans and tenants that were not edited, spell these meters. */
-function findSpellings(tx: Transaction, edits: AuditEntry[], meters: string[]): Promise<Spelling[]> {
+function findSpellings(
+  tx: Transaction,
+  edits: AuditEntry[],
+  meters: string[],
+): Promise<Spelling[]> {
   const tenantIds = edits.map(({ tenantId }) => tenantId);
   return tx.$queryRawUnsafe<Spelling[]>(
     `SELECT DISTINCT tenant_id AS "tenantId", meter, "isCalled"
@@ -119,5 +123,6 @@ export async function findNearMisses({ tx, audits }: ChangeDraft): Promise<NearM
 
 export async function refuseNearMisses(draft: ChangeDraft): Promise<void> {
   const misses = await findNearMisses(draft);
-  if (misses.length > 0) throw invalidFields(misses.map(({ path, message }) => ({ path, message })));
+  if (misses.length > 0)
+    throw invalidFields(misses.map(({ path, message }) => ({ path, message })));
 }

@@ -1,4 +1,10 @@
-import { checkInput, createKeySchema, type Key, type Metadata, newScopesSchema } from '@weir/contracts';
+import {
+  checkInput,
+  createKeySchema,
+  type Key,
+  type Metadata,
+  newScopesSchema,
+} from '@weir/contracts';
 import { agreed, type Cells, filled, parsedJson } from './cells';
 import { COLUMNS, type SourceRow } from './columns';
 import { CellFault } from './faults';

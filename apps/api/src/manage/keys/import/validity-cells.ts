@@ -58,7 +58,8 @@ const OF_A_FEATURE = /^(?:ratelimit|hmac)/;
 /** Whether a cell of a column that Weir does not read could be what stops its key. */
 function mayStopKey(column: string, value: unknown): boolean {
   const text = typeof value === 'string' ? value.trim() : JSON.stringify(value ?? null);
-  if (saysNothing(text) || text === '[]' || text === '{}' || OF_A_FEATURE.test(column)) return false;
+  if (saysNothing(text) || text === '[]' || text === '{}' || OF_A_FEATURE.test(column))
+    return false;
   const word = STATUSES.get(text.toLowerCase());
   if (word) return word !== 'active';
   if (MAY_STOP.test(column)) return !FALSE.test(text) && !saysNoTime(text);
