@@ -18,6 +18,18 @@ export const OBJECT: Rule = {
   accepts: (value) => Object.prototype.toString.call(value) === '[object Object]',
 };
 
+/** A meter's name, or a label's. */
+export const IDENTIFIER = /^[A-Za-z][A-Za-z0-9_]{0,63}$/;
+
+export function isMapOf(map: unknown, most: number, accepts: Rule['accepts']): boolean {
+  if (!OBJECT.accepts(map)) return false;
+  const entries = Object.entries(map as object);
+  return (
+    entries.length <= most &&
+    entries.every(([name, value]) => IDENTIFIER.test(name) && accepts(value))
+  );
+}
+
 export function orNull({ wanted, accepts }: Rule): Rule {
   return { wanted, accepts: (value) => value === null || accepts(value) };
 }

@@ -20,6 +20,8 @@ export interface WeirOptions {
   timeoutMs?: number;
   /** For each attempt at anything else. Default 60,000. */
   managementTimeoutMs?: number;
+  /** How long a process that is ending waits to send its last settlements. Default 30,000. */
+  shutdownTimeoutMs?: number;
   /** Further attempts, made only where they cannot charge or change twice. Default 2. */
   retries?: number;
   /** Hears of failures that are not thrown. Default: a warning on the console, once a minute. */
@@ -58,6 +60,7 @@ export const CLIENT_RULES: Rules<WeirOptions> = {
   whenUnavailable: oneOf('deny', 'allow'),
   timeoutMs: wholeNumber(1, MAX_TIMER_MS),
   managementTimeoutMs: wholeNumber(1, MAX_TIMER_MS),
+  shutdownTimeoutMs: wholeNumber(0, MAX_TIMER_MS),
   retries: orNull(wholeNumber(0, MAX_TIMER_MS)),
   onError: orNull(FUNCTION),
   fetch: orNull(FUNCTION),
@@ -76,6 +79,7 @@ export function resolveOptions(options: WeirOptions): Settings {
     whenUnavailable: options.whenUnavailable ?? 'deny',
     timeoutMs: options.timeoutMs ?? 2000,
     managementTimeoutMs: options.managementTimeoutMs ?? 60_000,
+    shutdownTimeoutMs: options.shutdownTimeoutMs ?? 30_000,
     retries: options.retries ?? 2,
     onError: options.onError ?? occasionalWarning(),
     fetch: options.fetch ?? ((input, init) => fetch(input, init)),

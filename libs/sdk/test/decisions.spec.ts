@@ -1,7 +1,9 @@
 import { RefusedError, WeirError } from '@weir/sdk';
-import { freePort } from '@weir/testing/child';
+import { freePort, startChild } from '@weir/testing/child';
 import { bucket, budget, concurrency } from '@weir/testing/limits';
+import { ADMIN_TOKEN } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
+import { buildSync } from 'esbuild';
 import { inspect } from 'node:util';
 import { holdSleeps, useWeir } from './setting';
 
@@ -80,6 +82,9 @@ describe('batching', () => {
         ...bad.map(() => 400),
       ]);
     }
+    await expect(weir.charge({ key, cost: -1 })).rejects.toMatchObject({
+      errors: [{ path: 'cost' }],
+    });
     expect(await balanceOf(owner)).toMatchObject({ used: 5, held: 0 });
   });
 
@@ -225,6 +230,55 @@ describe('when Weir is unavailable', () => {
   });
 });
 
+describe('a caller that gives up', () => {
+  const requests = () => setting.proxy.requests;
+
+  test('at a timeout has its connection closed', async () => {
+    const weir = client({ timeoutMs: 500 });
+    failNext('stall');
+    const decisions = await Promise.all(times(10, () => weir.check({ key: 'wk_a' })));
+    expect(decisions.map(({ code }) => code)).toEqual(times(10, () => 'unavailable'));
+    await until(() => requests()[0]?.isClosed);
+    expect(batchSizes()).toEqual([10]);
+  });
+
+  test('waits while its request serves another, and the last to abort closes it', async () => {
+    const weir = client();
+    const controllers = times(2, () => new AbortController());
+    const ended = [];
+    failNext('stall');
+    for (const controller of controllers) {
+      weir.check({ key: 'wk_a' }, controller).catch((reason) => ended.push(reason));
+    }
+    await until(() => requests().length === 1);
+    controllers[0].abort('first');
+    await weir.check({ key: 'wk_b' });
+    expect([ended, requests()[0].isClosed]).toEqual([[], false]);
+
+    controllers[1].abort('second');
+    await until(() => requests()[0].isClosed);
+    expect(ended).toEqual(['first', 'second']);
+  });
+
+  test.each([
+    [undefined, 'ok', 2],
+    ['undecided', 'gone', 1],
+  ])('in a shared request that meets %s gets %s, and %i are charged', async (fault, got, used) => {
+    const key = await keyWith();
+    const weir = client();
+    const controller = new AbortController();
+    let proceed;
+    failNext(new Promise((resolve) => (proceed = resolve)));
+    const leaving = weir.check({ key: key.secret }, controller).then(({ code }) => code, String);
+    const staying = weir.check({ key: key.secret });
+    await until(() => requests().length === 1);
+    controller.abort('gone');
+    proceed(fault);
+    expect([await leaving, (await staying).code]).toEqual([got, 'ok']);
+    expect((await balanceOf(key)).used).toBe(used);
+  });
+});
+
 test('a key is known with the line end of the file that it came from', async () => {
   const key = await keyWith();
   const weir = client();
@@ -244,6 +298,15 @@ test('charge throws unless the cost was recorded', async () => {
   });
   await weir.charge({ key: key.secret, cost: 8 });
   expect(await balanceOf(key)).toMatchObject({ used: 8, debt: 3 });
+});
+
+test('the fraction of an incurred cost is rounded up', async () => {
+  const key = await keyWith();
+  const weir = client();
+  await weir.charge({ key: key.secret, cost: 0.2 });
+  const { reservationId } = await weir.reserve({ key: key.secret, ttlMs: 60_000 });
+  await weir.settle(reservationId, { permits: 9.5 });
+  expect((await balanceOf(key)).used).toBe(11);
 });
 
 describe('acquire', () => {
@@ -346,6 +409,50 @@ describe('withReservation', () => {
     );
     expect([result, setting.reported.length]).toEqual(['result', 1]);
     await until(async () => (await balanceOf(key)).used === 9);
+  });
+
+  test('a bad cost is settled as reserved, even if the work then throws', async () => {
+    const key = await keyWith();
+    const running = client().withReservation({ key: key.secret, cost: 50 }, ({ setCost }) => {
+      setCost(NaN);
+      throw failure;
+    });
+    await expect(running).rejects.toBe(failure);
+    expect(setting.reported[0].message).toContain('NaN');
+    expect(await balanceOf(key)).toMatchObject({ used: 50, held: 0 });
+  });
+
+  describe('in a job that ends during an outage', () => {
+    async function runJob(faults, options, ending = '') {
+      const key = await keyWith();
+      const contents = `import { Weir } from '@weir/sdk';
+        new Weir(${JSON.stringify({ timeoutMs: 20_000, retries: 0, ...options })})
+          .withReservation({ keyId: '${key.id}' }, ({ setCost }) => setCost(9))
+          .then(() => { ${ending} });`;
+      const [{ text }] = buildSync({
+        stdin: { contents, resolveDir: '.' },
+        tsconfig: 'tsconfig.base.json',
+        bundle: true,
+        write: false,
+      }).outputFiles;
+      failNext(undefined, ...times(faults, () => 'badGateway'));
+      const env = { WEIR_URL: setting.proxy.url, WEIR_TOKEN: ADMIN_TOKEN };
+      const job = startChild(process.execPath, ['-e', text], { env });
+      return { job, code: await job.exited, used: (await balanceOf(key)).used };
+    }
+
+    test('the process waits to settle, and no longer', async () => {
+      expect(await runJob(3, { shutdownTimeoutMs: 1e9 })).toMatchObject({ code: 0, used: 9 });
+    });
+
+    test.each([
+      ['its time is up', { shutdownTimeoutMs: 200 }, ''],
+      ['it is told to exit', {}, 'process.exit(0)'],
+    ])('the process fails and names the settlement if %s', async (_, options, ending) => {
+      const { job, code, used } = await runJob(100, options, ending);
+      expect([code, used]).toEqual([1, 0]);
+      expect(job.output()).toMatch(/never confirmed the settlement of res_\S+ at 9\n/);
+    });
   });
 });
 

@@ -1,3 +1,4 @@
+import { compact } from '@weir/http';
 import { once } from 'node:events';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -5,8 +6,9 @@ import { text } from 'node:stream/consumers';
 /**
  * `drop` passes a request on and cuts the connection before the answer. `stall` never answers.
  * `undecided` and `badGateway` answer as a Weir without Redis and a broken load balancer do.
+ * A promise delays the request until it resolves.
  */
-type Fault = 'drop' | 'stall' | 'undecided' | 'badGateway';
+type Fault = 'drop' | 'stall' | 'undecided' | 'badGateway' | Promise<unknown>;
 
 const UNDECIDED = { allowed: false, code: 'unavailable', retryAfterMs: null, limits: [] };
 
@@ -17,19 +19,16 @@ export async function startFaultyProxy(target: string) {
     const { method, url } = request;
     const sent = await text(request);
     const body = sent.startsWith('{') ? JSON.parse(sent) : undefined;
-    proxy.requests.push({ method, url, body });
-    const fault = proxy.faults.shift();
+    const seen = { method, url, body, isClosed: false };
+    proxy.requests.push(seen);
+    request.socket.setMaxListeners(0).once('close', () => (seen.isClosed = true));
+    const fault = await proxy.faults.shift();
     if (fault === 'stall') return;
     if (fault === 'badGateway') return response.writeHead(502).end('<h1>Bad Gateway</h1>');
     if (fault === 'undecided') {
-      const answer = body.checks
-        ? {
-            decisions: body.checks.flatMap((_, index) =>
-              Array(body.counts?.[index] ?? 1).fill(UNDECIDED),
-            ),
-          }
-        : UNDECIDED;
-      response.writeHead(body.checks ? 200 : 503, { 'content-type': 'application/json' });
+      const size = body.counts?.reduce((a, b) => a + b) ?? (body.checks ?? body.calls).length;
+      const answer = compact(Array(size).fill(UNDECIDED));
+      response.writeHead(200, { 'content-type': 'application/json' });
       return response.end(JSON.stringify(answer));
     }
     const onward = http.request(target + url, { method, headers: request.headers }, (answer) => {

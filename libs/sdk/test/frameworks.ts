@@ -71,6 +71,7 @@ export const FRAMEWORKS = {
       .use(express.json())
       .use(forExpress.quota(new Weir(client), options))
       .get('/', (request, response) => response.json(handle(request.weir)))
+      .options('/', (_, response) => response.json(handle({})))
       .post('/', (request, response) => response.json(request.body))
       .listen(0, '127.0.0.1');
     await once(server, 'listening');
@@ -84,6 +85,7 @@ export const FRAMEWORKS = {
         forFastify.quota(new Weir(client), options),
       )
       .get('/', (request) => handle(request.weir))
+      .options('/', () => handle({}))
       .post('/', (request) => request.body);
     await app.listen({ host: '127.0.0.1', port: 0 });
     return overHttp(app.server);
@@ -101,7 +103,9 @@ export const FRAMEWORKS = {
       @Post() post(@Body() body) {
         return body;
       }
-      @Options() options() {}
+      @Options() options() {
+        return handle({});
+      }
     }
     return startNest(AppController, WeirModule.forRoot(client));
   },
@@ -110,6 +114,7 @@ export const FRAMEWORKS = {
     const app = new Hono()
       .use(forHono.quota(new Weir(client), options))
       .get('/', (context) => context.json(handle(context.var.weir)))
+      .options('/', (context) => context.json(handle({})))
       .post('/', async (context) => context.json(await context.req.json()))
       .onError((error, context) => context.text('Failed', error.status ?? 500));
     return direct(app.fetch);

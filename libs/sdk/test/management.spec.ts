@@ -11,7 +11,7 @@ async function all(iterator) {
   return items;
 }
 
-test('reaches every route but those of the sign-in', async () => {
+test('reaches every route but those of the sign-in and of single decisions', async () => {
   const weir = setting.client();
   const limits = [budget(100), bucket(10, 1, 1000)];
   const tenant = await weir.tenants.create({ name: 'Search team', limits });
@@ -113,7 +113,13 @@ test('reaches every route but those of the sign-in', async () => {
   // A lone check travels as a batch of one.
   expect(
     missed.map(({ path }) => path).filter((path) => !/^\/v1\/(auth|portal)\//.test(path)),
-  ).toEqual(['/v1/check']);
+  ).toEqual([
+    // These travel in batches.
+    '/v1/check',
+    '/v1/reservations',
+    ...['settle', 'release', 'extend'].map((verb) => `/v1/reservations/:id/${verb}`),
+    '/v1/charges',
+  ]);
 });
 
 test('a list fetches each page only when it is reached', async () => {

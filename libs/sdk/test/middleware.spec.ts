@@ -153,13 +153,14 @@ describe.each(Object.keys(FRAMEWORKS))('%s', (framework) => {
     expect(statuses).toEqual([200, 429, 200, 400]);
   });
 
-  test("says in a preflight's 401 that CORS goes first", async () => {
+  test('a preflight runs no handler, and its 401 says that CORS goes first', async () => {
     await start();
     const headers = { origin: 'https://app.example', 'access-control-request-method': 'POST' };
     const response = await app.send('/', { method: 'OPTIONS', headers });
     expect(response.status).toBe(401);
     expect((await response.json()).detail).toContain('CORS');
     expect((await (await app.get(headers)).json()).detail).not.toContain('CORS');
+    expect(handle).not.toHaveBeenCalled();
   });
 
   test('a misspelt option throws at set-up', async () => {

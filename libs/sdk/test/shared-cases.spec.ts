@@ -27,6 +27,16 @@ test.each(cases.quotaOptions)('$name works: $works', ({ option, value, works }) 
   else expect(setUp).toThrow(`${option} must be`);
 });
 
+test.each(cases.costs)('setting $costs charges $used', async ({ costs, used, throws }) => {
+  const key = await setting.keyWith([budget(1000)]);
+  const error = await setting
+    .client()
+    .withReservation({ key: key.secret, cost: 50 }, ({ setCost }) => costs.forEach(setCost))
+    .catch((thrown) => thrown);
+  expect(error?.code).toBe(throws ? 'invalid_request' : undefined);
+  expect(await setting.balanceOf(key)).toMatchObject({ used, held: 0 });
+});
+
 const CALLS = {
   check: (weir, request) => weir.check(request),
   acquire: (weir, request) => weir.acquire(request),

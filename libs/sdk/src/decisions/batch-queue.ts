@@ -1,7 +1,6 @@
 export interface Queued {
   /** Its part of a request's body. */
   json: string;
-  signal: AbortSignal | undefined;
 }
 
 const MAX_BATCH_SIZE = 1000;
@@ -42,8 +41,7 @@ export class BatchQueue<Item extends Queued> {
   }
 
   /** Sends these at once, as a batch of their own. */
-  send(items: Item[]): void {
-    const batch = items.filter(({ signal }) => !signal?.aborted);
+  send(batch: Item[]): void {
     if (batch.length === 0) return;
     this.#inFlight++;
     void this.#post(batch).finally(() => {

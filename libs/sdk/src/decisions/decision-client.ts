@@ -4,10 +4,10 @@ import type { Transport } from '../transport/transport';
 import { sleep } from '../transport/waiting';
 import type { ChargeRequest, CheckRequest, Cost, Decision, ReserveRequest } from '../types';
 import { askUntilAllowed } from './acquire';
-import { CallBatcher } from './call-batcher';
-import { CheckBatcher } from './check-batcher';
-import { fallbackDecision } from './fallback';
-import { holdDuring, isUnavailable, type Reservation } from './reservation';
+import { Batcher } from './batcher';
+import { roundedUp } from './cost';
+import { holdDuring, type Reservation } from './reservation';
+import { Settlements } from './settlements';
 
 const DEFAULT_ACQUIRE_MS = 60_000;
 const DEFAULT_TTL_MS = 30_000;
@@ -24,18 +24,18 @@ function orThrow(decision: Decision): Decision {
 /** The half of the client that asks for decisions. */
 export class DecisionClient {
   readonly #settings: Settings;
-  readonly #checks: CheckBatcher;
-  readonly #calls: CallBatcher;
+  readonly #batcher: Batcher;
+  readonly #settlements: Settlements;
 
   constructor(transport: Transport, settings: Settings) {
     this.#settings = settings;
-    this.#checks = new CheckBatcher(transport, settings);
-    this.#calls = new CallBatcher(transport, settings);
+    this.#batcher = new Batcher(transport, settings);
+    this.#settlements = new Settlements(this, settings);
   }
 
   /** Decides and charges one call. A refusal is returned, and concurrent checks share a request. */
   check(request: CheckRequest, options?: CallOptions): Promise<Decision> {
-    return this.#checks.check(request, options?.signal);
+    return this.#batcher.check(request, options?.signal);
   }
 
   /**
@@ -54,39 +54,28 @@ export class DecisionClient {
 
   /** Holds a cost and a concurrency slot, until settled, released or `ttlMs` has passed. */
   async reserve(request: ReserveRequest, options?: CallOptions): Promise<Decision> {
-    try {
-      return await this.#calls.call(
-        'reserve',
-        undefined,
-        withIdempotencyKey(request),
-        options?.signal,
-      );
-    } catch (error) {
-      if (!isUnavailable(error)) throw error;
-      this.#settings.onError(error);
-      return fallbackDecision(this.#settings);
-    }
+    return this.#batcher.call('reserve', withIdempotencyKey(request), options?.signal);
   }
 
   /** Charges a reservation's true cost. A meter left out is charged as reserved. */
   async settle(reservationId: string, cost?: Cost, options?: CallOptions): Promise<Decision> {
-    return this.#calls.call('settle', reservationId, { cost }, options?.signal);
+    const settlement = { id: reservationId, cost: roundedUp(cost) };
+    return this.#batcher.call('settle', settlement, options?.signal);
   }
 
   async release(reservationId: string, options?: CallOptions): Promise<Decision> {
-    return this.#calls.call('release', reservationId, {}, options?.signal);
+    return this.#batcher.call('release', { id: reservationId }, options?.signal);
   }
 
   /** Keeps a reservation open for `ttlMs` from now. */
   async extend(reservationId: string, ttlMs: number, options?: CallOptions): Promise<Decision> {
-    return this.#calls.call('extend', reservationId, { ttlMs }, options?.signal);
+    return this.#batcher.call('extend', { id: reservationId, ttlMs }, options?.signal);
   }
 
   /** Records a cost already incurred, even into debt. Throws unless the cost was recorded. */
   async charge(request: ChargeRequest, options?: CallOptions): Promise<Decision> {
-    return orThrow(
-      await this.#calls.call('charge', undefined, withIdempotencyKey(request), options?.signal),
-    );
+    const charge = withIdempotencyKey({ ...request, cost: roundedUp(request.cost) });
+    return orThrow(await this.#batcher.call('charge', charge, options?.signal));
   }
 
   /**
@@ -116,8 +105,8 @@ export class DecisionClient {
     if (id === undefined) return run(() => undefined);
     const hold = {
       extend: () => this.extend(id, ttlMs),
-      settle: (cost?: Cost) => this.settle(id, cost),
-      release: () => this.release(id),
+      settle: (cost?: Cost) => this.#settlements.settle(id, cost),
+      release: () => this.#settlements.release(id),
       onError: this.#settings.onError,
     };
     return holdDuring(hold, ttlMs, run);

@@ -1,12 +1,12 @@
 import { WeirError } from '../errors';
-import { backoffMs } from '../transport/waiting';
 import type { Cost, Decision } from '../types';
+import { isCost, roundedUp } from './cost';
 
 export interface Reservation {
   decision: Decision;
   /**
    * States the whole cost so far; the last call counts. It is charged even if the work then
-   * throws. A meter left out is charged as reserved.
+   * throws. A fraction is rounded up, and a meter left out is charged as reserved.
    */
   setCost(cost: Cost): void;
 }
@@ -18,51 +18,46 @@ export interface HoldActions {
   onError(error: WeirError): void;
 }
 
-/** About an hour, at the longest backoff. */
-const MAX_CLOSE_RETRIES = 720;
-
-export function isUnavailable(error: unknown): error is WeirError {
-  return error instanceof WeirError && error.code === 'unavailable';
+function invalidCost(given: unknown): WeirError {
+  const shown = JSON.stringify(given, (_, value: unknown) =>
+    typeof value === 'object' || typeof value === 'string' ? value : String(value),
+  );
+  const message = `setCost takes a number from 0, or such numbers by meter, and not ${shown}`;
+  return new WeirError(message, { code: 'invalid_request', errors: [{ path: 'cost', message }] });
 }
 
-/** An outage must lose neither the work's result nor its charge, so this goes on in the background. */
-async function closeHold(
-  close: () => Promise<unknown>,
-  onError: HoldActions['onError'],
-  retries: number = 0,
-): Promise<void> {
-  try {
-    await close();
-  } catch (error) {
-    if (!isUnavailable(error) || retries === MAX_CLOSE_RETRIES) throw error;
-    if (retries === 0) onError(error);
-    const retry = (): void => void closeHold(close, onError, retries + 1).catch(onError);
-    setTimeout(retry, backoffMs(retries)).unref?.();
-  }
-}
-
-/** Keeps a hold open while `work` runs, then settles or releases it. */
+/**
+ * Keeps a hold open while `work` runs, then settles or releases it. A bad cost throws only after
+ * the last good one is settled, so that the work is not free.
+ */
 export async function holdDuring<Result>(
   hold: HoldActions,
   ttlMs: number,
   work: (setCost: Reservation['setCost']) => Promise<Result>,
 ): Promise<Result> {
   let cost: Cost | undefined;
+  let bad: { given: unknown } | undefined;
+  const setCost = (given: Cost): void => {
+    const whole = roundedUp(given);
+    if (isCost(whole)) [cost, bad] = [whole, undefined];
+    else bad = { given };
+  };
   let working = true;
   const extend = (): void => void hold.extend().catch((error) => working && hold.onError(error));
   const extending = setInterval(extend, ttlMs / 3);
-  const settle = (): Promise<unknown> => hold.settle(cost);
 
   let result: Result;
   try {
-    result = await work((spent) => (cost = spent)).finally(() => {
+    result = await work(setCost).finally(() => {
       working = false;
       clearInterval(extending);
     });
   } catch (error) {
-    await closeHold(cost === undefined ? hold.release : settle, hold.onError).catch(hold.onError);
+    await (cost === undefined && !bad ? hold.release() : hold.settle(cost)).catch(hold.onError);
+    if (bad) hold.onError(invalidCost(bad.given));
     throw error;
   }
-  await closeHold(settle, hold.onError);
+  await hold.settle(cost);
+  if (bad) throw invalidCost(bad.given);
   return result;
 }

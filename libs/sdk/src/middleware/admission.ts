@@ -9,11 +9,11 @@ import {
   rateLimitFields,
 } from '@weir/http';
 import type { WeirError } from '../errors';
-import { checkOptions } from '../option-rules';
+import { checkOptions, IDENTIFIER } from '../option-rules';
 import { sleep } from '../transport/waiting';
 import type { CheckRequest, Decision, Subject } from '../types';
 import type { Exchange } from './exchange';
-import { IDENTIFIER, QUOTA_RULES, type QuotaOptions } from './quota-options';
+import { QUOTA_RULES, type QuotaOptions } from './quota-options';
 
 /** What the middleware needs of a `Weir`. */
 export interface Checker {

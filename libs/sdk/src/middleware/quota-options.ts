@@ -1,4 +1,5 @@
-import { FUNCTION, OBJECT, orNull, type Rule, type Rules, wholeNumber } from '../option-rules';
+import { isCost } from '../decisions/cost';
+import { FUNCTION, isMapOf, orNull, type Rule, type Rules, wholeNumber } from '../option-rules';
 import type { Cost, LabelsInput, Subject } from '../types';
 
 type FromRequest<Request, More extends unknown[], Value> = (
@@ -23,23 +24,9 @@ export interface QuotaOptions<Request, More extends unknown[] = []> {
   identify?: FromRequest<Request, More, string | Subject | null | undefined>;
 }
 
-/** A meter's name, or a label's. */
-export const IDENTIFIER = /^[A-Za-z][A-Za-z0-9_]{0,63}$/;
-
-const AMOUNT = wholeNumber(0, 999_999_999_999_999);
-const MAX_METERS = 16;
 const MAX_LABELS = 8;
 const MAX_LABEL_LENGTH = 256;
 const MAX_SCOPE_LENGTH = 200;
-
-function isMapOf(map: unknown, most: number, accepts: Rule['accepts']): boolean {
-  if (!OBJECT.accepts(map)) return false;
-  const entries = Object.entries(map as object);
-  return (
-    entries.length <= most &&
-    entries.every(([name, value]) => IDENTIFIER.test(name) && accepts(value))
-  );
-}
 
 function isLabelValue(value: unknown): boolean {
   if (typeof value === 'string') return [...value].length <= MAX_LABEL_LENGTH;
@@ -54,10 +41,7 @@ function orFunction(wanted: string, accepts: Rule['accepts']): Rule {
 }
 
 export const QUOTA_RULES: Rules<QuotaOptions<never>> = {
-  cost: orFunction(
-    'a whole number from 0, such numbers by meter as in { tokens: 5 }',
-    (cost) => AMOUNT.accepts(cost) || isMapOf(cost, MAX_METERS, AMOUNT.accepts),
-  ),
+  cost: orFunction('a whole number from 0, such numbers by meter as in { tokens: 5 }', isCost),
   scope: orFunction(
     "one scope's name",
     (scope) => typeof scope === 'string' && scope !== '' && scope.length <= MAX_SCOPE_LENGTH,

@@ -1,5 +1,5 @@
 import type { CallOptions, Settings } from '../options';
-import { type Outcome, outcomeOfFailure, outcomeOfResponse } from './outcome';
+import { type AttemptResult, resultOfFailure, resultOfResponse } from './attempt-result';
 import { backoffMs, sleep } from './waiting';
 
 export interface Call extends CallOptions {
@@ -12,8 +12,6 @@ export interface Call extends CallOptions {
   timeoutMs?: number;
   /** Doing it twice is the same as doing it once. A GET always is. */
   repeatable?: boolean;
-  /** Attempts made already, which count against the retries. */
-  attempts?: number;
 }
 
 /** An id as one segment of a path. URLs resolve dots, even escaped ones. */
@@ -29,15 +27,20 @@ function queryString(query: object = {}): string {
   return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
 }
 
+const THIS_MACHINE = /^(127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|(.+\.)?localhost\.?)$/;
+
 export class Transport {
   readonly #settings: Settings;
+  /** Bun would hand HTTP_PROXY the token and every key, even for a Weir on this machine. */
+  readonly #proxy: { proxy?: false };
 
   constructor(settings: Settings) {
     this.#settings = settings;
+    this.#proxy = THIS_MACHINE.test(new URL(settings.url).hostname) ? { proxy: false } : {};
   }
 
   /** One attempt. Throws only the reason of the caller's signal. */
-  async attempt(call: Call): Promise<Outcome> {
+  async attempt(call: Call): Promise<AttemptResult> {
     const { url, token, fetch, managementTimeoutMs } = this.#settings;
     const { method, body, signal, timeoutMs = managementTimeoutMs } = call;
     const headers: Record<string, string> = { authorization: `Bearer ${token}` };
@@ -56,12 +59,13 @@ export class Transport {
         body,
         redirect: 'manual',
         signal: controller.signal,
+        ...this.#proxy,
       } as const;
       const response = await fetch(url + call.path + queryString(call.query), init);
-      return await outcomeOfResponse(response, url);
+      return await resultOfResponse(response, url);
     } catch (failure) {
       signal?.throwIfAborted();
-      return outcomeOfFailure(failure, url);
+      return resultOfFailure(failure, url);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
@@ -71,11 +75,11 @@ export class Transport {
   /** The answer's body, after whatever retries are safe. */
   async send<Answer>(call: Call): Promise<Answer> {
     const repeatable = call.repeatable ?? call.method === 'GET';
-    for (let retries = call.attempts ?? 0; ; retries++) {
-      const outcome = await this.attempt(call);
-      if (outcome.kind === 'answered') return outcome.body as Answer;
-      const safe = outcome.kind === 'untouched' || (outcome.kind === 'lost' && repeatable);
-      if (!safe || retries >= this.#settings.retries) throw outcome.error;
+    for (let retries = 0; ; retries++) {
+      const result = await this.attempt(call);
+      if (result.kind === 'answered') return result.body as Answer;
+      const safe = result.kind === 'untouched' || (result.kind === 'lost' && repeatable);
+      if (!safe || retries >= this.#settings.retries) throw result.error;
       await sleep(backoffMs(retries), call.signal);
     }
   }

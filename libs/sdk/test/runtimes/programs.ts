@@ -44,7 +44,9 @@ const RUNTIMES = {
     await bundleHonoApp(dir, env);
     const serve = `Bun.serve({ hostname: '127.0.0.1', port: ${port}, fetch: app.fetch })`;
     const args = ['--no-install', '--eval', `import app from './app.mjs'; ${serve}`];
-    return startChild(findProgram('bun'), args, { cwd: dir, env: { DO_NOT_TRACK: '1' } });
+    // Nothing listens there, so every test fails if the SDK obeys it.
+    const HTTP_PROXY = `http://127.0.0.1:${await freePort()}`;
+    return startChild(findProgram('bun'), args, { cwd: dir, env: { DO_NOT_TRACK: '1', HTTP_PROXY } });
   },
 
   async next(dir, port, env) {

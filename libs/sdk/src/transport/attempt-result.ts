@@ -4,7 +4,7 @@ import { type FieldError, WeirError } from '../errors';
  * What became of one attempt. After `untouched` Weir is known to have done nothing, after `lost`
  * it may have done it all, and `rejected` would only be rejected again.
  */
-export type Outcome =
+export type AttemptResult =
   | { kind: 'answered'; body: unknown }
   | { kind: 'untouched' | 'lost' | 'rejected'; error: WeirError };
 
@@ -32,7 +32,7 @@ const NOT_SENT: unknown[] = [
   'FailedToOpenSocket',
 ];
 
-export function outcomeOfFailure(failure: unknown, url: string): Outcome {
+export function resultOfFailure(failure: unknown, url: string): AttemptResult {
   const { cause, message, code } = failure as FetchFailure;
   const reason = [cause?.code, code].find((name) => typeof name === 'string');
   const error = new WeirError(`No answer from Weir at ${url}: ${reason ?? message}`, {
@@ -47,7 +47,7 @@ export function undecidedError(): WeirError {
 }
 
 /** Throws if the body breaks off. */
-export async function outcomeOfResponse(response: Response, url: string): Promise<Outcome> {
+export async function resultOfResponse(response: Response, url: string): Promise<AttemptResult> {
   const { status, ok } = response;
   const type = response.headers.get('content-type') ?? '';
   const text = await response.text();
