@@ -64,6 +64,6 @@ async def stream_chat(
             reservation.set_cost({"tokens": tokens})
             yield word
 
-    reservation.set_cost({"tokens": 0})
+    reservation.set_cost({"tokens": chat.prompt_tokens})
     headers = rate_limit_fields(reservation.decision)
     return StreamingResponse(stream(), media_type="text/plain", headers=headers)

@@ -15,6 +15,7 @@ class FaultyProxy(ThreadingHTTPServer):
         self.target = urlsplit(target).netloc
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.faults = []
+        self.hung_up = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *_):
@@ -28,6 +29,7 @@ class Handler(BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault == "stall":
             self.rfile.read()
+            self.server.hung_up.set()
         elif fault == "badGateway":
             self.answer(502, "text/html", b"<h1>Bad Gateway</h1>")
         elif fault == "undecided":

@@ -1,10 +1,13 @@
 import math
 from contextlib import nullcontext
+from decimal import Decimal
 from types import MappingProxyType
+from uuid import uuid4
 
+import httpx
 import pytest
 
-from weir import Decision, RefusedError, Weir, WeirError
+from weir import Decision, RefusedError, Weir
 
 SLOT = {"name": "slots", "kind": "concurrency", "max": 1}
 
@@ -91,17 +94,38 @@ def test_an_outage_at_the_end_does_not_lose_the_charge(key, proxy, until):
     assert len(reported) == 1
 
 
-def test_a_cost_that_cannot_be_settled_raises(admin, key):
-    with pytest.raises(WeirError) as raised, admin.reserve(key=key.secret) as reservation:
-        reservation.set_cost(1.5)
-    assert (raised.value.status, raised.value.errors[0]["path"]) == (400, "cost")
+def test_a_bad_cost_is_settled_as_reserved_even_if_the_block_raises(key):
+    reported = []
+    weir = Weir(timeout=20, on_error=reported.append)
+    with pytest.raises(KeyError), weir.reserve(key=key.secret, cost=50) as reservation:
+        reservation.set_cost(math.nan)
+        raise KeyError
+    assert key.balance == (50, 0) and "nan" in str(reported[0])
+
+
+def test_the_fraction_of_a_charge_is_rounded_up(admin, key):
+    admin.charge(key=key.secret, cost={"permits": Decimal("2.01")})
+    assert key.balance == (3, 0)
+
+
+def test_a_uuid_is_a_label(admin, make_key):
+    user = uuid4()
+    decision = admin.check(key=make_key(per=["user"]).secret, labels={"user": user})
+    assert decision.limits[0].labels == {"user": str(user)}
+
+
+def test_params_are_added_to_the_query_of_the_path(admin):
+    made = [admin.request("POST", "/v1/tenants", json={"name": f"Pair {n}"}) for n in "ab"]
+    found = admin.request("GET", "/v1/tenants?q=Pair%20a", params={"pageSize": 5})
+    assert [item["id"] for item in found["items"]] == [made[0]["id"]]
 
 
 def test_management_gives_json_csv_or_nothing(admin):
     tenant = admin.request("POST", "/v1/tenants", json={"name": "A & B"})
     found = admin.request("GET", "/v1/tenants", params={"q": "A & B", "cursor": None})
     assert [item["id"] for item in found["items"]] == [tenant["id"]]
-    assert "allowed" in admin.request("GET", "/v1/usage?format=csv").splitlines()[0]
+    header = admin.request("GET", "/v1/usage?format=csv").splitlines()[0]
+    assert "allowed" in header and header.isascii()
     assert admin.request("DELETE", f"/v1/tenants/{tenant['id']}") is None
     with pytest.raises(ValueError, match="/v1/keys"):
         admin.request("GET", "v1/keys")
@@ -113,7 +137,11 @@ def test_management_gives_json_csv_or_nothing(admin):
         {"token": ""},
         {"url": "weir:8080"},
         {"when_unavailable": "open"},
+        {"url": "http://weir:port"},
         {"timeout": 0},
+        {"timeout": "2"},
+        {"on_error": True},
+        {"http": httpx.AsyncClient()},
         {"retry": 1},
     ],
 )

@@ -1,9 +1,14 @@
 import asyncio
+import subprocess
+import sys
 from typing import Annotated
 
 import httpx
 import pytest
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, HTTPException, Request, WebSocket
+from fastapi.responses import PlainTextResponse
+from fastapi.testclient import TestClient
+from starlette.testclient import WebSocketDenialResponse
 
 from weir import AsyncWeir, Decision
 from weir.asgi import QuotaMiddleware
@@ -36,7 +41,7 @@ def with_dependency(weir, **options):
 def with_middleware(weir, **options):
     app = FastAPI()
 
-    @app.post("/")
+    @app.api_route("/", methods=["POST", "OPTIONS"], include_in_schema=False)
     async def echo(request: Request):
         return {"key_id": request.state.weir.key_id, "body": (await request.body()).decode()}
 
@@ -83,6 +88,8 @@ async def test_tells_whose_fault_a_refusal_is(protect, weir, key):
         response = await send(app, nonsense)
         assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
     assert (await send(app, key.secret)).status_code == 403
+    two_keys = TestClient(app).post("/", headers=[("x-api-key", "wk_b"), ("x-api-key", key.secret)])
+    assert two_keys.status_code == 401
     assert (await send(protect(AsyncWeir(token="wt_wrong")), key.secret)).status_code == 500
 
     preflight = {"origin": "https://app.example", "access-control-request-method": "POST"}
@@ -141,3 +148,82 @@ async def test_middleware_leaves_exempt_paths_open_and_guards_websockets(weir):
     ]
     able = {"type": "websocket", "extensions": {"websocket.http.response": {}}}
     assert (await call_directly(app, able, "wk_unknown"))[0]["status"] == 401
+
+
+class Gone(Exception):
+    pass
+
+
+def whole_app(form, **options):
+    """An application that one dependency, or the middleware, protects from end to end."""
+    weir = AsyncWeir(timeout=20)
+    app = FastAPI(dependencies=[Depends(Quota(weir))] if form == "dependency" else [])
+    if form == "middleware":
+        app.add_middleware(QuotaMiddleware, weir=weir, **options)
+    app.add_exception_handler(Gone, lambda *_: PlainTextResponse("Gone", 410))
+
+    @app.get("/items/{number}")
+    async def item(number: int):
+        if number > 1:
+            raise HTTPException(404) if number == 2 else Gone()
+
+    @app.websocket("/live")
+    async def live(socket: WebSocket):
+        await socket.accept()
+        await socket.send_text("hello")
+        await socket.close()
+
+    return app
+
+
+each_form = pytest.mark.parametrize("form", ["dependency", "middleware"])
+
+
+@each_form
+def test_a_plain_test_client_sees_the_balance_on_errors_too(form, key):
+    client = TestClient(whole_app(form), headers={"x-api-key": key.secret})
+    responses = [client.get(f"/items/{number}") for number in (2, 1, "x", 3)]
+    assert [response.status_code for response in responses] == [404, 200, 422, 410]
+    left = [response.headers["ratelimit"].split(";")[1][2:] for response in responses]
+    assert left == ["99", "98", "97", "96"]
+    assert "ratelimit" not in client.get("/items/2", headers={"x-api-key": ""}).headers
+
+
+@each_form
+def test_a_websocket_is_charged_when_it_opens(form, make_key):
+    app, key = whole_app(form), make_key(amount=1)
+    with TestClient(app).websocket_connect("/live", headers={"x-api-key": key.secret}) as socket:
+        assert socket.receive_text() == "hello"
+    for secret, status in ((key.secret, 429), ("", 401)):
+        connecting = TestClient(app).websocket_connect("/live", headers={"x-api-key": secret})
+        with pytest.raises(WebSocketDenialResponse) as refusal, connecting:
+            pass
+        assert refusal.value.status_code == status
+    plain = {"type": "websocket", "path": "/live"}
+    assert asyncio.run(call_directly(app, plain, "wk_unknown"))[0]["type"] == "websocket.close"
+
+
+@pytest.mark.parametrize(
+    "root_path, path, status",
+    [
+        ("/api", "/api/items/1", 200),
+        ("/api", "/items/1", 200),
+        ("/api", "/api/items/0", 401),
+        ("/item", "/items/1", 200),
+        ("/items", "/items/1", 401),
+    ],
+)
+def test_exempt_paths_are_those_of_the_routes(root_path, path, status):
+    client = TestClient(whole_app("middleware", exempt=["/items/1"]), root_path=root_path)
+    assert client.get(path).status_code == status
+
+
+def test_a_bad_option_in_add_middleware_stops_the_server_from_starting():
+    program = """
+import uvicorn, fastapi, weir.asgi
+app = fastapi.FastAPI()
+app.add_middleware(weir.asgi.QuotaMiddleware, weir=weir.AsyncWeir(), scopes=["export"])
+uvicorn.run(app, port=0)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert ended.returncode != 0 and b"no option 'scopes'" in ended.stderr

@@ -67,6 +67,18 @@ def test_quota_options(case):
             Quota(weir, **options)
 
 
+@pytest.mark.anyio
+@pytest.mark.parametrize("client", [Weir, AsyncWeir])
+@each("costs")
+async def test_costs(case, client, make_key):
+    key, weir, code = make_key(amount=1000), client(timeout=20), None
+    try:
+        await reserve(weir, case["costs"], key=key.secret, cost=50)
+    except WeirError as error:
+        code = error.code
+    assert (key.balance, code) == ((case["used"], 0), "invalid_request" if case["throws"] else None)
+
+
 def as_keywords(fields):
     keywords = {NAMES.get(name, name): value for name, value in fields.items()}
     if "timeoutMs" in keywords:
@@ -74,12 +86,17 @@ def as_keywords(fields):
     return keywords
 
 
-async def reserve(weir, **request):
+async def reserve(weir, costs=(), **request):
+    def work(reservation):
+        for cost in costs:
+            reservation.set_cost(cost)
+        return reservation.decision
+
     if isinstance(weir, Weir):
         with weir.reserve(**request) as reservation:
-            return reservation.decision
+            return work(reservation)
     async with weir.reserve(**request) as reservation:
-        return reservation.decision
+        return work(reservation)
 
 
 async def outcome_of(weir, call, request, key):

@@ -7,7 +7,8 @@ from typing import Any, Generic, TypedDict, TypeVar
 
 from ._async_client import AsyncWeir
 from ._calls import MAX_QUEUE_SECONDS, Subject
-from ._decision import Cost, Decision, Labels
+from ._cost import IDENTIFIER, MAX_AMOUNT, MAX_METERS, is_cost, is_map_of
+from ._decision import Cost, Decision, Labels, SentAsText
 from ._errors import WeirError
 from ._http import HttpRefusal, could_be_key, http_refusal, key_from_headers, plain_refusal
 
@@ -18,9 +19,6 @@ FromRequest = Callable[[Request], Value | Awaitable[Value]]
 MAX_READ_AHEAD_BYTES = 65_536
 """A client's leaving is heard only after its body. Past this much, it goes unnoticed."""
 
-_IDENTIFIER = "[A-Za-z][A-Za-z0-9_]{0,63}"
-_MAX_AMOUNT = 999_999_999_999_999
-_MAX_METERS = 16
 _MAX_LABELS = 8
 _MAX_LABEL_LENGTH = 256
 _MAX_LABEL_INTEGER = 2**53 - 1
@@ -39,37 +37,23 @@ class QuotaOptions(TypedDict, Generic[Request], total=False):
     identify: FromRequest[Request, str | Subject | None]
 
 
-def _is_amount(value: object) -> bool:
-    return type(value) is int and 0 <= value <= _MAX_AMOUNT
-
-
 def _is_label_value(value: object) -> bool:
     if isinstance(value, str):
         return len(value) <= _MAX_LABEL_LENGTH
-    return value is None or (type(value) is int and abs(value) <= _MAX_LABEL_INTEGER)
+    return isinstance(value, SentAsText | None) or (
+        type(value) is int and abs(value) <= _MAX_LABEL_INTEGER
+    )
 
 
 def _is_scope(value: object) -> bool:
     return isinstance(value, str) and 0 < len(value) <= _MAX_SCOPE_LENGTH
 
 
-def _is_map_of(value: object, most: int, accepts: Callable[[object], bool]) -> bool:
-    if not isinstance(value, Mapping) or len(value) > most:
-        return False
-    return all(
-        re.fullmatch(_IDENTIFIER, name) and accepts(member) for name, member in value.items()
-    )
-
-
-def _is_cost(value: object) -> bool:
-    return _is_amount(value) or _is_map_of(value, _MAX_METERS, _is_amount)
-
-
 _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
     "cost": (
-        f"a whole number from 0 to {_MAX_AMOUNT:,}, up to {_MAX_METERS} such numbers by meter, "
+        f"a whole number from 0 to {MAX_AMOUNT:,}, up to {MAX_METERS} such numbers by meter, "
         "or a function of the request",
-        lambda cost: callable(cost) or _is_cost(cost),
+        lambda cost: callable(cost) or is_cost(cost),
     ),
     "scope": (
         f"one scope's name of up to {_MAX_SCOPE_LENGTH} characters, or a function of the request",
@@ -78,7 +62,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
     "labels": (
         f"up to {_MAX_LABELS} integers or strings of up to {_MAX_LABEL_LENGTH} characters by name, "
         "or a function of the request",
-        lambda labels: callable(labels) or _is_map_of(labels, _MAX_LABELS, _is_label_value),
+        lambda labels: callable(labels) or is_map_of(labels, _MAX_LABELS, _is_label_value),
     ),
     "max_wait": (
         f"from 0 to {MAX_QUEUE_SECONDS} seconds",
@@ -101,16 +85,15 @@ class Admission(Generic[Request]):
         self._weir = weir
         self._options = options
 
-    async def decide(
-        self, request: Request, method: str, headers: Mapping[str, str]
-    ) -> Decision | HttpRefusal:
+    async def decide(self, request: Request, scope: Mapping[str, Any]) -> Decision | HttpRefusal:
         """An allowed decision, whose `wait_ms` is still to be slept, or the answer to send."""
+        headers = _headers_of(scope)
         if "identify" in self._options:
             subject = _subject_of(await self._option("identify", request))
         else:
             subject = _subject_of(key_from_headers(headers))
         if not subject:
-            return _unidentified(method, headers)
+            return _unidentified(scope.get("method"), headers)
 
         try:
             decision = await self._weir.check(
@@ -123,7 +106,7 @@ class Admission(Generic[Request]):
         except WeirError as error:
             # A label's value comes from the client, and so a bad one is a 400.
             paths = [fault["path"] for fault in error.errors]
-            if paths and all(re.fullmatch(rf"labels\.{_IDENTIFIER}", path) for path in paths):
+            if paths and all(re.fullmatch(rf"labels\.{IDENTIFIER}", path) for path in paths):
                 return plain_refusal("invalid_request", 400, str(error))
             raise
         return decision if decision.allowed else http_refusal(decision)
@@ -132,6 +115,15 @@ class Admission(Generic[Request]):
         option = self._options.get(name)
         value = option(request) if callable(option) else option
         return await value if inspect.isawaitable(value) else value
+
+
+def _headers_of(scope: Mapping[str, Any]) -> dict[str, str]:
+    """A repeated header is joined, so that one key cannot pay while a handler reads another."""
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in scope["headers"]:
+        name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
 
 
 def _subject_of(identity: str | Subject | None) -> Subject:
@@ -145,7 +137,7 @@ def _subject_of(identity: str | Subject | None) -> Subject:
     return subject if any(subject.values()) else {}
 
 
-def _unidentified(method: str, headers: Mapping[str, str]) -> HttpRefusal:
+def _unidentified(method: str | None, headers: Mapping[str, str]) -> HttpRefusal:
     refusal = http_refusal()
     if method == "OPTIONS" and "origin" in headers and "access-control-request-method" in headers:
         refusal.problem["detail"] = _PREFLIGHT_DETAIL

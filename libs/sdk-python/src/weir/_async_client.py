@@ -2,37 +2,40 @@ import asyncio
 from asyncio import sleep
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from itertools import count
 from typing import Any, Self, TypeVar, Unpack
 
 import httpx
 
 from . import _calls
+from ._backlog import Unsent, raise_lost
 from ._calls import Call, ChargeFields, CheckFields
+from ._connections import AsyncConnections
 from ._decision import Decision
 from ._errors import RefusedError, WeirError
-from ._outcome import Failure, backoff_seconds, no_answer, read_answer
+from ._failure import Failure, backoff_seconds, no_answer, read_answer
 from ._pacing import Patience
-from ._reservation import MAX_CLOSE_RETRIES, Reservation, closing_call
+from ._reservation import Reservation, closing_call
 from ._settings import ClientOptions, Settings
 
 Result = TypeVar("Result")
 
 
 class AsyncWeir:
-    """`Weir` for asyncio. Use one in each event loop. Times in arguments are seconds."""
+    """`Weir` for asyncio, in any event loop. Times in arguments are seconds."""
 
     def __init__(
         self,
         url: str | None = None,
         token: str | None = None,
         *,
-        http: httpx.AsyncClient | None = None,
+        http: httpx.AsyncClient | Callable[[], httpx.AsyncClient] | None = None,
         **options: Unpack[ClientOptions],
     ) -> None:
         self._settings = Settings(url, token, **options)
-        self._http = http or httpx.AsyncClient()
-        # Work that outlives a cancelled caller. Closing waits for the first, and ends the second.
+        self._connections = AsyncConnections(self._settings.url, http)
+        # Work that outlives its caller. Closing waits for the first, and cancels the second.
         self._finishing: set[asyncio.Task[Any]] = set()
         self._retrying: set[asyncio.Task[Any]] = set()
 
@@ -74,9 +77,10 @@ class AsyncWeir:
             finished = True
         finally:
             keeping_alive.cancel()
-            call = closing_call(decision.reservation_id, reservation.cost, finished)
+            call = closing_call(decision.reservation_id, reservation, finished)
             # In a task of its own, because anyio cancels every further await of this one.
             await asyncio.shield(_spawn(self._close_hold(call, finished), self._finishing))
+            self._settings.raise_or_report(reservation.cost_error, finished)
 
     async def charge(self, **fields: Unpack[ChargeFields]) -> Decision:
         """Records a cost already incurred, even into debt. Raises unless it was recorded."""
@@ -92,11 +96,14 @@ class AsyncWeir:
         return await self._send(_calls.management(method, path, params, json))
 
     async def aclose(self) -> None:
-        """Waits for the settlements that are under way, and closes the connections."""
-        await asyncio.gather(*self._finishing, return_exceptions=True)
-        for task in self._retrying:
+        """Waits for unsent settlements, raises if one is lost, and closes the connections."""
+        await asyncio.gather(*_in_this_loop(self._finishing), return_exceptions=True)
+        retrying = _in_this_loop(self._retrying)
+        for task in retrying:
             task.cancel()
-        await self._http.aclose()
+        await asyncio.gather(*retrying, return_exceptions=True)
+        await self._connections.aclose()
+        raise_lost(self._settings)
 
     async def __aenter__(self) -> Self:
         return self
@@ -106,7 +113,7 @@ class AsyncWeir:
 
     async def _attempt(self, call: Call) -> Any:
         try:
-            response = await self._http.send(self._settings.request_for(call, self._http))
+            response = await self._connections.send(partial(self._settings.request_for, call))
         except httpx.RequestError as cause:
             return no_answer(cause, self._settings.url)
         return read_answer(response, call, self._settings.url)
@@ -154,25 +161,31 @@ class AsyncWeir:
                 self._settings.on_error(error)
 
     async def _close_hold(self, call: Call, finished: bool) -> None:
-        """Neither an outage nor an error here may take the place of the block's own outcome."""
         try:
             await self._send(call)
+        except asyncio.CancelledError:
+            await self._retry(Unsent(call, self._settings), is_ending=True)
         except WeirError as error:
-            if error.code == "unavailable":
-                _spawn(self._close_after_outage(call), self._retrying)
-            elif finished:
-                raise
-            self._settings.on_error(error)
+            is_outage = error.code == "unavailable"
+            if is_outage:
+                _spawn(self._retry(Unsent(call, self._settings)), self._retrying)
+            self._settings.raise_or_report(error, finished and not is_outage)
 
-    async def _close_after_outage(self, call: Call) -> None:
-        for retries in range(MAX_CLOSE_RETRIES):
-            await sleep(backoff_seconds(retries))
-            outcome = await self._attempt(call)
-            if not isinstance(outcome, Failure):
-                return
-            if not outcome.is_safe_to_retry(call):
-                break
-        self._settings.on_error(outcome.error)
+    async def _retry(self, unsent: Unsent, is_ending: bool = False) -> None:
+        """Being cancelled means that the client or its loop is closing, and both wait for this."""
+        while True:
+            if is_ending:
+                unsent.hurry()
+            try:
+                await sleep(unsent.next_pause())
+                if unsent.ends_with(await self._attempt(unsent.call)):
+                    return
+            except asyncio.CancelledError:
+                is_ending = True
+
+
+def _in_this_loop(tasks: set[asyncio.Task[Any]]) -> list[asyncio.Task[Any]]:
+    return [task for task in tasks.copy() if task.get_loop() is asyncio.get_running_loop()]
 
 
 async def _ask_until_allowed(

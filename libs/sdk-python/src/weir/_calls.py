@@ -7,6 +7,7 @@ from typing import Any, Required, TypedDict
 from urllib.parse import quote
 from uuid import uuid4
 
+from ._cost import IncurredCost, rounded_up
 from ._decision import Cost, Labels
 
 MAX_QUEUE_SECONDS = 60
@@ -28,7 +29,7 @@ class CheckFields(Subject, total=False):
 
 
 class ChargeFields(Subject, total=False):
-    cost: Required[Cost]
+    cost: Required[IncurredCost]
     labels: Labels | None
     idempotency_key: str | None
 
@@ -54,6 +55,10 @@ class Call:
     """Doing it twice is the same as doing it once."""
     decides: bool = True
 
+    @property
+    def settles(self) -> bool:
+        return self.decides and self.path.endswith("/settle")
+
 
 def check(fields: CheckFields, max_wait: float) -> Call:
     body = _body(fields, max_wait)
@@ -66,7 +71,8 @@ def reserve(fields: CheckFields, max_wait: float, ttl: float) -> Call:
 
 
 def charge(fields: ChargeFields) -> Call:
-    return Call("POST", "/v1/charges", {"idempotencyKey": str(uuid4()), **_body(fields)})
+    body = _body({**fields, "cost": rounded_up(fields.get("cost"))})
+    return Call("POST", "/v1/charges", {"idempotencyKey": str(uuid4()), **body})
 
 
 def extend(reservation_id: str, ttl: float) -> Call:

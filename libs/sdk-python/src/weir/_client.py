@@ -1,6 +1,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from time import sleep
 from typing import Any, Self, Unpack
@@ -8,28 +9,31 @@ from typing import Any, Self, Unpack
 import httpx
 
 from . import _calls
+from ._backlog import Unsent, raise_lost
 from ._calls import Call, ChargeFields, CheckFields
+from ._connections import Connections
 from ._decision import Decision
 from ._errors import RefusedError, WeirError
-from ._outcome import Failure, backoff_seconds, no_answer, read_answer
+from ._failure import Failure, backoff_seconds, no_answer, read_answer
 from ._pacing import Patience
-from ._reservation import MAX_CLOSE_RETRIES, Reservation, closing_call
+from ._reservation import Reservation, closing_call
 from ._settings import ClientOptions, Settings
 
 
 class Weir:
-    """A client of one Weir, which threads may share. Times in arguments are seconds."""
+    """A client of one Weir, for any thread or forked process. Times in arguments are seconds."""
 
     def __init__(
         self,
         url: str | None = None,
         token: str | None = None,
         *,
-        http: httpx.Client | None = None,
+        http: httpx.Client | Callable[[], httpx.Client] | None = None,
         **options: Unpack[ClientOptions],
     ) -> None:
         self._settings = Settings(url, token, **options)
-        self._http = http or httpx.Client()
+        self._connections = Connections(self._settings.url, http)
+        self._retrying: dict[Unsent, threading.Thread] = {}
 
     def check(self, *, max_wait: float = 0, **fields: Unpack[CheckFields]) -> Decision:
         """Decides and charges one call. A refusal is returned. Sleep any `wait_ms` yourself."""
@@ -56,7 +60,9 @@ class Weir:
             return
 
         ended = threading.Event()
-        _in_background(self._keep_alive, _calls.extend(decision.reservation_id, ttl), ttl, ended)
+        extension = _calls.extend(decision.reservation_id, ttl)
+        keep_alive = partial(self._keep_alive, extension, ttl, ended)
+        threading.Thread(target=keep_alive, name="weir-reservation", daemon=True).start()
         finished = False
         try:
             sleep(decision.wait_ms / 1000)
@@ -64,9 +70,8 @@ class Weir:
             finished = True
         finally:
             ended.set()
-            self._close_hold(
-                closing_call(decision.reservation_id, reservation.cost, finished), finished
-            )
+            self._close_hold(closing_call(decision.reservation_id, reservation, finished), finished)
+            self._settings.raise_or_report(reservation.cost_error, finished)
 
     def charge(self, **fields: Unpack[ChargeFields]) -> Decision:
         """Records a cost already incurred, even into debt. Raises unless it was recorded."""
@@ -82,7 +87,14 @@ class Weir:
         return self._send(_calls.management(method, path, params, json))
 
     def close(self) -> None:
-        self._http.close()
+        """Waits for unsent settlements, raises if one is lost, and closes the connections."""
+        retrying = self._retrying.copy()
+        for unsent in retrying:
+            unsent.hurry()
+        for thread in filter(threading.Thread.is_alive, retrying.values()):
+            thread.join()
+        self._connections.close()
+        raise_lost(self._settings)
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +104,7 @@ class Weir:
 
     def _attempt(self, call: Call) -> Any:
         try:
-            response = self._http.send(self._settings.request_for(call, self._http))
+            response = self._connections.send(partial(self._settings.request_for, call))
         except httpx.RequestError as cause:
             return no_answer(cause, self._settings.url)
         return read_answer(response, call, self._settings.url)
@@ -128,28 +140,27 @@ class Weir:
                     self._settings.on_error(error)
 
     def _close_hold(self, call: Call, finished: bool) -> None:
-        """Neither an outage nor an error here may take the place of the block's own outcome."""
         try:
             self._send(call)
         except WeirError as error:
-            if error.code == "unavailable":
-                _in_background(self._close_after_outage, call)
-            elif finished:
-                raise
-            self._settings.on_error(error)
+            is_outage = error.code == "unavailable"
+            if is_outage:
+                unsent = Unsent(call, self._settings)
+                # Not a daemon, so that the process waits for it.
+                thread = threading.Thread(
+                    target=self._retry, args=[unsent], name="weir-settlement", daemon=False
+                )
+                self._retrying[unsent] = thread
+                thread.start()
+            self._settings.raise_or_report(error, finished and not is_outage)
 
-    def _close_after_outage(self, call: Call) -> None:
-        for retries in range(MAX_CLOSE_RETRIES):
-            sleep(backoff_seconds(retries))
-            if self._http.is_closed:
-                return
-            outcome = self._attempt(call)
-            if not isinstance(outcome, Failure):
-                return
-            if not outcome.is_safe_to_retry(call):
-                break
-        self._settings.on_error(outcome.error)
-
-
-def _in_background(work: Callable[..., None], *args: object) -> None:
-    threading.Thread(target=work, args=args, name="weir-reservation", daemon=True).start()
+    def _retry(self, unsent: Unsent) -> None:
+        try:
+            while True:
+                if not threading.main_thread().is_alive():
+                    unsent.hurry()
+                sleep(unsent.next_pause())
+                if unsent.ends_with(self._attempt(unsent.call)):
+                    return
+        finally:
+            self._retrying.pop(unsent, None)

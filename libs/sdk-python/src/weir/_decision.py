@@ -2,12 +2,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from ipaddress import IPv4Address, IPv6Address
 from typing import Any, Self
+from uuid import UUID
 
 Cost = int | Mapping[str, int]
 """A whole number of permits, or whole numbers by meter."""
 
-Labels = Mapping[str, str | int | None]
+SentAsText = UUID | IPv4Address | IPv6Address
+
+Labels = Mapping[str, str | int | SentAsText | None]
 """What limits and reports can follow. `None` and `""` mean absent."""
 
 

@@ -1,8 +1,7 @@
 from . import _calls
+from ._cost import IncurredCost, is_cost, rounded_up
 from ._decision import Cost, Decision
-
-MAX_CLOSE_RETRIES = 720
-"""About an hour, at the longest backoff."""
+from ._errors import FieldError, WeirError
 
 
 class Reservation:
@@ -11,16 +10,24 @@ class Reservation:
     def __init__(self, decision: Decision) -> None:
         self.decision = decision
         self.cost: Cost | None = None
+        self.cost_error: WeirError | None = None
+        """Raised only after the last good cost is settled, so that the work is not free."""
 
-    def set_cost(self, cost: Cost) -> None:
+    def set_cost(self, cost: IncurredCost) -> None:
         """States the whole cost so far. The last call counts, even if the block then raises.
 
-        A meter left out is charged as reserved.
+        A fraction is rounded up, and a meter left out is charged as reserved.
         """
-        self.cost = cost
+        whole = rounded_up(cost)
+        if is_cost(whole):
+            self.cost, self.cost_error = whole, None
+            return
+        message = f"set_cost takes a number from 0, or such numbers by meter, and not {cost!r}"
+        errors = [FieldError(path="cost", message=message)]
+        self.cost_error = WeirError(message, "invalid_request", errors=errors)
 
 
-def closing_call(reservation_id: str, cost: Cost | None, finished: bool) -> _calls.Call:
-    if finished or cost is not None:
-        return _calls.settle(reservation_id, cost)
+def closing_call(reservation_id: str, reservation: Reservation, finished: bool) -> _calls.Call:
+    if finished or reservation.cost is not None or reservation.cost_error:
+        return _calls.settle(reservation_id, reservation.cost)
     return _calls.release(reservation_id)

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypedDict
 import httpx
 
 from ._calls import Call
-from ._decision import Decision
+from ._decision import Decision, SentAsText
 from ._errors import WeirError
 
 _WARNING_INTERVAL_SECONDS = 60
@@ -20,6 +20,7 @@ class ClientOptions(TypedDict, total=False):
     when_unavailable: Literal["deny", "allow"]
     timeout: float
     management_timeout: float
+    shutdown_timeout: float
     retries: int
     on_error: Callable[[WeirError], object] | None
 
@@ -35,22 +36,29 @@ class Settings:
         when_unavailable: Literal["deny", "allow"] = "deny",
         timeout: float = 2,
         management_timeout: float = 60,
+        shutdown_timeout: float = 30,
         retries: int = 2,
         on_error: Callable[[WeirError], object] | None = None,
     ) -> None:
         self.url = (url or os.environ.get("WEIR_URL") or "http://127.0.0.1:8080").rstrip("/")
         self._token = (os.environ.get("WEIR_TOKEN", "") if token is None else token).strip()
-        if not re.fullmatch(r"(?i)https?://[^@?#\s]+", self.url):
+        if not _is_base_url(self.url):
             raise ValueError("url must be like https://weir.example.com, with no credentials")
         if not re.fullmatch("[!-~]+", self._token):
             raise ValueError("Give an access token as `token`, or set WEIR_TOKEN")
         if when_unavailable not in ("deny", "allow"):
             raise ValueError("when_unavailable must be 'deny' or 'allow'")
-        if min(timeout, management_timeout) <= 0:
-            raise ValueError("A timeout must be a number of seconds above 0")
+        for name, seconds in (("timeout", timeout), ("management_timeout", management_timeout)):
+            if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
+                raise ValueError(f"{name} must be a number of seconds above 0")
+        if not isinstance(shutdown_timeout, int | float) or not shutdown_timeout >= 0:
+            raise ValueError("shutdown_timeout must be a number of seconds, 0 or more")
+        if not (on_error is None or callable(on_error)):
+            raise TypeError("on_error must be a function")
         if not isinstance(retries, int) or retries < 0:
             raise ValueError("retries must be a whole number, 0 or more")
         self.timeout = timeout
+        self.shutdown_timeout = shutdown_timeout
         self.retries = retries
         self.on_error = on_error or self._warn_occasionally
         self._management_timeout = management_timeout
@@ -62,11 +70,11 @@ class Settings:
         content = None
         if call.body is not None:
             headers["content-type"] = "application/json"
-            content = json.dumps(call.body, default=_as_dict)
+            content = json.dumps(call.body, default=_as_json)
+        url = httpx.URL(self.url + call.path)
         return http.build_request(
             call.method,
-            self.url + call.path,
-            params=call.params,
+            url.copy_merge_params(call.params) if call.params else url,
             headers=headers,
             content=content,
             timeout=self.timeout if call.decides else self._management_timeout,
@@ -80,13 +88,29 @@ class Settings:
         retry_after_ms = 0 if self._fails_open else 1000
         return Decision(allowed=self._fails_open, code=error.code, retry_after_ms=retry_after_ms)
 
+    def raise_or_report(self, error: WeirError | None, may_raise: bool) -> None:
+        """An error at the end of a block must not take the place of the block's own."""
+        if error and may_raise:
+            raise error
+        if error:
+            self.on_error(error)
+
     def _warn_occasionally(self, error: WeirError) -> None:
         if time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _WARNING_INTERVAL_SECONDS
             logging.getLogger("weir").warning("%s", error)
 
 
-def _as_dict(value: object) -> dict[str, Any]:
+def _is_base_url(url: str) -> bool:
+    try:
+        return bool(re.fullmatch(r"(?i)https?://[^@?#\s]+", url) and httpx.URL(url).host)
+    except httpx.InvalidURL:
+        return False
+
+
+def _as_json(value: object) -> str | dict[str, Any]:
+    if isinstance(value, SentAsText):
+        return str(value)
     if not isinstance(value, Mapping):
         raise TypeError(f"A {type(value).__name__} cannot be sent to Weir")
     return dict(value)

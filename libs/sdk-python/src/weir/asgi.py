@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import traceback
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Mapping, MutableMapping
 from contextlib import suppress
@@ -19,11 +20,18 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
+_MESSAGES_WITH_HEADERS = (
+    "http.response.start",
+    "websocket.accept",
+    "websocket.http.response.start",
+)
+
 
 class QuotaMiddleware:
     """Answers a refusal itself, and otherwise puts the decision in `scope["state"]["weir"]`.
 
-    An option's function gets the ASGI scope. Paths in `exempt` are open to anyone.
+    An option's function gets the ASGI scope. Paths in `exempt`, written as the application's
+    routes are, are open to anyone.
     """
 
     def __init__(
@@ -34,20 +42,27 @@ class QuotaMiddleware:
         exempt: Collection[str] = (),
         **options: Unpack[QuotaOptions[Scope]],
     ) -> None:
-        if isinstance(exempt, str):
-            raise TypeError(f"exempt must be a list of paths, such as [{exempt!r}]")
         self._app = app
-        self._exempt = frozenset(exempt)
-        self._admission = Admission[Scope](weir, options)
+        self._set_up_error: Exception | None = None
+        try:
+            self._exempt = _paths_of(exempt)
+            self._admission = Admission[Scope](weir, options)
+        except (TypeError, ValueError) as error:
+            if not _is_built_by_starlette():
+                raise
+            self._set_up_error = error
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] in self._exempt:
+        if self._set_up_error:
+            if scope["type"] == "lifespan":
+                await receive()
+                message = f"QuotaMiddleware: {self._set_up_error}"
+                await send({"type": "lifespan.startup.failed", "message": message})
+            raise self._set_up_error
+        if scope["type"] == "lifespan" or _route_path(scope) in self._exempt:
             return await self._app(scope, receive, send)
 
-        headers = {
-            name.decode("latin-1"): text.decode("latin-1") for name, text in scope["headers"]
-        }
-        verdict = await self._admission.decide(scope, scope.get("method", "GET"), headers)
+        verdict = await self._admission.decide(scope, scope)
         if isinstance(verdict, HttpRefusal):
             return await _refuse(scope, send, verdict)
         if verdict.wait_ms:
@@ -57,13 +72,35 @@ class QuotaMiddleware:
             receive = replay
 
         async def send_with_fields(message: Message) -> None:
-            if message["type"] == "http.response.start":
+            if message["type"] in _MESSAGES_WITH_HEADERS:
                 fields = _encoded(rate_limit_fields(verdict))
                 message = {**message, "headers": [*message.get("headers", ()), *fields]}
             await send(message)
 
         scope.setdefault("state", {})["weir"] = verdict
         return await self._app(scope, receive, send_with_fields)
+
+
+def _paths_of(exempt: Collection[str]) -> frozenset[str]:
+    paths = frozenset(exempt)
+    if isinstance(exempt, str) or not all(isinstance(p, str) and p[:1] == "/" for p in paths):
+        raise TypeError(f"exempt must be a list of paths, such as ['/healthz'], not {exempt!r}")
+    return paths
+
+
+def _is_built_by_starlette() -> bool:
+    """`add_middleware` builds at the first event, the lifespan's. A server takes an exception there
+    to mean that lifespans are not supported, and starts all the same.
+    """
+    frames = traceback.walk_stack(None)
+    return any(frame.f_code.co_name == "build_middleware_stack" for frame, _ in frames)
+
+
+def _route_path(scope: Scope) -> str:
+    """The path that routes are matched against. Servers put `root_path` before it."""
+    path: str = scope["path"]
+    root_path = scope.get("root_path", "")
+    return path.removeprefix(root_path) if path.startswith(f"{root_path}/") else path
 
 
 async def _wait_unless_abandoned(receive: Receive, seconds: float) -> Receive | None:

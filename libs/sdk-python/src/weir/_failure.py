@@ -46,11 +46,14 @@ def read_answer(response: httpx.Response, call: Call, url: str) -> Any:
 
     if "allowed" in fields and status == 503:
         return Failure("untouched", WeirError("Weir cannot decide at the moment", status=status))
+    if call.settles and fields.get("allowed") is False:
+        code = fields["code"]
+        return Failure("rejected", WeirError(f"Weir refused the settlement: {code}", code))
     if call.decides:
         if "allowed" in fields:
             return Decision.from_json(fields)
     elif response.is_success and content_type.startswith("text/csv"):
-        return response.text
+        return response.content.decode("utf-8-sig")
     elif response.is_success and (body is not None or status in (202, 204)):
         return body
 
