@@ -8,10 +8,8 @@ import {
   type Weir,
 } from '@weir/sdk';
 import Fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import { z } from 'zod';
-import { usageIn } from './events';
+import { UsageMeter } from './events';
 import { costOf, MODELS } from './pricing';
 
 const chatSchema = z.object({
@@ -38,7 +36,15 @@ export function createGateway(weir: Weir, modelUrl: string): FastifyInstance {
     { decision, setCost }: Reservation,
     signal: AbortSignal,
   ): Promise<void> {
-    // Usage in every chunk is what lets a stream that breaks off be charged for what it got.
+    const meter = new UsageMeter(
+      chat.messages.map(({ content }) => content).join(''),
+      chat.max_tokens,
+    );
+    const chargeSoFar = (): void => setCost(costOf(chat.model, meter.usage));
+    // A client that leaves before the first token has still had its prompt read.
+    signal.addEventListener('abort', chargeSoFar);
+
+    // With usage in every chunk, even a stream that breaks off is charged exactly.
     const stream_options = { include_usage: true, continuous_usage_stats: true };
     const answer = await fetch(`${modelUrl}/v1/chat/completions`, {
       method: 'POST',
@@ -51,10 +57,10 @@ export function createGateway(weir: Weir, modelUrl: string): FastifyInstance {
     reply.hijack();
     reply.raw.writeHead(200, { 'content-type': 'text/event-stream', ...rateLimitFields(decision) });
     // A slow client is not waited for: max_tokens bounds what can pile up.
-    for await (const line of createInterface({ input: Readable.fromWeb(answer.body) })) {
-      const usage = usageIn(line);
-      if (usage) setCost(costOf(chat.model, usage));
-      reply.raw.write(`${line}\n`);
+    for await (const bytes of answer.body) {
+      meter.feed(bytes);
+      chargeSoFar();
+      reply.raw.write(bytes);
     }
   }
 

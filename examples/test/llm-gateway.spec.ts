@@ -3,6 +3,7 @@ import { ADMIN_TOKEN } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
 import { startWeirProcess } from '@weir/testing/weir-process';
 import { execSync } from 'node:child_process';
+import { Readable } from 'node:stream';
 import { createGateway } from '../llm-gateway/gateway';
 import { limitsOf, limitsSharing } from '../llm-gateway/limits';
 import { createModel } from '../llm-gateway/model';
@@ -12,16 +13,22 @@ const ROOMY = { requestsPerMinute: 1000, tokensPerMinute: 1e6, usdPerMonth: 10, 
 /** The prompt is 4 words at 3 µ$ each, and a word of the answer is 15 µ$. */
 const priceOf = (words) => 4 * 3 + words * 15;
 
-let server, weir, model, gateway, url, pace;
+let server, weir, model, gateway, url, pace, script;
 beforeAll(async () => {
   server = await startWeirProcess();
   weir = new Weir({ url: server.url, token: ADMIN_TOKEN, timeoutMs: 20_000 });
   model = createModel((tokensSoFar) => pace(tokensSoFar));
+  model.addHook('preHandler', async (_, reply) => {
+    if (script) return reply.type('text/event-stream').send(Readable.from(script()));
+  });
   gateway = createGateway(weir, await model.listen({ host: '127.0.0.1', port: 0 }));
   url = await gateway.listen({ host: '127.0.0.1', port: 0 });
 });
 afterAll(() => Promise.all([gateway.close(), model.close(), server.stop()]));
-beforeEach(() => void (pace = async () => {}));
+beforeEach(() => {
+  pace = async () => {};
+  script = undefined;
+});
 afterEach(() => jest.restoreAllMocks());
 
 const stallAfter = (words) =>
@@ -36,8 +43,7 @@ const createKey = (organisation, allowance) =>
   });
 
 /** Starts a completion of up to 10 words. */
-async function chat(key, fields = {}) {
-  const connection = new AbortController();
+async function chat(key, fields = {}, connection = new AbortController()) {
   const response = await fetch(`${url}/v1/chat/completions`, {
     method: 'POST',
     headers: { authorization: `Bearer ${key.secret}`, 'content-type': 'application/json' },
@@ -140,6 +146,49 @@ test.each([
   failure.now();
   expect(await settledSpend(organisation)).toBe(price);
   await until(() => logged.mock.calls.length === 1);
+});
+
+describe("another model's stream", () => {
+  const USAGE = '{"usage":{"prompt_tokens":4,"completion_tokens":4}}';
+  // 12 bytes, so 3 tokens by estimate. The prompt's 15 bytes are 4.
+  const TEXT = 'data: {"choices":[{"delta":{"content":"A weir holds"}}],"usage":null}\n\n';
+
+  test.each([
+    ['no space after data:', [`data:${USAGE}\n\n`], 4],
+    ['CRLF, a comment and a name', [`: hello\r\nevent: chunk\r\ndata: ${USAGE}\r\n\r\n`], 4],
+    ['an event of two lines', [`data: {\ndata: ${USAGE.slice(1)}\n\n`], 4],
+    ['usage only at its end', [TEXT, `data: ${USAGE}\n\n`, 'data: [DONE]\n\n'], 4],
+    ['no usage', [TEXT, 'data: [DONE]\n\n'], 3],
+    ['more text than max_tokens allows', Array(5).fill(TEXT), 10],
+  ])('with %s is relayed as it is, and charged', async (_, pieces, words) => {
+    script = () => pieces;
+    const organisation = await createOrganisation();
+    const response = await chat(await createKey(organisation));
+    expect(await response.text()).toBe(pieces.join(''));
+    expect(await settledSpend(organisation)).toBe(priceOf(words));
+  });
+
+  test('that is cut before its usage is charged by its text', async () => {
+    jest.spyOn(console, 'error').mockImplementation(() => {});
+    let cut;
+    script = async function* () {
+      yield TEXT;
+      await new Promise((_, reject) => (cut = reject));
+    };
+    const organisation = await createOrganisation();
+    const response = await chat(await createKey(organisation));
+    await response.body.getReader().read();
+    cut(new Error('Out of memory'));
+    expect(await settledSpend(organisation)).toBe(priceOf(3));
+  });
+});
+
+test('a client that leaves before the first token pays for its prompt', async () => {
+  const connection = new AbortController();
+  pace = () => new Promise(() => connection.abort());
+  const organisation = await createOrganisation();
+  await expect(chat(await createKey(organisation), {}, connection)).rejects.toThrow('aborted');
+  expect(await settledSpend(organisation)).toBe(priceOf(0));
 });
 
 describe('within an organisation', () => {
