@@ -46,7 +46,10 @@ const RUNTIMES = {
     const args = ['--no-install', '--eval', `import app from './app.mjs'; ${serve}`];
     // Nothing listens there, so every test fails if the SDK obeys it.
     const HTTP_PROXY = `http://127.0.0.1:${await freePort()}`;
-    return startChild(findProgram('bun'), args, { cwd: dir, env: { DO_NOT_TRACK: '1', HTTP_PROXY } });
+    return startChild(findProgram('bun'), args, {
+      cwd: dir,
+      env: { DO_NOT_TRACK: '1', HTTP_PROXY },
+    });
   },
 
   async next(dir, port, env) {
