@@ -41,6 +41,8 @@ async function measureClosing(url: string, client: pg.Client): Promise<void> {
 
 async function measureBudgets(url: string, client: pg.Client): Promise<void> {
   await seedKeys(client);
+  const stampingMs = await timeMs(() => send(url, '/v1/budgets'));
+  console.log(`Stamped ${KEYS} budgets in ${Math.round(stampingMs)} ms.`);
   const samples: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     samples.push(await timeMs(() => send(url, '/v1/budgets')));

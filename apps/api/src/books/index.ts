@@ -2,6 +2,7 @@ import { coalesced } from '../platform/jobs/waiting';
 import type { BooksOf } from '../sync/book';
 import { AlertScanner } from './alerts/alert-scanner';
 import { BudgetRefusalsBook } from './alerts/budget-refusals.book';
+import { restamp } from './budgets/stamps';
 import { LabelNamesBook } from './labels/label-names.book';
 import { LabelUsageBook } from './labels/label-usage.book';
 import { RefusalLogBook } from './refusals/refusal-log.book';
@@ -10,7 +11,8 @@ import { UsageBook } from './usage/usage.book';
 
 /** A new report adds its book here, and its routes and jobs to books.module.ts. */
 export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
-  const alertScanner = new AlertScanner({ pool, nowMs });
+  const stamps = coalesced(() => restamp(pool, nowMs));
+  const scanner = new AlertScanner(pool, nowMs, stamps);
   return {
     open: () => [
       new UsageBook(),
@@ -20,6 +22,6 @@ export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
       new RefusalLogBook(),
       new BudgetRefusalsBook(),
     ],
-    jobs: { alerts: coalesced(() => alertScanner.look()) },
+    jobs: { stamps, alerts: coalesced(() => scanner.scan()) },
   };
 };

@@ -1,10 +1,11 @@
-import { type Adjustment, type BalanceReference, type BudgetTotal } from '@weir/engine';
+import type { Adjustment, BalanceReference, BudgetTotal } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { appendChangeQuery, LOCK_REVISION } from '../catalog/changes/change-log';
 import { DELETED_BALANCES_KEPT_MS } from '../catalog/owners/eligibility';
 import { inTransaction } from '../platform/postgres/transaction';
 
-const COMPACTION_LOCK = 7_270_801;
+/** Taken first by whatever writes to the totals of running periods. */
+export const LOCK_TOTALS = 'SELECT pg_advisory_xact_lock(7270801)';
 const ROWS_PER_STEP = 100_000;
 const TOTALS_PER_PAGE = 10_000;
 const FORGOTTEN_PER_CHANGE = 1000;
@@ -65,7 +66,7 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
   let moved: number;
   do {
     moved = await inTransaction(pool, async (client) => {
-      await client.query('SELECT pg_advisory_xact_lock($1)', [COMPACTION_LOCK]);
+      await client.query(LOCK_TOTALS);
       const { rows } = await client.query<{ moved: number }>(
         `WITH moved AS (
            DELETE FROM budget_deltas
@@ -73,14 +74,14 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
            RETURNING *
          ), added AS (
            INSERT INTO budget_totals AS total (tenant_id, owner_id, balance_id, period_end,
-             used, granted, labels, created_at, updated_at)
+             used, granted, labels, created_at)
            SELECT tenant_id, owner_id, balance_id, period_end,
-             sum(used), sum(granted), min(labels::text)::jsonb, $1, $1
+             sum(used), sum(granted), min(labels::text)::jsonb, $1
            FROM moved GROUP BY tenant_id, owner_id, balance_id, period_end
            ON CONFLICT (owner_id, balance_id, period_end) DO UPDATE SET
              used = total.used + excluded.used,
              granted = total.granted + excluded.granted,
-             updated_at = excluded.updated_at
+             stamp_until = 0
          )
          SELECT count(*)::int AS moved FROM moved`,
         [new Date(nowMs)],
@@ -116,7 +117,7 @@ export async function pruneTotals(pool: Pool, nowMs: number): Promise<void> {
     );
     if (adjustments.length === 0) return;
     await inTransaction(pool, async (client) => {
-      await client.query(LOCK_REVISION);
+      await client.query(`${LOCK_TOTALS}; ${LOCK_REVISION}`);
       await client.query(appendChangeQuery({ touched: [], adjustments }, new Date(nowMs)));
       await client.query(
         `DELETE FROM budget_totals

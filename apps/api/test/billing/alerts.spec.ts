@@ -1,4 +1,3 @@
-import { NEVER_MS } from '@weir/engine';
 import { budget } from '@weir/testing/limits';
 import { embeddedStores, freshStores } from '@weir/testing/stores';
 import { Ledger } from '../../src/sync/ledger.service';
@@ -71,20 +70,13 @@ describe.each([
     expect(await news()).toMatchObject([{ type: 'refused', used: 0, cost: 101 }]);
   });
 
-  it('reach a webhook that is added later, unless the first release told it', async () => {
+  it('reach a webhook that is added later', async () => {
     await start([budget(10)]);
     const first = await subscribe(THRESHOLDS);
     await check(8);
     expect(await first()).toMatchObject([{ type: 'warning' }]);
-    const end = Date.parse(`${year}-02-01`);
-    await query(weir, 'INSERT INTO alerts (id, told_all_at) VALUES ($1, $2)', [
-      `budget.exhausted/${tenantId}/allowance:permits:month/${end}`,
-      inDays(0),
-    ]);
-    await check(2);
-    weir.clock.advance(1000);
     const second = await subscribe(THRESHOLDS);
-    expect(await second()).toMatchObject([{ type: 'exhausted' }, { type: 'warning' }]);
+    expect(await second()).toMatchObject([{ type: 'warning' }]);
     expect(await first()).toEqual([]);
   });
 
@@ -160,105 +152,80 @@ describe.each([
     expect(await news()).toMatchObject([{ used: 10, quota: 10 }]);
   });
 
-  it('rank a chain as a whole, though thousands have spent their first budget', async () => {
-    await start([]);
-    const planOf = async (limits: object[]) =>
-      (await weir.api.create('/v1/plans', { name: 'Plan', limits })).id;
-    const withCredit = (amount: number) =>
-      chain(amount)
-        .slice(0, 2)
-        .with(1, budget(0, 'lifetime', { name: 'credit' }));
-    for (const [name, limits] of Object.entries({ pro: chain(100, 100), paid: withCredit(100) })) {
-      const rows = Array.from({ length: 1100 }, (_, n) => ({
-        name,
-        key: `secret_${year}_${name}_${n}_of_some_length`,
-      }));
-      const path = `/v1/keys/import?tenantId=${tenantId}&planId=${await planOf(limits)}`;
-      await weir.api.post(path, rows).expect(200);
-    }
-    await query(
-      weir,
-      `INSERT INTO budget_totals
-       SELECT tenant_id, id, 'included:permits:month', $2::int8, 100, 0, now(), now()
-       FROM keys WHERE tenant_id = $1
-       UNION ALL SELECT tenant_id, id, 'credit:permits:lifetime', $3::int8, 0, 100, now(), now()
-       FROM keys WHERE tenant_id = $1 AND name = 'paid'`,
-      [tenantId, Date.parse(`${year}-02-01`), NEVER_MS],
-    );
-    for (const [name, limits, cost] of [
-      ['Blocked', withCredit(10), 10],
-      ['Near', [budget(10)], 9],
-    ] as const) {
-      const key = await weir.api.create('/v1/keys', { tenantId, name, limits });
-      await weir.api.post('/v1/check', { key: key.secret, cost }).expect(200);
-    }
-    expect(await outlook(3)).toMatchObject([
-      { ownerName: 'Blocked', chainRemaining: 0 },
-      { ownerName: 'Near' },
-      { used: 100, quota: 100, chainRemaining: 100 },
-    ]);
-  });
+  const planOf = async (limits: object[]) =>
+    (await weir.api.create('/v1/plans', { name: 'Plan', limits })).id;
 
-  it('find the fullest among more keys than are resolved at once, on unlike plans', async () => {
-    await start([]);
-    const planOf = async (amount: number) =>
-      (await weir.api.create('/v1/plans', { name: 'Plan', limits: [budget(amount)] })).id;
-    const [small, large] = [await planOf(100), await planOf(100_000)];
-    const rows = Array.from({ length: 500 }, (_, n) => ({
-      name: `${n}`,
-      key: `secret_${year}_${n}_of_some_length`,
+  /** Imports keys onto a plan, and gives each some totals of this month, with no stamp. */
+  async function addKeys(name: string, count: number, planId: string, used: object) {
+    const rows = Array.from({ length: count }, (_, n) => ({
+      name,
+      key: `secret_${year}_${name}_${n}_of_some_length`,
     }));
-    await weir.api.post(`/v1/keys/import?tenantId=${tenantId}&planId=${large}`, rows).expect(200);
+    await weir.api.post(`/v1/keys/import?tenantId=${tenantId}&planId=${planId}`, rows).expect(200);
     await query(
       weir,
-      `INSERT INTO budget_totals SELECT tenant_id, id, 'allowance:permits:month', $2::int8,
-         50000 + name::int * 10, 0, now(), now() FROM keys WHERE tenant_id = $1`,
-      [tenantId, Date.parse(`${year}-02-01`)],
+      `INSERT INTO budget_totals (tenant_id, owner_id, balance_id, period_end, used, granted, created_at)
+       SELECT tenant_id, id, key || ':permits:month', $3::int8, value::int, 0, now()
+       FROM keys, json_each_text($4) WHERE tenant_id = $1 AND name = $2`,
+      [tenantId, name, Date.parse(`${year}-02-01`), JSON.stringify(used)],
     );
-    for (const [name, fields, cost] of [
-      ['Small', { planId: small }, 90],
-      ['Own', { planId: large, limits: [budget(2)] }, 2],
-    ] as const) {
-      const key = await weir.api.create('/v1/keys', { tenantId, name, ...fields });
-      await weir.api.post('/v1/check', { key: key.secret, cost }).expect(200);
-    }
-    expect((await outlook(4)).map((item) => item.ownerName)).toEqual([
-      'Own',
-      'Small',
-      '499',
-      '498',
-    ]);
+  }
+
+  it('find a chain that is 98% spent, behind 1,100 that are 9% spent', async () => {
+    await start([]);
+    const then = (rest: number) => [
+      budget(90, 'month', { name: 'included', overflowTo: 'overage' }),
+      budget(rest, 'month', { name: 'overage' }),
+    ];
+    await addKeys('Far', 1100, await planOf(then(910)), { included: 90 });
+    const near = await weir.api.create('/v1/keys', { tenantId, name: 'Near', limits: then(2) });
+    await weir.api.post('/v1/check', { key: near.secret, cost: 90 }).expect(200);
+    const expected = [
+      { ownerName: 'Near', limitName: 'included', chainRemaining: 2 },
+      { ownerName: 'Far', used: 90, quota: 90, chainRemaining: 910 },
+    ];
+    expect(await outlook(2)).toMatchObject(expected);
+    const { items } = await report(weir, { top: 100 }, '/v1/budgets');
+    expect(items.filter((item) => item.tenantId === tenantId).slice(0, 2)).toMatchObject(expected);
   });
 
-  it('find the fullest of the platform, where each plan has more keys than a rare one', async () => {
+  it('follow calls, edits, scheduled plans and grants that expire, however many rank between', async () => {
     await start([]);
-    for (const [plan, amount] of [
-      ['Free', 10_000],
-      ['Pro', 1_000_000],
-    ] as const) {
-      const { id } = await weir.api.create('/v1/plans', { name: plan, limits: [budget(amount)] });
-      const rows = Array.from({ length: 1100 }, (_, n) => ({
-        name: `${plan} ${n}`,
-        key: `secret_${year}_${plan}_${n}_of_some_length`,
-      }));
-      await weir.api.post(`/v1/keys/import?tenantId=${tenantId}&planId=${id}`, rows).expect(200);
-      await query(
-        weir,
-        `INSERT INTO budget_totals SELECT tenant_id, id, 'allowance:permits:month', $2::int8,
-           (5000 + split_part(name, ' ', 2)::int) * $3::int, 0, now(), now()
-         FROM keys WHERE plan_id = $1`,
-        [id, Date.parse(`${year}-02-01`), amount / 10_000],
-      );
+    await addKeys('Half', 600, await planOf([budget(100)]), { allowance: 50 });
+    const withCredit = (amount: number) => [
+      budget(amount, 'month', { overflowTo: 'credit' }),
+      budget(0, 'lifetime', { name: 'credit' }),
+    ];
+    const planId = await planOf(withCredit(1000));
+    const key = await weir.api.create('/v1/keys', { tenantId, name: 'One', planId });
+    const path = `/v1/keys/${key.id}`;
+    const topUp = (amount: number, fields = {}) =>
+      weir.api
+        .post(`${path}/grants`, {
+          limitName: 'credit',
+          amount,
+          idempotencyKey: String(grants++),
+          ...fields,
+        })
+        .expect(200);
+    const steps: [() => unknown, string][] = [
+      [() => weir.api.post('/v1/check', { key: key.secret, cost: 10 }).expect(200), 'Half'],
+      [() => weir.api.patch(`/v1/plans/${planId}`, { limits: withCredit(11) }).expect(200), 'One'],
+      [() => topUp(500, { expiresAt: inDays(1) }), 'Half'],
+      [() => weir.clock.advance(DAY), 'One'],
+      [() => topUp(500), 'Half'],
+      [() => topUp(-500), 'One'],
+      [() => weir.api.patch(path, { limits: [budget(2000)] }).expect(200), 'Half'],
+      [() => weir.api.patch(path, { limits: [], planId: null }).expect(200), 'Half'],
+      [() => weir.api.patch(path, { nextPlan: { planId, at: inDays(1) } }).expect(200), 'Half'],
+      [() => weir.clock.advance(DAY), 'One'],
+      [() => weir.api.patch(path, { status: 'revoked' }).expect(200), 'Half'],
+    ];
+    for (const [place, [step, fullest]] of steps.entries()) {
+      await step();
+      const inUse = (await outlook(2)).filter(({ used }) => used > 0);
+      expect([place, inUse[0].ownerName]).toEqual([place, fullest]);
+      await weir.app.get(Ledger).runBookJob('stamps');
     }
-    const edit = async (name: string, fields: object) => {
-      const [{ id }] = (await query(weir, 'SELECT id FROM keys WHERE name = $1', [name])).rows;
-      await weir.api.patch(`/v1/keys/${id}`, fields).expect(200);
-    };
-    await edit('Pro 0', { limits: [budget(500_000)] });
-    await edit('Pro 1099', { status: 'revoked' });
-
-    const { items } = await report(weir, { top: 100 }, '/v1/budgets');
-    const names = items.filter((item) => item.tenantId === tenantId).map((item) => item.ownerName);
-    expect(names.slice(0, 4)).toEqual(['Pro 0', 'Free 1099', 'Pro 1098', 'Free 1098']);
   });
 });

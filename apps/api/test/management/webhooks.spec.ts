@@ -3,11 +3,12 @@ import { NEVER_MS } from '@weir/engine';
 import { budget } from '@weir/testing/limits';
 import { until } from '@weir/testing/until';
 import { Webhook } from 'standardwebhooks';
-import { AlertScanner } from '../../src/books/alerts/alert-scanner';
+import { booksOf } from '../../src/books';
 import { newDelivery } from '../../src/books/alerts/outbox';
 import { Sender } from '../../src/manage/webhooks/sender.service';
 import { WebhookJobs } from '../../src/manage/webhooks/webhooks.jobs';
 import { Database } from '../../src/platform/postgres/database';
+import { Settings } from '../../src/platform/settings';
 import { Ledger } from '../../src/sync/ledger.service';
 import { startWeir, type Weir } from '../harness';
 import { type Receiver, startReceiver } from './webhook-receiver';
@@ -42,8 +43,8 @@ const logOf = async ({ id }) => (await weir.api.get(`/v1/webhooks/${id}/deliveri
 async function settle() {
   const sender = weir.app.get(Sender);
   const pool = weir.app.get(Database).pools.reports;
-  const rival = new AlertScanner({ pool, nowMs: () => weir.clock.nowMs() });
-  await Promise.all([weir.app.get(Ledger).runBookJob('alerts'), rival.look()]);
+  const rival = booksOf(weir.app.get(Settings), pool, () => weir.clock.nowMs());
+  await Promise.all([weir.app.get(Ledger).runBookJob('alerts'), rival.jobs.alerts()]);
   await sender.idle();
   await sender.dispatch();
   await sender.idle();
@@ -192,7 +193,7 @@ describe('alerts', () => {
   async function setTotal(ownerId: string, used: number, fields = {}) {
     const { period = 'month', periodEnd = Date.parse('2030-02-01'), granted = 0 } = fields as never;
     const id = { ownerId, balanceId: `allowance:permits:${period}`, periodEnd };
-    const update = { used, granted, updatedAt: weir.clock.now() };
+    const update = { used, granted, stampUntil: 0 };
     await prisma.budgetTotal.upsert({
       where: { ownerId_balanceId_periodEnd: id },
       create: { ...id, ...update, tenantId, createdAt: weir.clock.now() },

@@ -1,7 +1,7 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import { describeWith } from '@weir/testing/describe-with';
+import { budget } from '@weir/testing/limits';
 import { createDatabase, runSql } from '@weir/testing/postgres-server';
-import { until } from '@weir/testing/until';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -9,6 +9,7 @@ import pg from 'pg';
 import { sha256 } from '../../src/platform/ids';
 import { migrate } from '../../src/platform/postgres/migrations';
 import { inTransaction } from '../../src/platform/postgres/transaction';
+import { Ledger } from '../../src/sync/ledger.service';
 import { startWeir, type Weir } from '../harness';
 
 const WINTER = '2027-01-15T12:30:00.000Z';
@@ -49,21 +50,23 @@ async function installRelease1(url: string) {
       );
       await send('INSERT INTO key_secrets (sha256, key_id) VALUES ($1, $2)', sha256(id), id);
     },
-    async shownExpiry(id: string) {
-      const rows = await send('SELECT expires_at FROM keys WHERE id = $1', id);
-      return new Date(rows[0][0] as string).toISOString();
-    },
     stop: () => pool.end(),
   };
 }
 
-describeWith('postgres', 'redis')('times that release 0.1 stores on a server not on UTC', () => {
+describeWith('postgres', 'redis')('what release 0.1 stored on a server not on UTC', () => {
   let url: string;
   let old: Awaited<ReturnType<typeof installRelease1>>;
   let weir: Weir;
   const upgrade = () =>
     startWeir({ stores: { DATABASE_URL: url, REDIS_URL: process.env.TEST_REDIS_URL! } });
   const shown = async (id: string) => (await weir.api.get(`/v1/keys/${id}`).expect(200)).body;
+  const addWebhook = (id: string, createdAt = '2020-01-01') =>
+    runSql(
+      url,
+      `INSERT INTO webhooks (id, url, description, events, status, secret, created_at) VALUES
+       ('${id}', 'http://127.0.0.1:9/', '', '{budget.warning}', 'active', 'whsec_AAAA', '${createdAt}')`,
+    );
 
   beforeEach(async () => {
     url = await createDatabase(process.env.TEST_POSTGRES_URL!);
@@ -71,7 +74,7 @@ describeWith('postgres', 'redis')('times that release 0.1 stores on a server not
   });
   afterEach(() => Promise.all([old.stop(), weir.stop()]));
 
-  it('mean what it showed, to both releases and after a second start', async () => {
+  it('has the times that it showed, also after a second start', async () => {
     await old.addKey('key_winter', WINTER);
     await old.addKey('key_summer', SUMMER);
     const [{ expires_at }] = await runSql(url, `SELECT min(expires_at) AS expires_at FROM keys`);
@@ -79,36 +82,53 @@ describeWith('postgres', 'redis')('times that release 0.1 stores on a server not
     const alertIds = `SELECT concat_ws('/', 'key.expiring', id, extract(epoch FROM expires_at))
       FROM keys`;
     await runSql(url, `INSERT INTO alerts (id) ${alertIds}`);
+    await addWebhook('hook_1');
     await runSql(url, `INSERT INTO usage_compaction (moved_through) VALUES ('${SUMMER}')`);
     await (await upgrade()).stop();
     weir = await upgrade();
 
     expect(await shown('key_winter')).toMatchObject({ expiresAt: WINTER, createdAt: WINTER });
     expect(await shown('key_summer')).toMatchObject({ expiresAt: SUMMER, updatedAt: SUMMER });
-    expect(await runSql(url, `${alertIds} EXCEPT SELECT id FROM alerts`)).toEqual([]);
+    expect(
+      await runSql(url, `${alertIds} EXCEPT SELECT replace(id, ' hook_1', '') FROM alerts`),
+    ).toEqual([]);
     const [{ moved_through }] = await runSql(url, 'SELECT moved_through FROM usage_compaction');
     expect(moved_through.toISOString()).toBe(SUMMER);
     await weir.api.post('/v1/check', { key: 'key_winter' }).expect(200);
     weir.clock.set(WINTER);
     expect((await weir.api.post('/v1/check', { key: 'key_winter' })).body.code).toBe('key_expired');
-
-    expect(await until(() => old.shownExpiry('key_summer'))).toBe(SUMMER);
-    await old.addKey('key_later', SUMMER);
-    expect((await shown('key_later')).expiresAt).toBe(SUMMER);
+    const triggers = `SELECT FROM pg_trigger WHERE tgname = 'correct_release_1_times'`;
+    expect(await runSql(url, triggers)).toEqual([]);
   });
 
-  it('are corrected as it writes them, in a shared database whose zone is left alone', async () => {
-    await runSql(url, 'CREATE TABLE orders (id int)');
+  it("ranks its budgets, repeats no alert, and keeps a deleted tenant's external id", async () => {
+    const endMs = Date.parse('2027-02-01');
+    await old.addKey('key_1', SUMMER);
+    await addWebhook('hook_early');
+    await addWebhook('hook_late', '2100-01-01');
+    await runSql(
+      url,
+      `UPDATE keys SET limits = '${JSON.stringify([{ ...budget(10), meter: 'permits', mode: 'enforce' }])}';
+       INSERT INTO budget_totals VALUES
+         ('ten_1', 'key_1', 'allowance:permits:month', ${endMs}, 9, 0, now(), now());
+       INSERT INTO alerts (id) VALUES ('budget.warning/key_1/allowance:permits:month/${endMs}');
+       CREATE TEMP TABLE gone AS SELECT * FROM tenants;
+       UPDATE gone SET id = 'ten_2', deleted_at = created_at;
+       INSERT INTO tenants SELECT * FROM gone;
+       INSERT INTO audit_events (id, action, actor_type, actor_id, actor_name, resource_id,
+         resource_name, before, created_at)
+       VALUES ('evt_1', 'tenant.deleted', 'system', 'weir', 'Weir', 'ten_2', 'Old',
+         '{"externalId": "cus_2"}', now())`,
+    );
     weir = await upgrade();
-    expect(await runSql(url, 'SHOW timezone')).toEqual([{ TimeZone: 'America/St_Johns' }]);
+    weir.clock.set(WINTER);
 
-    await old.addKey('key_1', WINTER);
-    expect(await shown('key_1')).toMatchObject({ expiresAt: WINTER, createdAt: WINTER });
-    await old.send('UPDATE keys SET updated_at = $1', new Date(SUMMER));
-    expect(await shown('key_1')).toMatchObject({ expiresAt: WINTER, updatedAt: SUMMER });
-    await old.send('UPDATE keys SET expires_at = NULL');
-    expect((await shown('key_1')).expiresAt).toBeNull();
-    await runSql(url, `UPDATE keys SET expires_at = '${SUMMER}'`);
-    expect((await shown('key_1')).expiresAt).toBe(SUMMER);
+    const itemsOf = async (path: string) => (await weir.api.get(path).expect(200)).body.items;
+    expect(await itemsOf('/v1/budgets')).toMatchObject([{ ownerId: 'key_1', used: 9, quota: 10 }]);
+    await weir.app.get(Ledger).runBookJob('alerts');
+    expect(await runSql(url, 'SELECT webhook_id FROM webhook_deliveries')).toEqual([
+      { webhook_id: 'hook_late' },
+    ]);
+    expect(await itemsOf('/v1/statements?tenantId=ten_2')).toMatchObject([{ externalId: 'cus_2' }]);
   });
 });

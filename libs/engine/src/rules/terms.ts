@@ -32,6 +32,20 @@ export interface Terms extends Span {
 export const ALL_TIME: Span = { startMs: 0, endMs: NEVER_MS };
 export const NO_TERMS: Terms = { planId: '', planVersion: 0, ...ALL_TIME, limits: [] };
 
+/** The index after the chain that `term`, at `first`, begins. Any other limit is a chain of one. */
+export function chainEnd(term: Term, first: number): number {
+  return first + 1 + (term.followers ?? 0);
+}
+
+/** The chains of budgets, each in the order of paying. */
+export function budgetChains({ limits }: Terms): BudgetTerm[][] {
+  const chains: Term[][] = [];
+  for (let first = 0; first < limits.length; first += chains.at(-1)!.length) {
+    chains.push(limits.slice(first, chainEnd(limits[first]!, first)));
+  }
+  return chains.filter((chain): chain is BudgetTerm[] => chain[0]!.kind === 'budget');
+}
+
 export function isDetached({ per, isGrant }: Term): boolean {
   return per !== undefined || isGrant === true;
 }

@@ -6,7 +6,7 @@ import { SettledTime } from '../../platform/time/settled-time';
 import { QUARTER_MS } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
 
-/** Has the ledger's thread scan for alerts, and forgets those that cannot be raised again. */
+/** Has the ledger's thread stamp budgets and scan for alerts, and forgets alerts that cannot be raised again. */
 @Injectable()
 export class AlertJobs implements OnApplicationBootstrap {
   constructor(
@@ -17,6 +17,7 @@ export class AlertJobs implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
+    this.jobs.repeat('Stamping budgets', 15_000, () => this.ledger.runBookJob('stamps'));
     this.jobs.repeat('Scanning for alerts', 2000, () => this.ledger.runBookJob('alerts'));
     this.jobs.repeat('Dropping old alerts', QUARTER_MS, () =>
       this.database.prisma.alert.deleteMany({

@@ -30,7 +30,7 @@ const insertRefusals = rowSender<Row>(
     ORDER BY id ON CONFLICT DO NOTHING`,
 );
 
-/** Each budget's first refusal, left for the next look for alerts if a webhook wants it. */
+/** Each budget's first refusal, left for the next scan for alerts if a webhook wants it. */
 export class BudgetRefusalsBook implements Book {
   private readonly rows = new Map<string, Row>();
 

@@ -13,18 +13,12 @@ export interface Occurrence {
 export interface Subscriber {
   id: string;
   events: string[];
-  /** Null hears of every tenant. */
+  /** Null for every tenant's events. */
   tenantId: string | null;
 }
 
-export function hears(subscriber: Subscriber, { type, tenantId }: Occurrence): boolean {
+export function wants(subscriber: Subscriber, { type, tenantId }: Occurrence): boolean {
   return subscriber.events.includes(type) && (subscriber.tenantId ?? tenantId) === tenantId;
-}
-
-/** The tenants that someone would hear of; null for all. */
-export function tenantsHeard(subscribers: Subscriber[]): string[] | null {
-  const tenantIds = subscribers.map(({ tenantId }) => tenantId);
-  return tenantIds.includes(null) ? null : (tenantIds as string[]);
 }
 
 export function newDelivery(
@@ -53,7 +47,7 @@ export async function enqueue(
   });
   const data = occurrences.flatMap((occurrence) =>
     subscribers
-      .filter((subscriber) => hears(subscriber, occurrence))
+      .filter((subscriber) => wants(subscriber, occurrence))
       .map(({ id }) => ({ ...newDelivery(id, occurrence, now), nextAttemptAt: now })),
   );
   if (data.length > 0) await tx.webhookDelivery.createMany({ data });

@@ -1,35 +1,45 @@
-import type { Labels } from '@weir/contracts';
+import type { BudgetLimit, Labels } from '@weir/contracts';
 import {
-  type BalanceReference,
   balanceIdFor,
+  type BalanceReference,
+  budgetChains,
   type BudgetTerm,
+  type BudgetTotal,
   emptyTally,
   remainderOf,
-  type Term,
 } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
+import { isDeleted } from '../../catalog/owners/eligibility';
 import { type Found, lookupQuery } from '../../catalog/owners/lookup-query';
 import { ownersIn, referencesTo, type StoredOwner } from '../../catalog/owners/owners';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { readTotals } from '../../sync/budget-totals';
-import type { Candidate } from './candidates';
 
-const OWNERS_AT_ONCE = 500;
+const WARNING_PERCENT = 80;
 
-/** One budget of one owner, for one set of labels, as the resolver has it. */
-export interface ResolvedBudget {
+/** Names a row of budget_totals. */
+export interface TotalKey {
+  ownerId: string;
+  balanceId: string;
+  labels: Labels | null;
+}
+
+/** One budget of one owner, for one set of labels. */
+export interface Budget {
   owner: StoredOwner;
   /** Its own, as opposed to that of a grant that expires. */
   term: BudgetTerm;
   balanceId: string;
   labels: Labels | undefined;
-  /** All that its chain pays from, in order. */
-  chain: BudgetTerm[];
+  alertAt: number[] | undefined;
 }
 
 /** One of the balances that a budget pays from. */
-export interface BudgetPart {
+interface Part {
+  name: string;
   balanceId: string;
+  /** Whether it was charged or granted anything in this period. */
+  hasTotal: boolean;
   endMs: number;
   quota: number;
   used: number;
@@ -37,118 +47,148 @@ export interface BudgetPart {
 }
 
 /** A budget's figures, with its expiring grants and without holds. */
-export interface BudgetState extends ResolvedBudget, Omit<BudgetPart, 'balanceId'> {
+export interface BudgetState extends Budget, Pick<Part, 'endMs' | 'quota' | 'used' | 'remaining'> {
   /** In the order of paying. Its own is the last. */
-  parts: BudgetPart[];
+  parts: Part[];
   /** What its whole chain can still pay, if it is in one. */
   chainRemaining: number | undefined;
-  /** What it and the rest of its chain have paid. */
-  chainUsed: number;
+  /** When a period or a grant of its chain next ends. */
+  chainChangesAtMs: number;
+  /** The share of it that is used, or of its whole chain if that is less. */
+  fullness: number;
 }
 
-/** Works on a list a part at a time, each part in one snapshot with the owners that it names. */
-export async function withOwners<Item extends { ownerId: string }, Result>(
+/** A threshold of alerts. `percent` is set if it is one of `alertAt`. */
+interface Mark {
+  type: 'budget.warning' | 'budget.exhausted';
+  percent?: number;
+}
+
+export const keyOf = (ownerId: string, balanceId: string): string => `${ownerId} ${balanceId}`;
+
+export function marksReached({ used, quota, alertAt }: BudgetState): Mark[] {
+  const isAt = (percent: number): boolean =>
+    used > 0 && BigInt(used) * 100n >= BigInt(quota) * BigInt(percent);
+  const marks = (alertAt ?? [WARNING_PERCENT])
+    .filter(isAt)
+    .map((percent): Mark => ({ type: 'budget.warning', percent: alertAt && percent }));
+  return isAt(100) ? [...marks, { type: 'budget.exhausted' }] : marks;
+}
+
+export function inOneSnapshot<Result>(
   pool: Pool,
+  work: (client: ClientBase) => Promise<Result>,
+): Promise<Result> {
+  return inTransaction(pool, async (client) => {
+    await client.query('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off');
+    return work(client);
+  });
+}
+
+/** Gives each item its owner, and leaves out those whose owner can make no more calls. */
+export async function withOwners<Item extends { ownerId: string }>(
+  client: ClientBase,
   items: Item[],
   nowMs: number,
-  work: (client: ClientBase, some: (Item & { owner: StoredOwner })[]) => Promise<Result[]>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  for (let first = 0; first < items.length; first += OWNERS_AT_ONCE) {
-    const some = items.slice(first, first + OWNERS_AT_ONCE);
-    await inTransaction(pool, async (client) => {
-      await client.query('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off');
-      const references = referencesTo(some.map(({ ownerId }) => ownerId));
-      const owners = ownersIn((await client.query<Found>(lookupQuery(references, nowMs))).rows[0]!);
-      const live = some.flatMap((item) => {
-        const owner = owners.get(item.ownerId);
-        return owner && isLive(owner) ? { ...item, owner } : [];
-      });
-      results.push(...(await work(client, live)));
-    });
-  }
-  return results;
+): Promise<(Item & { owner: StoredOwner })[]> {
+  const references = referencesTo(items.map(({ ownerId }) => ownerId));
+  const owners = ownersIn((await client.query<Found>(lookupQuery(references, nowMs))).rows[0]!);
+  return items.flatMap((item) => {
+    const owner = owners.get(item.ownerId);
+    const isLive = owner && !isDeleted(owner) && owner.key?.status !== 'revoked';
+    return isLive ? { ...item, owner } : [];
+  });
 }
 
-function isLive({ key, tenant }: StoredOwner): boolean {
-  return !tenant.deleted && !key?.deleted && key?.status !== 'revoked';
-}
-
-/** The budget of the first term that `isWanted`, if one is in force. */
-export function resolveBudget(
+/** An owner's chains at a time, without the trials that only look at another budget's balance. */
+export function chainsAt(
   owner: StoredOwner,
   labels: Labels | undefined,
   atMs: number,
-  isWanted: (term: Term) => boolean,
-): ResolvedBudget | undefined {
-  const { limits } = owner.limits.termsAt(atMs, labels, true);
-  for (let first = 0; first < limits.length;) {
-    const chain = limits.slice(first, (first += 1 + (limits[first]!.followers ?? 0)));
-    const wanted = chain.find((term) => term.kind === 'budget' && !term.isView && isWanted(term));
-    if (!wanted) continue;
-    const term = chain.findLast(({ name }) => name === wanted.name) as BudgetTerm;
-    const balanceId = balanceIdFor(owner.id, term, labels);
-    return { owner, term, balanceId, labels, chain: chain as BudgetTerm[] };
-  }
-  return undefined;
+): BudgetTerm[][] {
+  return budgetChains(owner.limits.termsAt(atMs, labels, true)).filter(([first]) => !first!.isView);
 }
 
-const sum = (parts: BudgetPart[], figure: 'quota' | 'used' | 'remaining'): number =>
+export function budgetsOf(
+  chain: BudgetTerm[],
+  owner: StoredOwner,
+  labels: Labels | undefined,
+  atMs: number,
+): Budget[] {
+  const { limits } = owner.limits.at(atMs);
+  return chain
+    .filter(({ isGrant }) => !isGrant)
+    .map((term) => {
+      const { alertAt } = limits.find(({ name }) => name === term.name) as BudgetLimit;
+      return { owner, term, balanceId: balanceIdFor(owner.id, term, labels), labels, alertAt };
+    });
+}
+
+function partOf(term: BudgetTerm, balanceId: string, total: BudgetTotal | undefined): Part {
+  const tally = { ...emptyTally(), ...total };
+  return {
+    name: term.name,
+    balanceId,
+    hasTotal: total !== undefined,
+    endMs: total?.periodEndMs ?? term.endMs,
+    quota: term.amount + tally.granted,
+    used: tally.used,
+    remaining: remainderOf(term.amount, tally),
+  };
+}
+
+const sum = (parts: Part[], figure: 'quota' | 'used' | 'remaining'): number =>
   parts.reduce((total, part) => total + part[figure], 0);
 
-/** The budgets that some totals belong to, each once. A total that no limit counts any more has none. */
+function stateOf(budget: Budget, chain: Part[]): BudgetState {
+  const parts = chain.filter(({ name }) => name === budget.term.name);
+  const [quota, used] = [sum(parts, 'quota'), sum(parts, 'used')];
+  const chainRemaining = chain.length > parts.length ? sum(chain, 'remaining') : undefined;
+  const chainUsed = Math.max(0, sum(chain, 'used'));
+  const share = quota > 0 ? used / quota : 1;
+  return {
+    ...budget,
+    parts,
+    endMs: parts.at(-1)!.endMs,
+    quota,
+    used,
+    remaining: sum(parts, 'remaining'),
+    chainRemaining,
+    chainChangesAtMs: Math.min(...chain.map(({ endMs }) => endMs)),
+    fullness: chainRemaining ? Math.min(share, chainUsed / (chainUsed + chainRemaining)) : share,
+  };
+}
+
+/** The budgets in use of the chains that some totals belong to. A total that no limit counts has none. */
 export async function readBudgetStates(
   client: ClientBase,
-  candidates: (Candidate & { owner: StoredOwner })[],
+  keys: (TotalKey & { owner: StoredOwner })[],
   nowMs: number,
 ): Promise<BudgetState[]> {
-  const budgets = new Map<string, ResolvedBudget>();
-  for (const { owner, balanceId, ...candidate } of candidates) {
-    const labels = candidate.labels ?? undefined;
-    const isIts = (term: Term): boolean => balanceIdFor(owner.id, term, labels) === balanceId;
-    const budget = resolveBudget(owner, labels, nowMs, isIts);
-    if (budget) budgets.set(`${owner.id} ${budget.balanceId}`, budget);
+  const chains = new Map<string, { terms: BudgetTerm[]; ids: string[]; budgets: Budget[] }>();
+  const balances: BalanceReference[] = [];
+  for (const { owner, ownerId, ...key } of keys) {
+    const labels = key.labels ?? undefined;
+    for (const terms of chainsAt(owner, labels, nowMs)) {
+      const ids = terms.map((term) => balanceIdFor(ownerId, term, labels));
+      if (!ids.includes(key.balanceId)) continue;
+      const budgets = budgetsOf(terms, owner, labels, nowMs);
+      chains.set(keyOf(ownerId, ids[0]!), { terms, ids, budgets });
+      balances.push(...ids.map((balanceId) => ({ tenantId: owner.tenant.id, ownerId, balanceId })));
+    }
   }
 
-  const referenceTo = ({ owner, labels }: ResolvedBudget, term: Term): BalanceReference => ({
-    tenantId: owner.tenant.id,
-    ownerId: owner.id,
-    balanceId: balanceIdFor(owner.id, term, labels),
-  });
-  const wanted = [...budgets.values()].flatMap((budget) =>
-    budget.chain.map((term) => referenceTo(budget, term)),
-  );
   // A clock that is ahead may have begun the next period too. The one that ends first is running.
   const totals = new Map(
-    (await readTotals(client, wanted, nowMs))
+    (await readTotals(client, balances, nowMs))
       .sort((one, other) => other.periodEndMs - one.periodEndMs)
-      .map((total) => [`${total.ownerId} ${total.balanceId}`, total]),
+      .map((total) => [keyOf(total.ownerId, total.balanceId), total]),
   );
-
-  return [...budgets.values()].map((budget) => {
-    const chain = budget.chain.map((term) => {
-      const { ownerId, balanceId } = referenceTo(budget, term);
-      const total = totals.get(`${ownerId} ${balanceId}`);
-      const tally = { ...emptyTally(), ...total };
-      return {
-        name: term.name,
-        balanceId,
-        endMs: total?.periodEndMs ?? term.endMs,
-        quota: term.amount + tally.granted,
-        used: tally.used,
-        remaining: remainderOf(term.amount, tally),
-      };
-    });
-    const parts = chain.filter(({ name }) => name === budget.term.name);
-    return {
-      ...budget,
-      parts,
-      endMs: parts.at(-1)!.endMs,
-      quota: sum(parts, 'quota'),
-      used: sum(parts, 'used'),
-      remaining: sum(parts, 'remaining'),
-      chainRemaining: chain.length > parts.length ? sum(chain, 'remaining') : undefined,
-      chainUsed: sum(chain, 'used'),
-    };
+  return [...chains.values()].flatMap(({ terms, ids, budgets }) => {
+    const ownerId = budgets[0]!.owner.id;
+    const chain = ids.map((id, at) => partOf(terms[at]!, id, totals.get(keyOf(ownerId, id))));
+    return budgets
+      .map((budget) => stateOf(budget, chain))
+      .filter(({ parts }) => parts.some(({ hasTotal }) => hasTotal));
   });
 }

@@ -1,18 +1,59 @@
 import { Controller, Query } from '@nestjs/common';
 import { type BudgetOutlook, DAY_MS, type QueryOf, type ResponseOf, routes } from '@weir/contracts';
 import { NEVER_MS } from '@weir/engine';
+import type { ClientBase } from 'pg';
 import { type Caller, tenantScope } from '../../access/caller';
 import { CurrentCaller, Serve } from '../../access/route.decorator';
 import { notFound } from '../../platform/http/problem';
 import { Database } from '../../platform/postgres/database';
+import { andEquals, rowsOf, sql } from '../../platform/postgres/sql';
 import { Clock } from '../../platform/time/clock';
 import { HOUR_MS, iso, MINUTE_MS } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
-import type { BudgetState } from './budget-state';
-import { findFullestBudgets } from './fullest-budgets';
+import {
+  type BudgetState,
+  inOneSnapshot,
+  keyOf,
+  readBudgetStates,
+  type TotalKey,
+  withOwners,
+} from './budget-state';
+import { restamp } from './stamps';
 
 /** A forecast from further ahead than this says nothing. */
 const HORIZON_MS = 3650 * DAY_MS;
+const FIRST_TOTALS = 500;
+
+const idOf = ({ owner, balanceId }: BudgetState): string => keyOf(owner.id, balanceId);
+
+function fullestFirst(one: BudgetState, other: BudgetState): number {
+  return (
+    other.fullness - one.fullness || other.used - one.used || (idOf(one) < idOf(other) ? -1 : 1)
+  );
+}
+
+/** A budget with expiring grants has several totals, so more may have to be read than are wanted. */
+async function readFullest(
+  client: ClientBase,
+  tenantId: string | undefined,
+  top: number,
+  nowMs: number,
+): Promise<BudgetState[]> {
+  for (let limit = FIRST_TOTALS; ; limit *= 4) {
+    const keys = await rowsOf<TotalKey & { fullness: number }>(
+      client,
+      sql`SELECT owner_id AS "ownerId", balance_id AS "balanceId", labels, fullness FROM budget_totals
+        WHERE period_end > ${nowMs} AND fullness IS NOT NULL ${andEquals(sql`tenant_id`, tenantId)}
+        ORDER BY fullness DESC, used DESC, owner_id, balance_id LIMIT ${limit}`,
+    );
+    const least = keys[limit - 1]?.fullness ?? -Infinity;
+    const budgets = (
+      await readBudgetStates(client, await withOwners(client, keys, nowMs), nowMs)
+    ).filter(({ term, fullness }) => term.mode === 'enforce' && fullness >= least);
+    if (budgets.length >= top || keys.length < limit)
+      return budgets.sort(fullestFirst).slice(0, top);
+  }
+}
 
 /** At the pace since `sinceMs`. A grant that expires first takes what it has left with it. */
 function runsOutAt(budget: BudgetState, sinceMs: number, nowMs: number): string | null {
@@ -68,8 +109,13 @@ export class BudgetsController {
     }
     await this.ledger.catchUp();
     await this.ledger.compactTotals();
+    // One tenant does not wait for all the others, and theirs are not for the deciding thread.
+    if (tenantId) await restamp(pools.reports, () => this.clock.nowMs(), tenantId);
+    else await this.ledger.runBookJob('stamps');
     const nowMs = this.clock.nowMs();
-    const budgets = await findFullestBudgets(pools.reports, tenantId, query.top, nowMs);
+    const budgets = await inOneSnapshot(pools.reports, (client) =>
+      readFullest(client, tenantId, query.top, nowMs),
+    );
 
     const totals = await prisma.budgetTotal.findMany({
       where: {

@@ -1,4 +1,4 @@
-import { type Limit, type Tenant } from '@weir/contracts';
+import type { Limit } from '@weir/contracts';
 import { readOwners } from '../../catalog/owners/owners';
 import type { Transaction } from '../../platform/postgres/database';
 import { readFigures } from './month-figures.query';
@@ -17,24 +17,6 @@ function budgetSums(limits: Limit[], paid: Sum[]): Sum[] {
   ];
 }
 
-/** Deletion frees a tenant's external id for others, but its last bill still needs it. */
-async function formerExternalIds(
-  tx: Transaction,
-  months: TenantMonth[],
-): Promise<Map<string, string | null>> {
-  const ids = months.filter(({ tenant }) => tenant.deletedAt).map(({ tenant }) => tenant.id);
-  if (ids.length === 0) return new Map();
-  const deletions = await tx.auditEvent.findMany({
-    where: { resourceId: { in: ids }, action: 'tenant.deleted' },
-  });
-  return new Map(
-    deletions.map(({ resourceId, before }) => [
-      resourceId,
-      (before as unknown as Tenant).externalId,
-    ]),
-  );
-}
-
 /** Statements of months that are not final, as they stand. `tx` must read from one snapshot. */
 export async function draftStatements(
   tx: Transaction,
@@ -45,11 +27,10 @@ export async function draftStatements(
   if (months.length === 0) return [];
   const tenantIds = months.map(({ tenant }) => tenant.id);
   const owners = await readOwners(tx, tenantIds, nowMs);
-  const former = await formerExternalIds(tx, months);
   return (await readFigures(tx, months)).map(({ cost, booked, ...figures }, place) => {
     const month = months[place]!;
-    const { id: tenantId, name, externalId, createdAt } = month.tenant;
-    // The totals differ if a process of the first release folded some of the month's calls.
+    const { id: tenantId, name, externalId, formerExternalId, createdAt } = month.tenant;
+    // Calls from before sums were kept are in usage alone.
     const hasBudgets =
       Math.max(month.startMs, createdAt.getTime()) >= statementsSinceMs &&
       totalOf(booked.filter(isCost)) === totalOf(cost);
@@ -59,7 +40,7 @@ export async function draftStatements(
     return {
       tenantId,
       name,
-      externalId: externalId ?? former.get(tenantId) ?? null,
+      externalId: externalId ?? formerExternalId,
       start: new Date(month.startMs),
       finish: new Date(month.endMs),
       final: false,

@@ -9,6 +9,7 @@ export const BILLED_TENANT = {
     id: true,
     name: true,
     externalId: true,
+    formerExternalId: true,
     calendar: true,
     createdAt: true,
     deletedAt: true,

@@ -10,7 +10,7 @@ export function isChargeable({ key, tenant }: Subject, nowMs: number): boolean {
   return nowMs < (key?.deletedAtMs ?? tenant.deletedAtMs ?? Infinity) + CHARGEABLE_MS;
 }
 
-export function isDeleted({ key, tenant }: Subject): boolean {
+export function isDeleted({ key, tenant }: Pick<Subject, 'key' | 'tenant'>): boolean {
   return tenant.deleted || key?.deleted === true;
 }
 

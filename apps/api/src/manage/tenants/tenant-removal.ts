@@ -34,6 +34,7 @@ export async function removeTenants(draft: ChangeDraft, ids: string[]): Promise<
   await tx.accessToken.deleteMany({ where });
   await tx.operator.deleteMany({ where });
   await tx.webhook.deleteMany({ where });
+  await tx.$executeRaw`UPDATE tenants SET former_external_id = external_id WHERE id = ANY (${ids})`;
   await tx.tenant.updateMany({
     where: { id: { in: ids } },
     data: { deletedAt: now, externalId: null },

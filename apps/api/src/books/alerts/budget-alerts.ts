@@ -1,0 +1,177 @@
+import { NEVER_MS } from '@weir/engine';
+import type { ClientBase, Pool } from 'pg';
+import { empty, sql } from '../../platform/postgres/sql';
+import {
+  type Budget,
+  budgetsOf,
+  type BudgetState,
+  chainsAt,
+  inOneSnapshot,
+  marksReached,
+  readBudgetStates,
+  withOwners,
+} from '../budgets/budget-state';
+import { totalsWhere } from '../budgets/stamps';
+import type { BudgetRefusal } from './budget-refusals.book';
+import type { Subscriber } from './outbox';
+import type { Alert } from './raise';
+
+const REFUSALS_PER_PAGE = 1000;
+
+/** A budget at a moment, in a period that ends at `endMs`. */
+type BudgetAt = Budget & { atMs: number; endMs: number };
+
+/** What all of a budget's alerts have in common. */
+interface Context {
+  /** Where in the audit log the budget was last given a grant or reset, and a grant that expires. */
+  corrected: string | null;
+  grantedForAWhile: string | null;
+  tenantId: string;
+  expiresAt: Date | null;
+  data: object;
+}
+
+interface Row extends Pick<Context, 'corrected' | 'grantedForAWhile'> {
+  externalId: string | null;
+  keyExternalId: string | null;
+}
+
+async function readContexts(client: ClientBase, budgets: BudgetAt[]): Promise<Context[]> {
+  if (budgets.length === 0) return [];
+  const asked = budgets.map((budget, place) => ({
+    place,
+    ownerId: budget.owner.id,
+    tenantId: budget.owner.tenant.id,
+    limitName: budget.term.name,
+    labels: budget.labels,
+    at: new Date(budget.atMs),
+    rearms: budget.alertAt !== undefined || budget.endMs === NEVER_MS,
+  }));
+  const { rows } = await client.query<Row>(
+    `SELECT (SELECT external_id FROM tenants WHERE id = "tenantId") AS "externalId",
+       (SELECT external_id FROM keys WHERE id = "ownerId") AS "keyExternalId", corrections.*
+     FROM json_to_recordset($1::text::json) AS asked (place int, "ownerId" text, "tenantId" text,
+       "limitName" text, labels jsonb, at timestamptz, rearms bool),
+     LATERAL (
+       SELECT max(position)::text AS corrected,
+         (max(position) FILTER (WHERE after ->> 'expiresAt' IS NOT NULL))::text AS "grantedForAWhile"
+       FROM audit_events
+       WHERE rearms AND resource_id = "ownerId" AND created_at <= at
+         AND action IN ('key.granted', 'key.reset', 'tenant.granted', 'tenant.reset')
+         AND after ->> 'limitName' = "limitName" AND after -> 'labels' IS NOT DISTINCT FROM labels
+     ) corrections ORDER BY place`,
+    [JSON.stringify(asked)],
+  );
+
+  return rows.map(({ externalId, keyExternalId, ...corrections }, place) => {
+    const { owner, term, labels, endMs } = budgets[place]!;
+    const { key, tenant } = owner;
+    const resetsAt = endMs === NEVER_MS ? null : new Date(endMs);
+    const data = {
+      owner: key ? 'key' : 'tenant',
+      tenantId: tenant.id,
+      tenantName: tenant.name,
+      externalId: externalId ?? undefined,
+      keyId: key?.id ?? null,
+      keyName: key?.name ?? null,
+      keyExternalId: keyExternalId ?? undefined,
+      limitName: term.name,
+      labels,
+      meter: term.meter,
+      period: term.period,
+      mode: term.mode,
+      overflowTo: term.overflowTo ?? undefined,
+      resetsAt,
+    };
+    return { ...corrections, tenantId: tenant.id, expiresAt: resetsAt, data };
+  });
+}
+
+/** Leaves out the parts that are not set. */
+function alertId(...parts: (string | number | null | undefined)[]): string {
+  return parts.filter((part) => part !== null && part !== undefined).join('/');
+}
+
+/** Prepaid credit has no period, so there each top-up starts a new round. */
+function roundOf({ endMs, parts, alertAt }: BudgetState, context: Context): string {
+  const period =
+    endMs === NEVER_MS ? alertId(parts.at(-1)!.quota, context.grantedForAWhile) : endMs;
+  return alertId(period, alertAt && context.corrected);
+}
+
+function alertsOfMarks(budget: BudgetState, context: Context): Alert[] {
+  const { owner, balanceId, quota, used, chainRemaining } = budget;
+  const { tenantId, expiresAt } = context;
+  return marksReached(budget).map(({ type, percent }) => {
+    const id = alertId(
+      type,
+      owner.id,
+      balanceId,
+      roundOf(budget, context),
+      percent && `${percent}%`,
+    );
+    const data = { ...context.data, percent, quota, used, chainRemaining };
+    return { id, type, tenantId, expiresAt, data };
+  });
+}
+
+/** Every mark, raised before or not, of the budgets that were stamped after a step as past one. */
+export async function* thresholdAlerts(
+  pool: Pool,
+  subscribers: Subscriber[],
+  afterStep: number,
+  nowMs: number,
+): AsyncGenerator<Alert[]> {
+  const tenantIds = subscribers.map(({ tenantId }) => tenantId);
+  const isWanted = tenantIds.includes(null) ? empty : sql`AND tenant_id = ANY (${tenantIds})`;
+  for await (const keys of totalsWhere(pool, sql`marked_in > ${afterStep} ${isWanted}`, nowMs)) {
+    yield await inOneSnapshot(pool, async (client) => {
+      const budgets = await readBudgetStates(client, await withOwners(client, keys, nowMs), nowMs);
+      const contexts = await readContexts(
+        client,
+        budgets.map((budget) => ({ ...budget, atMs: nowMs })),
+      );
+      return budgets.flatMap((budget, place) => alertsOfMarks(budget, contexts[place]!));
+    });
+  }
+}
+
+async function alertsOfRefusals(
+  client: ClientBase,
+  refusals: BudgetRefusal[],
+  nowMs: number,
+): Promise<Alert[]> {
+  const live = await withOwners(client, refusals, nowMs);
+  const budgets = live.flatMap(({ owner, labels, atMs, limitName, figures }) =>
+    budgetsOf(chainsAt(owner, labels, atMs).flat(), owner, labels, atMs)
+      .filter(({ term }) => term.name === limitName)
+      .map((budget) => ({ ...budget, atMs, endMs: budget.term.endMs, figures })),
+  );
+  return (await readContexts(client, budgets)).map((context, place): Alert => {
+    const { owner, balanceId, term, atMs, endMs, figures } = budgets[place]!;
+    const { tenantId, expiresAt, corrected } = context;
+    const type = 'budget.refused';
+    const period = endMs === NEVER_MS ? term.amount : endMs;
+    const id = alertId(type, owner.id, balanceId, period, corrected);
+    const data = { ...context.data, ...figures, refusedAt: new Date(atMs) };
+    return { id, type, tenantId, expiresAt, data };
+  });
+}
+
+/** The refusals that the fold has left, a page at a time. A page is dropped once it was taken. */
+export async function* refusalAlerts(pool: Pool, nowMs: number): AsyncGenerator<Alert[]> {
+  // In the order of ids, so that a scan ends even while refusals keep coming.
+  for (let afterId = ''; ;) {
+    const { rows } = await pool.query<{ id: string; details: BudgetRefusal }>(
+      `SELECT id, details FROM budget_refusals WHERE id > $1 ORDER BY id LIMIT ${REFUSALS_PER_PAGE}`,
+      [afterId],
+    );
+    if (rows.length === 0) break;
+    const refusals = rows.map(({ details }) => details).sort((one, other) => one.atMs - other.atMs);
+    yield await inOneSnapshot(pool, (client) => alertsOfRefusals(client, refusals, nowMs));
+    await pool.query('DELETE FROM budget_refusals WHERE id = ANY ($1)', [rows.map(({ id }) => id)]);
+    // PGlite has no autovacuum.
+    await pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) budget_refusals');
+    afterId = rows.at(-1)!.id;
+  }
+}

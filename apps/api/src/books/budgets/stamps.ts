@@ -1,0 +1,110 @@
+// Each running total is stamped with how full its budget is, so that SQL can rank and pick them.
+// A stamp is stale once its total moves, its owner or plan is edited, or its time is up.
+import { NEVER_MS } from '@weir/engine';
+import type { ClientBase, Pool } from 'pg';
+import { readChangesSince } from '../../catalog/changes/change-log';
+import { rowSender } from '../../platform/postgres/insert-rows';
+import { andEquals, empty, rowsOf, type Sql, sql } from '../../platform/postgres/sql';
+import { inTransaction } from '../../platform/postgres/transaction';
+import { LOCK_TOTALS } from '../../sync/budget-totals';
+import { keyOf, marksReached, readBudgetStates, type TotalKey, withOwners } from './budget-state';
+
+const TOTALS_PER_SCAN = 50_000;
+const TOTALS_PER_STEP = 1000;
+
+interface Stamp {
+  ownerId: string;
+  balanceId: string;
+  fullness: number | '';
+  isMarked: boolean;
+  untilMs: number;
+}
+
+const writeStamps = rowSender<Stamp & { nowMs: number }>(
+  ['ownerId', 'balanceId', 'fullness', 'isMarked', 'untilMs', 'nowMs'],
+  (sent) => `
+    WITH next AS (UPDATE budget_stamping SET step = step + 1 RETURNING step)
+    UPDATE budget_totals SET fullness = nullif(sent.fullness, '')::float8,
+      marked_in = CASE WHEN "isMarked"::bool THEN step END, stamp_until = "untilMs"::int8
+    FROM ${sent}, next
+    WHERE owner_id = "ownerId" AND balance_id = "balanceId" AND period_end > "nowMs"::int8`,
+);
+
+export async function readStamping(pool: Pool): Promise<{ revision: number; step: number }> {
+  const statement = sql`SELECT revision::float8, step::float8 FROM budget_stamping`;
+  return (await rowsOf<{ revision: number; step: number }>(pool, statement))[0]!;
+}
+
+/** The running totals that meet a condition, a step's worth at a time. */
+export async function* totalsWhere(
+  pool: Pool,
+  condition: Sql,
+  nowMs: number,
+): AsyncGenerator<TotalKey[]> {
+  const order = sql`owner_id COLLATE "C", balance_id COLLATE "C"`;
+  let keys: TotalKey[] = [];
+  do {
+    const last = keys.at(-1);
+    keys = await rowsOf<TotalKey>(
+      pool,
+      sql`SELECT owner_id AS "ownerId", balance_id AS "balanceId", labels FROM budget_totals
+        WHERE period_end > ${nowMs} AND ${condition}
+          ${last ? sql`AND (${order}) > (${last.ownerId}, ${last.balanceId})` : empty}
+        ORDER BY ${order} LIMIT ${TOTALS_PER_SCAN}`,
+    );
+    for (let first = 0; first < keys.length; first += TOTALS_PER_STEP) {
+      yield keys.slice(first, first + TOTALS_PER_STEP);
+    }
+  } while (keys.length === TOTALS_PER_SCAN);
+}
+
+/** Stamps some totals, and the others of their chains. */
+async function stamp(client: ClientBase, keys: TotalKey[], nowMs: number): Promise<void> {
+  // Compaction would otherwise move a total between its reading and its stamp.
+  await client.query(`${LOCK_TOTALS}; SET LOCAL jit = off`);
+  const live = await withOwners(client, keys, nowMs);
+  const owners = new Map(live.map(({ ownerId, owner }) => [ownerId, owner.key ?? owner.tenant]));
+  const stamps = new Map<string, Stamp>();
+  const add = (stamp: Stamp): void => {
+    const takeoverMs = owners.get(stamp.ownerId)?.nextPlanAtMs ?? 0;
+    if (takeoverMs > nowMs) stamp.untilMs = Math.min(stamp.untilMs, takeoverMs);
+    stamps.set(keyOf(stamp.ownerId, stamp.balanceId), stamp);
+  };
+
+  for (const key of keys) add({ ...key, fullness: '', isMarked: false, untilMs: NEVER_MS });
+  for (const budget of await readBudgetStates(client, live, nowMs)) {
+    const { owner, term, parts, chainChangesAtMs: untilMs } = budget;
+    const fullness = term.mode === 'enforce' ? budget.fullness : '';
+    const isMarked = marksReached(budget).length > 0;
+    for (const { balanceId } of parts) {
+      add({ ownerId: owner.id, balanceId, fullness, isMarked, untilMs });
+    }
+  }
+  await writeStamps(
+    client,
+    [...stamps.values()].map((stamp) => ({ ...stamp, nowMs })),
+  );
+}
+
+/** True of the totals whose owner, or its plan, is one of these. */
+function isOf(ids: string[]): Sql {
+  const planIds = ids.filter((id) => id.startsWith('plan_'));
+  if (planIds.length === 0) return sql`owner_id = ANY (${ids})`;
+  const isOnPlan = (owners: Sql): Sql => sql`EXISTS (SELECT FROM ${owners} WHERE id = owner_id
+    AND (plan_id = ANY (${planIds}) OR next_plan_id = ANY (${planIds})))`;
+  return sql`owner_id = ANY (${ids}) OR ${isOnPlan(sql`tenants`)} OR ${isOnPlan(sql`keys`)}`;
+}
+
+/** Renews the stamps that are stale, of one tenant or of all. Any number of processes may. */
+export async function restamp(pool: Pool, clock: () => number, tenantId?: string): Promise<void> {
+  const { revision: since } = await readStamping(pool);
+  const { revision, changes } = await readChangesSince(pool, since);
+  const isEdited = changes ? isOf(changes.flatMap(({ touched }) => touched)) : sql`true`;
+  const nowMs = clock();
+  const isStale = sql`(stamp_until <= ${nowMs} OR ${isEdited}) ${andEquals(sql`tenant_id`, tenantId)}`;
+  for await (const keys of totalsWhere(pool, isStale, nowMs)) {
+    await inTransaction(pool, (client) => stamp(client, keys, clock()));
+  }
+  if (tenantId !== undefined || revision === since) return;
+  await rowsOf(pool, sql`UPDATE budget_stamping SET revision = ${revision}`);
+}
