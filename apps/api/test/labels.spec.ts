@@ -162,7 +162,7 @@ describe.each([
 
   it.each([
     [{ per: ['a', 'a'] }, 'per'],
-    [{ when: { ip: '10.0.0.0/8' } }, 'when.ip'],
+    [{ when: { ip: '10.0.0.0/33' } }, 'when.ip'],
     [{ unless: {} }, 'unless'],
     [{ overrides: [{ when: { user: 'a' }, amount: 1 }] }, 'overrides'],
     [{ per: ['user'], overrides: [{ when: { team: 'a' }, amount: 1 }] }, 'overrides.0.when.team'],

@@ -53,6 +53,28 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     ]);
   });
 
+  test('the editor takes ranges and inner stars, and says why a pattern cannot match', async () => {
+    const { page } = visitor;
+    const limits = [budget(1, 'month', { when: { path: 'a[*]b' }, unless: { ip: '10.*' } })];
+    const plan = await installation.api.create('/v1/plans', { name: 'Shops', limits });
+    await page.goto(`/plans/detail/?id=${plan.id}`);
+    const editor = page.getByRole('group', { name: 'Budget allowance' });
+    await page.getByText('Meter, labels, overflow and mode').click();
+    await visitor.fill({
+      'Only when: value 1': '/shops/*/export, /a[*]b',
+      'Unless: value 1': '2001:DB8:*',
+    });
+    await visitor.press('Preview and save');
+    await expectText(editor, '2001:DB8:* can never match');
+
+    await visitor.fill({ 'Unless: value 1': '2001:DB8::/32' });
+    await visitor.press('Preview and save');
+    await visitor.confirm('Save and enforce');
+    expect((await read(`/v1/plans/${plan.id}`)).limits).toMatchObject([
+      { when: { path: ['/shops/*/export', '/a[*]b'] }, unless: { ip: ['2001:db8::/32'] } },
+    ]);
+  });
+
   test('a refused user is found from the overview, topped up, reset and reported', async () => {
     const { page } = visitor;
     const limits = [budget(1000, 'month', { meter: 'tokens', per: ['user'] })];
