@@ -9,6 +9,7 @@ import { LabelsController } from './labels/labels.controller';
 import { PreviewModule } from './preview/preview.module';
 import { RefusalsModule } from './refusals/refusals.module';
 import { StatementsModule } from './statements/statements.module';
+import { StoredBounds } from './stored-bounds.job';
 import { UsageModule } from './usage/usage.module';
 
 /** Hands the books to the ledger, which is a layer below them. */
@@ -27,6 +28,6 @@ class HandedBooksModule {}
     UsageModule,
   ],
   controllers: [BudgetsController, LabelsController],
-  providers: [AlertJobs, LabelCompaction],
+  providers: [AlertJobs, LabelCompaction, StoredBounds],
 })
 export class BooksModule {}

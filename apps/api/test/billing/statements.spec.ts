@@ -98,7 +98,7 @@ describe.each([
     expect(usage.totals.cost).toEqual({ permits: 5 });
   });
 
-  it('claim no budgets where the first release served, and announce no earlier month', async () => {
+  it('claim no budgets for months without sums, and announce no earlier month', async () => {
     const tenantId = await newTenant();
     const announced = await subscribe(tenantId);
     const closing = weir.app.get(Closing);
@@ -161,6 +161,20 @@ describe.each([
     expect(months).toMatchObject([{ final: true, late: { cost: { permits: 2 } } }, february, {}]);
     expect((await announced()).filter((month) => month.tenantId === tenantId)).toEqual(months);
     await query(weir, 'DELETE FROM webhooks');
+  });
+
+  it("close for the others when one tenant's month cannot", async () => {
+    const [broken, sound] = [await newTenant(), await newTenant()];
+    await query(weir, `INSERT INTO statements VALUES ($1, $2, $2, 'In the way', NULL, $3)`, [
+      broken,
+      at('01-01T00:00'),
+      { allowed: '0', rejected: '0', sums: [], late: [] },
+    ]);
+    goTo('03-02T00:00');
+    await weir.app.get(Closing).close(weir.clock.now(), [broken, sound]);
+    const { rows } = await query(weir, 'SELECT FROM statements WHERE tenant_id = $1', [sound]);
+    expect(rows).toHaveLength(2);
+    await query(weir, 'DELETE FROM statements WHERE tenant_id = $1', [broken]);
   });
 
   it('keep every digit of what a budget paid, when many large costs come as one', async () => {

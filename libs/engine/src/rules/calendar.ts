@@ -11,8 +11,23 @@ export interface CalendarSetting {
   timeZone: string;
   billingDay: number;
   sinceMs: number;
-  /** A first month of under two days is joined to the next. Settings of release 0.1 keep theirs. */
+  /** A first month of under two days is joined to the next. */
   joinsShortMonth?: true;
+  /** By date, starts of days in this zone that were stored under other rules. They win over today's. */
+  midnights?: Record<string, number>;
+}
+
+/** The start of a date in a time zone. */
+export interface Midnight {
+  timeZone: string;
+  date: string;
+  atMs: number;
+}
+
+/** The stored midnights of a zone, whichever of its settings has them. */
+export function midnightsIn(settings: CalendarSetting[], zone: string): Record<string, number> {
+  const ofZone = settings.filter(({ timeZone }) => timeZone === zone);
+  return Object.fromEntries(ofZone.flatMap(({ midnights = {} }) => Object.entries(midnights)));
 }
 
 /** `[startMs, endMs)` */
@@ -54,15 +69,19 @@ function firstDay(
   return month.with({ day: billingDay }, { overflow: 'constrain' });
 }
 
-function spanUnder({ timeZone, billingDay }: CalendarSetting, period: Period, atMs: number): Span {
+function spanUnder(setting: CalendarSetting, period: Period, atMs: number): Span {
+  const { timeZone, billingDay, midnights } = setting;
   if (period === 'lifetime') return { startMs: 0, endMs: NEVER_MS };
   if (period === 'hour') return hourAt(atMs, timeZone);
   const date = zoned(atMs, timeZone).toPlainDate();
-  const boundary = (step: number): number =>
-    firstDay(date, period, billingDay, step).toZonedDateTime(timeZone).epochMilliseconds;
-  const endMs = boundary(1);
+  const boundary = (step: number): number => {
+    const day = firstDay(date, period, billingDay, step);
+    return midnights?.[day.toString()] ?? day.toZonedDateTime(timeZone).epochMilliseconds;
+  };
+  const [startMs, endMs] = [boundary(0), boundary(1)];
+  if (atMs < startMs) return { startMs: boundary(-1), endMs: startMs };
   // Where clocks go back across midnight, yesterday's date returns after today has begun.
-  return atMs < endMs ? { startMs: boundary(0), endMs } : { startMs: endMs, endMs: boundary(2) };
+  return atMs < endMs ? { startMs, endMs } : { startMs: endMs, endMs: boundary(2) };
 }
 
 /** A setting, and when periods of one kind start to follow it. */
@@ -87,12 +106,25 @@ function spanIn({ setting, fromMs }: Tenure, period: Period, atMs: number): Span
 /** A tenant's periods. A new setting applies from the end of the period in which it was made. */
 export class Calendar {
   private readonly lastSpans = new Map<Period, Span>();
+  private readonly settings: CalendarSetting[];
 
   /** `settings` is oldest first, and not empty. */
-  constructor(private readonly settings: CalendarSetting[]) {}
+  constructor(settings: CalendarSetting[]) {
+    this.settings = settings.map((one) => ({
+      ...one,
+      midnights: midnightsIn(settings, one.timeZone),
+    }));
+  }
 
-  static fixed(timeZone: string, billingDay: number = 1): Calendar {
-    return new Calendar([{ timeZone, billingDay, sinceMs: 0 }]);
+  /** One that never changes. It keeps the stored midnights that `settings` have in its zone. */
+  static fixed(
+    timeZone: string,
+    billingDay: number = 1,
+    settings: CalendarSetting[] = [],
+  ): Calendar {
+    return new Calendar([
+      { timeZone, billingDay, sinceMs: 0, midnights: midnightsIn(settings, timeZone) },
+    ]);
   }
 
   periodAt(period: Period, atMs: number): Span {
@@ -101,6 +133,20 @@ export class Calendar {
     const span = spanIn(this.tenureAt(period, atMs), period, atMs);
     this.lastSpans.set(period, span);
     return span;
+  }
+
+  /** Of the bounds between periods of one kind, the nearest to a time. */
+  nearestBound(period: 'day' | 'week' | 'month', nearMs: number): Midnight {
+    const { startMs, endMs } = this.periodAt(period, nearMs);
+    const atMs = nearMs - startMs <= endMs - nearMs ? startMs : endMs;
+    const { timeZone } = this.tenureAt(period, atMs - 1).setting;
+    return {
+      timeZone,
+      date: zoned(atMs + 12 * HOUR_MS, timeZone)
+        .toPlainDate()
+        .toString(),
+      atMs,
+    };
   }
 
   /** When months start to follow the latest setting, if they still follow a different one. */

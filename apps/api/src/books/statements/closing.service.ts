@@ -1,8 +1,10 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import type { Span } from '@weir/engine';
+import { LRUCache } from 'lru-cache';
 import { Jobs } from '../../platform/jobs/jobs';
+import { Log } from '../../platform/log';
 import { Database, type Transaction } from '../../platform/postgres/database';
-import { empty, sql, time, times } from '../../platform/postgres/sql';
+import { isPostgresAway } from '../../platform/postgres/postgres-away';
+import { empty, type Sql, sql, time, times } from '../../platform/postgres/sql';
 import { Clock } from '../../platform/time/clock';
 import { SettledTime } from '../../platform/time/settled-time';
 import { HOUR_MS } from '../../platform/time/units';
@@ -23,6 +25,7 @@ import {
 const GRACE_MS = HOUR_MS;
 const TENANTS_PER_STEP = 100;
 const PAUSE_MS = 5000;
+const RETRY_MS = 60_000;
 
 /** Makes months final. Any number of processes may; each month is closed and announced once. */
 @Injectable()
@@ -30,6 +33,8 @@ export class Closing implements OnApplicationBootstrap {
   /** When this installation began to keep what statements need. */
   sinceMs = 0;
   private hasMore = false;
+  /** Tenants whose month lately failed to close. */
+  private readonly failed = new LRUCache<string, true>({ ttl: RETRY_MS, ttlAutopurge: true });
 
   constructor(
     private readonly database: Database,
@@ -37,6 +42,7 @@ export class Closing implements OnApplicationBootstrap {
     private readonly time: SettledTime,
     private readonly ledger: Ledger,
     private readonly jobs: Jobs,
+    private readonly log: Log,
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
@@ -63,44 +69,58 @@ export class Closing implements OnApplicationBootstrap {
 
   /** Takes a few tenants a month further, or to their first. False if none was due. */
   private async step(completeThrough: Date, tenantIds?: string[]): Promise<boolean> {
-    const { prisma } = this.database;
     const dueByMs = Math.min(completeThrough.getTime(), this.time.nowMs()) - GRACE_MS;
-    const findDue = (tx: Transaction): Promise<{ id: string; start: Date | null }[]> =>
-      tx.$queryRaw(sql`
-        SELECT id, start FROM tenants LEFT JOIN open_months ON tenant_id = id
-        WHERE CASE WHEN start IS NULL THEN created_at WHEN finish IS NOT NULL THEN finish
-          WHEN ${HAS_UNBILLED} THEN start END <= ${time(dueByMs)}
-          ${tenantIds ? sql`AND id = ANY (${tenantIds}::text[])` : empty}
-        LIMIT ${TENANTS_PER_STEP}`);
-    if ((await findDue(prisma)).length === 0) return false;
+    const selection = sql`id <> ALL (${[...this.failed.keys()]}::text[])
+      ${tenantIds ? sql`AND ${isAmong(tenantIds)}` : empty}`;
+    const ids = (await findDue(this.database.prisma, dueByMs, selection)).map(({ id }) => id);
+    if (ids.length > 0) await this.advanceEach(ids, dueByMs);
+    return ids.length > 0;
+  }
 
-    await prisma.$transaction(
-      async (tx) => {
-        // The snapshot starts after the lock is granted, so it has the previous holder's work.
-        await tx.$executeRaw`LOCK TABLE open_months IN EXCLUSIVE MODE`;
-        const starts = new Map((await findDue(tx)).map(({ id, start }) => [id, start]));
-        const where = { id: { in: [...starts.keys()] } };
-        const tenants = await tx.tenant.findMany({ where, ...BILLED_TENANT });
-        const finder = new MonthFinder();
-        const moves = await mapInPieces(tenants, (tenant) => {
-          const monthAt = (atMs: number): Span => finder.monthAt(calendarOf(tenant), atMs);
-          const month = monthAt((starts.get(tenant.id) ?? tenant.createdAt).getTime());
-          const isDue = month.endMs <= dueByMs;
-          const open = isDue ? monthAt(month.endMs) : month;
-          return { due: isDue ? [{ ...month, tenant }] : [], open: { ...open, tenant } };
-        });
-        await this.finalize(
-          tx,
-          moves.flatMap(({ due }) => due),
-        );
-        await markOpen(
-          tx,
-          moves.map(({ open }) => open),
-        );
-      },
-      { isolationLevel: 'RepeatableRead' },
+  /** Together if that works, and otherwise one by one, so that a tenant's failure is its own. */
+  private async advanceEach(ids: string[], dueByMs: number): Promise<void> {
+    const activityOf = (id: string): string => `Closing a month of ${id}`;
+    try {
+      await this.database.prisma.$transaction((tx) => this.advance(tx, ids, dueByMs), {
+        isolationLevel: 'RepeatableRead',
+      });
+      for (const id of ids) this.log.working(activityOf(id));
+    } catch (error) {
+      if (isPostgresAway(error)) throw error;
+      if (ids.length > 1) {
+        for (const id of ids) await this.advanceEach([id], dueByMs);
+      } else {
+        this.failed.set(ids[0]!, true);
+        this.log.failed(activityOf(ids[0]!), error);
+      }
+    }
+  }
+
+  private async advance(tx: Transaction, ids: string[], dueByMs: number): Promise<void> {
+    // The snapshot starts after the lock is granted, so it has the previous holder's work.
+    await tx.$executeRaw`LOCK TABLE open_months IN EXCLUSIVE MODE`;
+    const starts = new Map(
+      (await findDue(tx, dueByMs, isAmong(ids))).map(({ id, start }) => [id, start]),
     );
-    return true;
+    const where = { id: { in: [...starts.keys()] } };
+    const finder = new MonthFinder();
+    const [due, open]: [TenantMonth[], TenantMonth[]] = [[], []];
+    await mapInPieces(await tx.tenant.findMany({ where, ...BILLED_TENANT }), (tenant) => {
+      const monthAt = (atMs: number): TenantMonth => ({
+        ...finder.monthAt(calendarOf(tenant), atMs),
+        tenant,
+      });
+      const start = starts.get(tenant.id);
+      const month = monthAt((start ?? tenant.createdAt).getTime());
+      if (start && month.startMs !== start.getTime()) {
+        throw new Error(`Its calendar has no month that starts at ${start.toISOString()}`);
+      }
+      const isDue = month.endMs <= dueByMs;
+      if (isDue) due.push(month);
+      open.push(isDue ? monthAt(month.endMs) : month);
+    });
+    await this.finalize(tx, due);
+    await markOpen(tx, open);
   }
 
   /** The sums that are dropped are those in the snapshot, so any that come after it are late. */
@@ -115,6 +135,11 @@ export class Closing implements OnApplicationBootstrap {
       DELETE FROM month_sums USING unnest(
         ${months.map(({ tenant }) => tenant.id)}::text[], ${times(months.map(({ endMs }) => endMs))}
       ) AS closed (id, finish) WHERE tenant_id = id AND month_start < finish`);
+    for (const { tenantId, start, figures } of drafts) {
+      if (figures.hasBudgets || start.getTime() < this.sinceMs) continue;
+      const message = "A month's sums differ from its usage, so its statement has no budgets";
+      this.log.error(message, { tenantId, from: start.toISOString() });
+    }
     const news = drafts.filter(({ finish }) => finish.getTime() > this.sinceMs);
     await enqueue(
       tx,
@@ -126,6 +151,20 @@ export class Closing implements OnApplicationBootstrap {
       this.clock.now(),
     );
   }
+}
+
+const isAmong = (ids: string[]): Sql => sql`id = ANY (${ids}::text[])`;
+
+function findDue(
+  tx: Transaction,
+  dueByMs: number,
+  selection: Sql,
+): Promise<{ id: string; start: Date | null }[]> {
+  return tx.$queryRaw(sql`
+    SELECT id, start FROM tenants LEFT JOIN open_months ON tenant_id = id
+    WHERE CASE WHEN start IS NULL THEN created_at WHEN finish IS NOT NULL THEN finish
+      WHEN ${HAS_UNBILLED} THEN start END <= ${time(dueByMs)} AND ${selection}
+    LIMIT ${TENANTS_PER_STEP}`);
 }
 
 async function markOpen(tx: Transaction, months: TenantMonth[]): Promise<void> {

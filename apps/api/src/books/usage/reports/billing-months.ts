@@ -9,9 +9,9 @@ import type { SharedCalendar } from '../../../catalog/calendars';
 function countsAs(month: Span, settings: CalendarSetting[], midMonthMs: number): boolean {
   const { timeZone, billingDay } =
     settings.findLast(({ sinceMs }) => sinceMs < month.startMs) ?? settings[0]!;
-  const alone = Calendar.fixed(timeZone, billingDay).periodAt('month', month.endMs - 1);
+  const alone = Calendar.fixed(timeZone, billingDay, settings).periodAt('month', month.endMs - 1);
   const startMs = Math.max(month.startMs, alone.startMs);
-  const named = Calendar.fixed(timeZone).periodAt('month', midMonthMs);
+  const named = Calendar.fixed(timeZone, 1, settings).periodAt('month', midMonthMs);
   return named.startMs <= startMs && startMs < named.endMs;
 }
 

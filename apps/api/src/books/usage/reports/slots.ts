@@ -33,7 +33,7 @@ function intervalFor({ startMs, endMs }: Span): Interval {
 async function slotStarts(
   { startMs, endMs }: Span,
   interval: Interval,
-  timeZone: string,
+  calendar: Calendar,
 ): Promise<number[]> {
   if ((endMs - startMs) / USUAL_LENGTH_MS[interval] > MAX_USAGE_SLOTS) {
     throw invalidField(
@@ -43,7 +43,6 @@ async function slotStarts(
   }
   if (interval === 'minute') return stepsIn(MINUTE_MS, startMs, endMs);
 
-  const calendar = Calendar.fixed(timeZone);
   const starts: number[] = [];
   for (let atMs = startMs; atMs < endMs;) {
     const slot = calendar.periodAt(interval, atMs);
@@ -73,6 +72,7 @@ export async function slotsOf(
   if (query.format === 'csv' && query.groupBy) {
     return { interval, startsMs: [range.startMs], grain: 'day' };
   }
-  const startsMs = await slotStarts(range, interval, timeZone);
+  const history = windows.length === 1 ? windows[0]!.calendar.history : [];
+  const startsMs = await slotStarts(range, interval, Calendar.fixed(timeZone, 1, history));
   return { interval, startsMs, grain: grainFor(interval, windows, timeZone) };
 }
