@@ -92,6 +92,26 @@ describeEngines('labels', (kind) => {
     expect((await rig.charge(2, as('c'))).limits[0].remaining).toBe(3);
   });
 
+  it.each([
+    ['their own budgets', [perUser(5)], []],
+    ["their tenant's budget", [], [perUser(5)]],
+    ["their tenant's bucket", [], [bucket(5, 1, DAY_MS, { per: ['user'] })]],
+  ])('leaves other keys room in %s when one floods it', async (_name, ofKey, ofTenant) => {
+    const rig = await rigOn(kind, ofKey, ofTenant, { maxBalances: 8 });
+    async function admitted(keyId: string) {
+      const users = Array.from({ length: 12 }, (_, at) => `${keyId} ${at}`);
+      return (await codesFor(rig.useKey(keyId), users)).match(/ok/g)?.length ?? 0;
+    }
+    const counts = [await admitted('key_1')];
+    for (let at = 0; at < 20; at++) await rig.charge(1, as(`charged ${at}`));
+    for (const id of [2, 3, 4, 5]) counts.push(await admitted(`key_${id}`));
+    expect(counts).toEqual([8, 4, 2, 1, 1]);
+    expect(await admitted('key_6')).toBe(0);
+
+    await rig.at(DAY_MS).shard.sweep();
+    expect([await admitted('key_2'), await admitted('key_1')]).toEqual([8, 4]);
+  });
+
   it('skips a shadow limit at the cap', async () => {
     const rig = await rigOn(kind, [perUser(5, { mode: 'shadow' })], [], { maxBalances: 1 });
     await rig.check(1, as('a'));

@@ -132,6 +132,11 @@ export async function rigOn(
       nowMs = typeof time === 'string' ? Date.parse(time) : START_MS + time;
       return rig;
     },
+    /** Later calls come with another key, which has the same limits. */
+    useKey(id: string) {
+      keyOwner = { ...keyOwner, id };
+      return rig;
+    },
     edit(limits: object[], options: LimitSetOptions = {}) {
       keyOwner = { id: 'key_1', limits: limitSetOf(limits, options), editedAtMs: nowMs };
     },

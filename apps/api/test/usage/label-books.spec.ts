@@ -125,7 +125,7 @@ describe.each([
     }
   }, 120_000);
 
-  it("counts sets past 100,000 in a tenant's day together, and says so", async () => {
+  it("counts the sets that a tenant's day has no room for together, and says so", async () => {
     const [tenantId, other] = [await newTenant(), await newTenant()];
     const calls = (...users: string[]) =>
       fold(
@@ -133,7 +133,7 @@ describe.each([
         users.map((user) => ({ tenantId, labels: { user } })),
       );
     await calls('a');
-    await query(weir, 'UPDATE label_set_counts SET sets = 99999 WHERE tenant_id = $1', [tenantId]);
+    await query(weir, 'UPDATE label_set_counts SET sets = 199999 WHERE tenant_id = $1', [tenantId]);
     await calls('b', 'c', 'a');
     await calls('d', 'b', 'c', 'a');
     await fold(weir, [{ tenantId }, { tenantId: other, labels: { user: 'c' } }]);
@@ -161,6 +161,40 @@ describe.each([
     await calls('c');
     const later = await report(weir, { tenantId, 'label.user': 'c' });
     expect([later.totals.allowed, later.incomplete]).toEqual([1, undefined]);
+  });
+
+  it("lets a flood of values cost only its source's detail", async () => {
+    const { id: keyId, tenantId } = await weir.api.createKey();
+    const { id: otherId } = await weir.api.create('/v1/keys', { name: 'Other', tenantId });
+    const send = (keyId: string, length: number, labelsAt: (at: number) => Facts['labels']) =>
+      fold(weir, times(length, (at) => ({ tenantId, keyId, labels: labelsAt(at) })));
+    const ofFlooder = (at: number) => ({ user: 'flooder', model: 'm', chat: `${at}`, id: `${at}` });
+    await send(keyId, 10, ofFlooder);
+    await query(weir, 'UPDATE label_set_counts SET sets = 199960 WHERE tenant_id = $1', [tenantId]);
+    await send(keyId, 100, (at) => ofFlooder(10 + at));
+    await send(otherId, 100, (at) => ({ user: `made-up ${at}` }));
+    await send(keyId, 3, (at) => ({ user: 'later', model: 'm', chat: `later ${at}` }));
+
+    for (const step of [() => undefined, () => compact(weir)]) {
+      await step();
+      const of = (filter: object) => report(weir, { tenantId, ...filter });
+      const users = await of({ keyId, groupBy: 'label.user' });
+      expect(users.groups.map(({ id, allowed }) => [id, allowed])).toEqual([
+        ['flooder', 110],
+        ['later', 3],
+      ]);
+      const later = await of({ keyId, 'label.user': 'later', groupBy: 'label.chat' });
+      expect([later.totals.allowed, later.groups.length, later.incomplete]).toEqual([3, 3, undefined]);
+      const flooded = await of({ keyId, 'label.user': 'flooder', groupBy: 'label.chat' });
+      expect(flooded.groups).toHaveLength(31);
+      expect(flooded.groups[0]).toMatchObject({ overflow: true, allowed: 80 });
+      expect(await of({ keyId, 'label.chat': '99' })).toMatchObject({
+        incomplete: true,
+        totals: { allowed: 0 },
+      });
+      const madeUp = await of({ keyId: otherId, groupBy: 'label.user' });
+      expect(madeUp.groups[0]).toMatchObject({ overflow: true, allowed: 90 });
+    }
   });
 
   it('keeps every digit when many large costs come as one', async () => {

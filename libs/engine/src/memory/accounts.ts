@@ -1,4 +1,4 @@
-import { type Address, addressOf, groupOf } from '../rules/balance-id';
+import { type Address, addressOf, groupOf, sourceOf } from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
 import { NEVER_MS } from '../rules/calendar';
 import type { Adjustment, HoldClosure } from '../rules/change';
@@ -50,24 +50,39 @@ export function bringUpToDate(
 /** Every balance, by account. */
 export class Accounts {
   private readonly byId = new Map<string, Map<string, Balance>>();
+  /** By group, and by group and source. */
   private readonly groupSizes = new Map<string, number>();
+  /** Of each detached account that counts in its group: who made it, or '' if that is not known. */
+  private readonly sources = new Map<string, string>();
 
   find({ accountId, balanceId }: Address): Balance | undefined {
     return this.byId.get(accountId)?.get(balanceId);
   }
 
-  keep({ accountId, balanceId }: Address, balance: Balance): void {
+  /** A new detached account counts in its group, unless `source` is null. */
+  keep({ accountId, balanceId }: Address, balance: Balance, source: string | null = ''): void {
     let balances = this.byId.get(accountId);
     if (!balances) {
       this.byId.set(accountId, (balances = new Map()));
-      this.countInGroup(accountId, 1);
+      if (balanceId === '' && source !== null) {
+        this.sources.set(accountId, source);
+        this.countInGroup(accountId, source, 1);
+      }
     }
     balances.set(balanceId, balance);
   }
 
-  /** How many detached accounts there are of this one's tenant and limit name. */
-  groupSize(accountId: string): number {
-    return this.groupSizes.get(groupOf(accountId)!) ?? 0;
+  /** How many detached accounts there are of this one's tenant and limit name, or of one source's. */
+  groupSize(accountId: string, source: string = ''): number {
+    return this.groupSizes.get(groupOf(accountId) + source) ?? 0;
+  }
+
+  /**
+   * A group has room for twice the cap, and a source stops once it has as many as are still free.
+   * So one source alone stops at the cap, and always leaves room for those that have fewer.
+   */
+  hasRoom(accountId: string, source: string, maxBalances: number): boolean {
+    return this.groupSize(accountId, source) < 2 * maxBalances - this.groupSize(accountId);
   }
 
   /** Keeps renaming limits from growing an account without end. */
@@ -84,11 +99,12 @@ export class Accounts {
     if (adjustment.kind === 'forget') return this.drop(address.accountId);
 
     const found = this.find(address);
+    const source = sourceOf(adjustment);
     if (adjustment.kind === 'bucket') {
       const bucket = (found as Bucket | undefined) ?? structuredClone(adjustment.initial);
       if (!bucket) return;
       addPermits(bucket, Math.max(adjustment.permits, -Math.max(0, bucket.level)));
-      return this.keep(address, bucket);
+      return this.keep(address, bucket, source);
     }
 
     const tally = (found as Tally | undefined) ?? emptyTally();
@@ -98,7 +114,7 @@ export class Accounts {
     }
     tally.used = boundedSum(tally.used, adjustment.used);
     tally.granted = boundedSum(tally.granted, adjustment.granted);
-    this.keep(address, tally);
+    this.keep(address, tally, source);
   }
 
   zeroBudgets(): void {
@@ -117,14 +133,17 @@ export class Accounts {
   }
 
   private drop(accountId: string): void {
-    if (this.byId.delete(accountId)) this.countInGroup(accountId, -1);
+    const source = this.sources.get(accountId);
+    if (source !== undefined) this.countInGroup(accountId, source, -1);
+    this.sources.delete(accountId);
+    this.byId.delete(accountId);
   }
 
-  private countInGroup(accountId: string, step: number): void {
-    const group = groupOf(accountId);
-    if (group === undefined) return;
-    const size = this.groupSize(accountId) + step;
-    if (size > 0) this.groupSizes.set(group, size);
-    else this.groupSizes.delete(group);
+  private countInGroup(accountId: string, source: string, step: number): void {
+    for (const part of new Set(['', source])) {
+      const size = this.groupSize(accountId, part) + step;
+      if (size > 0) this.groupSizes.set(groupOf(accountId) + part, size);
+      else this.groupSizes.delete(groupOf(accountId) + part);
+    }
   }
 }

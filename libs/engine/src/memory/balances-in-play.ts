@@ -12,12 +12,15 @@ export class BalancesInPlay {
   readonly readings: Reading[] = [];
   readonly addresses: Address[] = [];
   private readonly unkept = new Map<string, Balance>();
+  private readonly source: string;
 
   constructor(
     private readonly accounts: Accounts,
     private readonly operation: Operation,
+    private readonly maxBalances: number,
     private readonly nowMs: number,
   ) {
+    this.source = (operation.key ?? operation.tenant).id;
     if (operation.key) this.read('key', operation.key);
     this.read('tenant', operation.tenant);
   }
@@ -37,11 +40,11 @@ export class BalancesInPlay {
   }
 
   /** False if an enforced limit needs a new balance past the cap. A shadow limit is then skipped. */
-  findRoom(amounts: number[], maxBalances: number): boolean {
+  findRoom(amounts: number[]): boolean {
     for (const [slot, reading] of this.readings.entries()) {
       const { accountId } = this.addresses[slot]!;
-      const isNew = reading.term.per && amounts[slot]! > 0 && this.unkept.has(accountId);
-      if (!isNew || this.accounts.groupSize(accountId) < maxBalances) continue;
+      const isNew = reading.term.per && amounts[slot] !== 0 && this.unkept.has(accountId);
+      if (!isNew || this.hasRoom(accountId)) continue;
       if (reading.term.mode === 'enforce') {
         Object.assign(reading, { exceeded: true, waitMs: NEVER_MS });
         return false;
@@ -52,9 +55,17 @@ export class BalancesInPlay {
     return true;
   }
 
+  private hasRoom(accountId: string): boolean {
+    return this.accounts.hasRoom(accountId, this.source, this.maxBalances);
+  }
+
+  /** A balance that a charge makes past the cap takes none of the room that other sources have. */
   private changing(slot: number): Balance {
     const { balance } = this.readings[slot]!;
-    this.accounts.keep(this.addresses[slot]!, balance);
+    const address = this.addresses[slot]!;
+    if (this.unkept.has(address.accountId)) {
+      this.accounts.keep(address, balance, this.hasRoom(address.accountId) ? this.source : null);
+    }
     return balance;
   }
 

@@ -89,7 +89,7 @@ export class Decider {
     if (action.verb === 'undo') {
       return { ...outcome, status: this.undo(action.operation, action.outcome, nowMs) };
     }
-    const balances = new BalancesInPlay(this.accounts, operation, nowMs);
+    const balances = new BalancesInPlay(this.accounts, operation, this.caps.maxBalances, nowMs);
     const step = { operation, balances, outcome };
     outcome.readings = balances.readings;
     if (action.verb === 'read') outcome.status = 'done';
@@ -124,7 +124,7 @@ export class Decider {
       if (unfinished.size >= this.caps.maxRecords) return 'too_many_records';
     }
     const amounts = apportion(readings, operation);
-    if (mayRefuse && !balances.findRoom(amounts, this.caps.maxBalances)) return 'too_many_balances';
+    if (mayRefuse && !balances.findRoom(amounts)) return 'too_many_balances';
 
     outcome.count = runLength(readings, amounts, outcome.count);
     if (action.verb === 'reserve') {

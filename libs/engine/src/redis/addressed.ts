@@ -1,4 +1,4 @@
-import { addressOf } from '../rules/balance-id';
+import { addressOf, sourceOf } from '../rules/balance-id';
 import type { Adjustment } from '../rules/change';
 
 /** An adjustment as the Lua takes it: with its balance's address, and no text of a user's. */
@@ -7,9 +7,10 @@ export function addressed(adjustment: Adjustment): object {
   const { kind, tenantId, ownerId } = adjustment;
   const { accountId, balanceId } = addressOf(tenantId, ownerId, adjustment.balanceId ?? '');
   if (kind === 'forget') return { kind, accountId };
+  const sourceId = balanceId === '' ? sourceOf(adjustment) : undefined;
   if (kind === 'bucket') {
-    return { kind, accountId, balanceId, permits: adjustment.permits, initial: adjustment.initial };
+    return { kind, accountId, balanceId, sourceId, permits: adjustment.permits, initial: adjustment.initial };
   }
   const { periodEndMs, used, granted } = adjustment;
-  return { kind, accountId, balanceId, periodEndMs, used, granted };
+  return { kind, accountId, balanceId, sourceId, periodEndMs, used, granted };
 }

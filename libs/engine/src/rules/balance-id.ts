@@ -54,7 +54,12 @@ export function addressOf(tenantId: string, ownerId: string, balanceId: string):
   return { accountId: `${tenantId} ${name} ${digest}`, balanceId: '' };
 }
 
-/** The tenant and limit name among whose balances a detached account counts; else undefined. */
-export function groupOf(accountId: string): string | undefined {
-  return accountId.includes(' ') ? accountId.slice(0, -DIGEST_LENGTH - 1) : undefined;
+/** The tenant and limit name among whose balances a detached account counts. */
+export function groupOf(accountId: string): string {
+  return accountId.slice(0, -DIGEST_LENGTH);
+}
+
+/** Who made a detached balance that no call makes: a key its own. Any key may have made a tenant's. */
+export function sourceOf(balance: { tenantId: string; ownerId: string }): string | undefined {
+  return balance.ownerId === balance.tenantId ? undefined : balance.ownerId;
 }

@@ -11,12 +11,16 @@ import { andMatching, hasLabels } from '../usage/reports/filters.sql';
 import { type Grain, tileLabels } from '../usage/reports/tiling';
 import { DIMENSIONS } from '../usage/storage/compaction.sql';
 import type { Level } from '../usage/storage/horizon';
+import { CUT_MARK } from './full-days';
+
+/** Of a fact: its day had no room for its labels, so it may have had any that it does not show. */
+export const IS_CUT = sql`(labels IS NULL OR labels ? ${CUT_MARK}::text)`;
 
 const COLUMNS = sql`u.tenant_id, key_id, ${DIMENSIONS}, calls, cost, labels`;
 
 /**
  * The common table expressions `label_windows` and `label_facts`: every call of the report that has
- * labels, once, if it meets the condition. The overflow has null for `labels`.
+ * labels, once, if it meets the condition.
  */
 export function labelFacts(coverage: Coverage, grain: Grain, condition: Sql): Sql {
   const { days, quartersMs } = tileLabels(coverage, grain);
@@ -41,8 +45,12 @@ export function withMatchingFacts(coverage: Coverage, detail: Level, grain: Grai
     return sql`${withFacts(coverage, detail, grain)},
       matching_facts AS (SELECT *, false AS overflow FROM facts)`;
   }
+  const matches = hasLabels(coverage.labels);
+  const wanted = sql`${JSON.stringify(coverage.labels)}::jsonb`;
+  const mightMatch = sql`${IS_CUT} AND (${wanted} || coalesce(labels, '{}')) @> ${wanted}`;
   return sql`
-    WITH ${labelFacts(coverage, grain, sql`${hasLabels(coverage.labels)} OR u.labels IS NULL`)},
+    WITH ${labelFacts(coverage, grain, sql`${matches} OR (${mightMatch})`)},
     matching_facts AS (
-      SELECT *, labels IS NULL AS overflow, start AS first_at, start AS last_at FROM label_facts)`;
+      SELECT *, (${matches}) IS NOT TRUE AS overflow, start AS first_at, start AS last_at
+      FROM label_facts u)`;
 }

@@ -2,7 +2,7 @@ import type { Labels } from '@weir/contracts';
 import { hash } from 'node:crypto';
 import type { ClientBase } from 'pg';
 
-const MAX_SETS_A_DAY = 100_000;
+export const MAX_SETS_A_DAY = 100_000;
 const MAX_REMEMBERED = 300_000;
 
 /** A set of labels in one of a tenant's days. */
@@ -26,7 +26,7 @@ export function labelsText(labels: Labels | undefined, without: readonly string[
 }
 
 /** Two sets with one hash only share a place in their day's count. */
-function hashOf({ tenantId, dayStart, labels }: DaySet): number {
+export function hashOf({ tenantId, dayStart, labels }: DaySet): number {
   return parseInt(hash('sha256', `${tenantId} ${dayStart} ${labels}`).slice(0, 13), 16);
 }
 

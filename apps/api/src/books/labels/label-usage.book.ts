@@ -11,6 +11,7 @@ import {
 } from '../usage/dimensions';
 import { nameMeters } from '../usage/meter-names';
 import { type UsageRow, UsageSums } from '../usage/usage-sums';
+import { fitIntoFullDays } from './full-days';
 import { admitSets, type DaySet, labelsText } from './label-sets';
 
 const QUARTER_SECONDS = 900;
@@ -61,7 +62,10 @@ export class LabelUsageBook implements Book {
       return Object.assign(row, { dayStart: day.startMs / 1000, dayFinish: day.endMs / 1000 });
     });
     await nameMeters(client, rows);
-    for (const row of await admitSets(client, rows)) row.labels = '';
-    await insertDeltas(client, rows);
+    const late = new Set(await admitSets(client, rows));
+    // These go first, as a day that has just filled ranks its labels by them.
+    await insertDeltas(client, late.size > 0 ? rows.filter((row) => !late.has(row)) : rows);
+    await fitIntoFullDays(client, [...late]);
+    await insertDeltas(client, [...late]);
   }
 }

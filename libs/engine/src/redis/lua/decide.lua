@@ -49,6 +49,7 @@ if now < rules.startMs or now >= rules.endMs then
   return answerOnce({ 'other-period', now })
 end
 local batch = cjson.decode(ARGV[4])
+maxBalances = caps.maxBalances
 local repeats = {}
 local mostHolds, mostRecords, mostBalances = 0, 0, 0
 
@@ -91,6 +92,7 @@ local function decide(index, action, wanted)
   end
   local before = rules.detachedBefore[index] or 0
   local taken = before
+  callerId = batch.ownerIds[key] or tenantId
   if key > 0 then
     taken = readOwner(key, taken)
   end

@@ -1,5 +1,6 @@
 import type { FixedDimension, UsageQuery } from '@weir/contracts';
 import { type Sql, sql } from '../../../platform/postgres/sql';
+import { IS_CUT } from '../../labels/label-facts.sql';
 import type { Level } from '../storage/horizon';
 
 const LABEL_PREFIX = 'label.';
@@ -28,7 +29,7 @@ const FIXED: Record<FixedDimension, Omit<Grouping, 'title'>> = {
 function groupingOf(title: string): Grouping {
   if (!title.startsWith(LABEL_PREFIX)) return { title, ...FIXED[title as FixedDimension] };
   const label = title.slice(LABEL_PREFIX.length);
-  const id = sql`CASE WHEN labels IS NOT NULL THEN coalesce(labels ->> ${label}::text, '') END`;
+  const id = sql`coalesce(labels ->> ${label}::text, CASE WHEN NOT ${IS_CUT} THEN '' END)`;
   return { title, detail: 'platform', id, label };
 }
 

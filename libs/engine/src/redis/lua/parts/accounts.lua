@@ -2,7 +2,8 @@
 -- a script that fails midway does not roll back.
 --
 -- A key's or tenant's account is a field of STATE, with all its balances. A detached account is a
--- field of DETACHED with one balance, and its id is "<tenant> <limit name> <digest>".
+-- field of DETACHED with one balance, and its id is "<tenant> <limit name> <digest>". After the balance
+-- comes its source: a mark of who made it, nothing if that is not known, or UNCOUNTED.
 
 local pack, unpackFrom, concat = struct.pack, struct.unpack, table.concat
 local HEADER = '<ddI4I4' -- epoch, nextExpiryMs, holdCount, recordCount
@@ -10,6 +11,7 @@ local BALANCE = '<sBdddddd' -- balance id, 1 for a bucket, then its fields
 local DETACHED_BUCKET, DETACHED_BUCKET_BYTES = '<dddddd', 48
 local DETACHED_TALLY, DETACHED_TALLY_BYTES = '<ddddd', 40 -- its fields, then the epoch
 local DIGEST_LENGTH = 22
+local SOURCE_LENGTH, UNCOUNTED = 7, '-' -- too short to make a tally as long as a bucket
 local FREE_ALL_HOLDS = -1 -- as a tenant's nextExpiryMs
 local MAX_ARGUMENTS = 4000 -- Lua's stack takes about 8000
 
@@ -57,12 +59,12 @@ local function unpackOwner(account, packed)
 end
 
 local function unpackDetached(account, packed)
-  if #packed == DETACHED_BUCKET_BYTES then
-    account.balances[''] = bucketOf(unpackFrom(DETACHED_BUCKET, packed))
-  else
-    assert(#packed == DETACHED_TALLY_BYTES)
-    account.balances[''] = tallyOf(unpackFrom(DETACHED_TALLY, packed))
-  end
+  local isBucket = #packed >= DETACHED_BUCKET_BYTES
+  local source = string.sub(packed, 1 + (isBucket and DETACHED_BUCKET_BYTES or DETACHED_TALLY_BYTES))
+  assert(source == '' or source == UNCOUNTED or (#source == SOURCE_LENGTH and tonumber(source, 16)))
+  account.balances[''] = isBucket and bucketOf(unpackFrom(DETACHED_BUCKET, packed))
+    or tallyOf(unpackFrom(DETACHED_TALLY, packed))
+  account.source = source
 end
 
 -- A damaged account is left as it is, and must never be taken for an unused one.
@@ -107,11 +109,26 @@ local function accountOf(accountId)
   return readAccount(accountId, packed, isDetached)
 end
 
--- How many detached accounts there are of this one's tenant and limit name, after adding `step`.
-local function countInGroup(accountId, step)
+local function sourceOf(ownerId)
+  return ownerId and string.sub(redis.sha1hex(ownerId), 1, SOURCE_LENGTH) or ''
+end
+
+-- How many detached accounts there are of this one's tenant and limit name, or of one source's
+-- among them, after adding `step`.
+local function groupSize(accountId, source, step)
   local field = '#' .. string.sub(accountId, 1, -DIGEST_LENGTH - 2)
+  field = source == '' and field or field .. ' ' .. source
   groupSizes[field] = (groupSizes[field] or tonumber(call('HGET', DETACHED, field)) or 0) + step
   return groupSizes[field]
+end
+
+local function countInGroup(accountId, source, step)
+  if source ~= UNCOUNTED then
+    groupSize(accountId, '', step)
+    if source ~= '' then
+      groupSize(accountId, source, step)
+    end
+  end
 end
 
 local function isUnkept(account)
@@ -119,11 +136,9 @@ local function isUnkept(account)
 end
 
 -- A detached account is written only once it has been changed: refusals and reads create none.
-local function keepAccount(accountId, account)
-  if isUnkept(account) then
-    account.isKept = true
-    countInGroup(accountId, 1)
-  end
+local function keepAccount(accountId, account, source)
+  account.isKept, account.source = true, source
+  countInGroup(accountId, source, 1)
 end
 
 local pieces = {}
@@ -167,10 +182,11 @@ local function saveAccounts()
       end
     elseif not account.isDamaged and not isUnkept(account) then
       if account.balances[''] then
-        detached[#detached + 1], detached[#detached + 2] = id, packDetached(account.balances[''])
+        local packed = packDetached(account.balances['']) .. (account.source or '')
+        detached[#detached + 1], detached[#detached + 2] = id, packed
       else
         dropped[#dropped + 1] = id
-        countInGroup(id, -1)
+        countInGroup(id, account.source or '', -1)
       end
     end
   end

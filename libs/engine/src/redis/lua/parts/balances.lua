@@ -40,5 +40,7 @@ local function adjust(adjustment)
     balance.granted = boundedSum(balance.granted, adjustment.granted)
   end
   account.balances[adjustment.balanceId] = balance
-  keepAccount(adjustment.accountId, account)
+  if isUnkept(account) then
+    keepAccount(adjustment.accountId, account, sourceOf(adjustment.sourceId))
+  end
 end

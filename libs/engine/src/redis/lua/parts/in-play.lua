@@ -4,7 +4,9 @@
 local MAX_SURPLUS = 64
 local FITS, EXCEEDED, SKIPPED = 0, 1, 2
 
+local maxBalances -- of the batch
 local slotCount = 0
+local callerId -- the key, or the tenant of a call without one
 local terms, balances, accountIds, waits, verdicts, amounts = {}, {}, {}, {}, {}, {}
 
 -- Keeps renaming limits from growing an account without end.
@@ -63,6 +65,10 @@ local function readBalances(ownerId, ownerTerms, editedAtMs, detachedIds, taken)
   return taken
 end
 
+local function hasRoom(accountId, source)
+  return groupSize(accountId, source, 0) < 2 * maxBalances - groupSize(accountId, '', 0)
+end
+
 -- Takes from a bucket, or adds to a tally's `field`: 'used' or 'held'.
 local function take(slot, amount, field)
   if amount ~= 0 then
@@ -72,18 +78,20 @@ local function take(slot, amount, field)
     else
       balance[field] = boundedSum(balance[field], amount)
     end
-    if terms[slot].isDetached then
-      keepAccount(accountIds[slot], accounts[accountIds[slot]])
+    local accountId = accountIds[slot]
+    if terms[slot].isDetached and isUnkept(accounts[accountId]) then
+      local source = sourceOf(callerId)
+      keepAccount(accountId, accounts[accountId], hasRoom(accountId, source) and source or UNCOUNTED)
     end
   end
 end
 
 -- False if an enforced limit needs a new balance past the cap. A shadow limit is then skipped.
-local function findRoom(maxBalances)
+local function findRoom()
   for slot = 1, slotCount do
     local term, accountId = terms[slot], accountIds[slot]
-    local isNew = term.isCapped and amounts[slot] > 0 and isUnkept(accounts[accountId])
-    if isNew and countInGroup(accountId, 0) >= maxBalances then
+    local isNew = term.isCapped and amounts[slot] ~= 0 and isUnkept(accounts[accountId])
+    if isNew and not hasRoom(accountId, sourceOf(callerId)) then
       if not term.isShadow then
         verdicts[slot], waits[slot] = EXCEEDED, NEVER
         return false

@@ -42,7 +42,7 @@ local function admit(tenantId, keyId, cost, action, wanted, caps, hasDetached)
   end
 
   apportion(verb, cost)
-  if hasDetached and verb ~= 'charge' and not findRoom(caps.maxBalances) then
+  if hasDetached and verb ~= 'charge' and not findRoom() then
     return TOO_MANY_BALANCES
   elseif verb == 'reserve' then
     return reserve(tenantId, keyId, cost, action, queueMs)
