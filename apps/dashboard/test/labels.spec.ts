@@ -42,6 +42,10 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     await expectAccessible(page);
 
     await visitor.press('Preview and save');
+    await expectText(
+      visitor.dialog,
+      /no estimate for a change to allowance.*Save as shadow to count/,
+    );
     await visitor.confirm('Save and enforce');
     expect((await read(`/v1/plans/${plan.id}`)).limits).toMatchObject([
       {

@@ -35,19 +35,6 @@ describe('saving as shadow', () => {
     expect(withEnforced(limits, limits[0])).toEqual(chained);
   });
 
-  test.each([{ when: { model: '*' } }, { unless: { user: 'a' } }])(
-    'leaves out a budget that gets %j, and tries such a bucket',
-    (scope) => {
-      const current = parse(budget(10), rate(10));
-      const { limits, leftOut } = asTrial(
-        current,
-        parse(budget(10, 'month', scope), rate(10, scope)),
-      );
-      expect(limits).toMatchObject([...current, { trialOf: 'rate' }]);
-      expect(leftOut).toEqual([expect.stringMatching(/^allowance stays as it is/)]);
-    },
-  );
-
   test("tries two of a chain's amounts together", () => {
     const proposed = parse(chain(5)[0], budget(1, 'month', { name: 'overage' }));
     const { limits } = asTrial(parse(...chain(10)), proposed);
@@ -136,6 +123,20 @@ describe('the same traffic under a trial and under enforcement', () => {
       now: [perUser(100)],
       next: [{ ...perUser(100), overrides: [{ when: { user: 'u0' }, amount: 5 }] }],
     },
+    {
+      name: 'a chain already past the new amount',
+      used: 60,
+      refused: 15,
+      now: chain(100),
+      next: chain(10),
+    },
+    {
+      name: 'a budget without its when',
+      used: 12,
+      refused: 14,
+      now: [budget(100, 'month', { when: { user: 'u0' } })],
+      next: [budget(10)],
+    },
     { name: 'a bucket', used: 0, refused: 17, now: [rate(100)], next: [rate(3)] },
     {
       name: "a tenant's plan, with keys on another",
@@ -167,6 +168,24 @@ describe('the same traffic under a trial and under enforcement', () => {
     expect((await run(proposed)).refusals).toEqual([refused, 0]);
     expect(tried.refusals).toEqual([0, 0]);
     expect(await verdictOn(tried.planId)).toEqual({ count: refused, byKey: { Key: refused } });
+  });
+
+  test('a trial that is run again, or whose budget is reset, starts from the real balances', async () => {
+    const current = parse(...chain(100));
+    const plan = await weir.api.create('/v1/plans', { name: 'Again', limits: current });
+    const key = await weir.api.createKey({ planId: plan.id });
+    const trial = asTrial(current, parse(...chain(10))).limits;
+    async function countAfter(calls: number) {
+      await send(key.id, calls);
+      return (await verdictOn(plan.id)).count;
+    }
+    await save(plan.id, trial);
+    expect(await countAfter(20)).toBe(5);
+    await save(plan.id, current);
+    await save(plan.id, trial);
+    expect(await countAfter(7)).toBe(2);
+    await weir.api.post(`/v1/keys/${key.id}/reset`, { limitName: 'allowance' }).expect(200);
+    expect(await countAfter(11)).toBe(3);
   });
 
   test('a new trial counts from nothing, and an edit beside it keeps its count', async () => {

@@ -64,8 +64,12 @@ const outcomeCountsSchema = z.object({ allowed: z.int(), rejected: z.int() });
 export const previewSchema = z.object({
   from: z.string(),
   to: z.string(),
-  current: outcomeCountsSchema,
-  proposed: outcomeCountsSchema,
+  current: outcomeCountsSchema.nullable(),
+  proposed: outcomeCountsSchema.nullable(),
+  notReplayed: z
+    .array(z.string())
+    .optional()
+    .describe('The changed limits that cannot be replayed, if any. Both counts are then null'),
   keys: z
     .array(
       z.object({

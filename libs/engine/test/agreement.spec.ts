@@ -180,8 +180,9 @@ class Play {
     const { isCharged } = factsOf(record, false) ?? {};
 
     for (const chain of chainsOf(outcome.readings)) {
-      const { kind, meter, isView } = chain[0].term;
-      if (kind !== 'budget' || isView || chain.some(({ skipped }) => skipped)) continue;
+      const { kind, meter, realOffset, isSilent } = chain[0].term;
+      if (kind !== 'budget' || realOffset || isSilent || chain.some(({ skipped }) => skipped))
+        continue;
       const paid = chain.map(({ charged }) => charged);
       const cost = isCharged ? (operation.cost.get(meter) ?? 0) : 0;
       expect(paid.reduce((sum, amount) => sum + amount)).toBe(cost);
@@ -202,7 +203,7 @@ class Play {
     const adjustments = limits.termsAt(this.nowMs, labels).limits.flatMap((term) => {
       const balance = { tenantId, ownerId, balanceId: balanceIdFor(ownerId, term, labels) };
       if (term.kind === 'bucket') return { kind: 'bucket', ...balance, permits: grant };
-      if (term.kind !== 'budget' || term.isGrant || term.isView) return [];
+      if (term.kind !== 'budget' || term.isGrant || term.realOffset) return [];
       this.total(tenantId, ownerId, balance.balanceId, term.endMs).granted += grant;
       return { kind: 'budget', ...balance, periodEndMs: term.endMs, used: 0, granted: grant };
     });

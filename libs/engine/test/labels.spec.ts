@@ -140,6 +140,57 @@ describeEngines('labels', (kind) => {
     expect((await rig.check(1, as('b'))).limits).toMatchObject([{ name: 'trial', exceeded: true }]);
   });
 
+  const trialOf = (limit: object) => ({
+    ...limit,
+    name: 'trial',
+    mode: 'shadow',
+    trialOf: 'allowance',
+    overflowTo: undefined,
+  });
+  const chained = (amount: number, period = 'month') => [
+    budget(amount, period, { overflowTo: 'overage' }),
+    budget(8, 'month', { name: 'overage' }),
+  ];
+  const [ofA, notA] = [{ when: { user: 'a' } }, { unless: { user: 'a' } }];
+  it.each([
+    ['a lower amount in a chain', chained(100), chained(5), 5],
+    ['a lower daily amount in a monthly chain', chained(100, 'day'), chained(2, 'day'), 5],
+    ['costs that differ', [budget(100)], [budget(25)], 6],
+    ['a new when', [budget(100)], [budget(25, 'month', ofA)], 3],
+    ['no more unless', [budget(100, 'month', notA)], [budget(25)], 6],
+  ])('counts in a trial of %s what enforcing refuses', async (_name, now, next, refusals) => {
+    async function exceededUnder(limits: object[]) {
+      const rig = await rigOn(kind, now);
+      await rig.check(20, as('b'));
+      rig.edit(limits);
+      const exceeded = [];
+      for (const [at, cost] of [3, 3, 3, 1, 3, 1, 3, 1, 1].entries()) {
+        const { limits } = await rig.at(at < 4 ? 0 : DAY_MS).check(cost, as('ab'[at % 2]));
+        exceeded.push(limits.some((limit) => limit.exceeded));
+      }
+      return exceeded;
+    }
+    const enforced = await exceededUnder(next);
+    expect(await exceededUnder([...now, trialOf(next[0])])).toEqual(enforced);
+    expect(enforced.filter(Boolean)).toHaveLength(refusals);
+  });
+
+  it('goes on with a trial when its budget gets a condition', async () => {
+    const rig = await rigOn(kind, [budget(100), trialOf(budget(5))]);
+    await rig.check(4, as('a'));
+    rig.edit([budget(100, 'month', ofA), trialOf(budget(5))]);
+    let exceeded = 0;
+    for (const user of 'abababab') {
+      const { limits } = await rig.check(1, as(user));
+      expect(limits.map(({ name }) => name)).toEqual([
+        ...(user === 'a' ? ['allowance'] : []),
+        'trial',
+      ]);
+      exceeded += +limits.at(-1).exceeded;
+    }
+    expect(exceeded).toBe(7);
+  });
+
   it("weighs the trials of a chain's budgets together, and rival trials apart", async () => {
     const trial = (name: string, trialOf: string, amount: number) =>
       budget(amount, 'month', { name, mode: 'shadow', trialOf });
@@ -164,7 +215,7 @@ describeEngines('labels', (kind) => {
     rig.edit([real, budget(500, 'month', { name: 'trial', mode: 'shadow', trialOf: 'allowance' })]);
     expect((await rig.check(1)).limits).toMatchObject([
       { remaining: 399, exceeded: false },
-      { name: 'trial', quota: 500, debt: 101, exceeded: true, trialOf: 'allowance' },
+      { name: 'trial', quota: 500, debt: 100, exceeded: true, trialOf: 'allowance' },
     ]);
   });
 });

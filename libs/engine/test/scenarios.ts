@@ -32,17 +32,24 @@ const budget = fc.record({
 });
 const concurrency = fc.record({ ...shared, kind: fc.constant('concurrency'), max: upTo(4) });
 
-/** A budget with an override, or overflowing to credit and on to another, or with a trial. */
+/** A budget with an override, or overflowing to credit and on to another, or with a trial, or both. */
 const budgets = fc
-  .tuple(budget, fc.constantFrom('override', 'chain', 'chain', 'trial'), upTo(30), period)
-  .map(([drawn, extra, amount, period]) => {
+  .tuple(
+    budget,
+    fc.constantFrom('override', 'chain', 'chain', 'trial', 'tried chain'),
+    upTo(30),
+    period,
+    shared.when,
+  )
+  .map(([drawn, extra, amount, period, when]) => {
     const first = { ...drawn, name: 'first' };
-    const trial = { ...first, name: 'trial', mode: 'shadow', trialOf: 'first', amount };
+    const trial = { ...first, name: 'trial', mode: 'shadow', trialOf: 'first', amount, when };
     if (extra === 'trial') return [first, trial];
     if (extra === 'override') {
       return [{ ...first, per: ['user'], overrides: [{ when: { user: 'a' }, amount }] }];
     }
     return [
+      ...(extra === 'tried chain' ? [trial] : []),
       { ...first, amount: first.amount % 20, overflowTo: 'credit' },
       { ...first, name: 'credit', amount: 0, period: 'lifetime', overflowTo: 'last' },
       { ...first, name: 'last', amount, period },

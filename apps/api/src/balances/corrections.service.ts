@@ -99,7 +99,7 @@ export class Corrections {
     const isCaughtUp = await this.catchUp(caller, kind, id);
     return this.correct(caller, kind, id, presentLabels(request), async (draft, owner) => {
       const nowMs = draft.now.getTime();
-      const { term, balance, labels } = limitNamed(owner, request, nowMs);
+      const { term, balance, trialBalances, labels } = limitNamed(owner, request, nowMs);
       if (term.kind === 'bucket') {
         draft.adjust({ kind: 'bucket', ...balance, permits: EVERY_PERMIT });
       } else if (term.kind !== 'budget' || term.period === 'lifetime') {
@@ -109,9 +109,11 @@ export class Corrections {
         throw new ProblemError('unavailable', detail);
       } else {
         const periodEndMs = term.endMs;
-        const totalOf = await totalsOf(draft.tx, [balance], nowMs);
-        const { used } = totalOf(balance.balanceId, periodEndMs);
-        draft.adjust({ kind: 'budget', ...balance, periodEndMs, used: -used, granted: 0, labels });
+        const totalOf = await totalsOf(draft.tx, [balance, ...trialBalances], nowMs);
+        for (const each of [balance, ...trialBalances]) {
+          const { used } = totalOf(each.balanceId, periodEndMs);
+          draft.adjust({ kind: 'budget', ...each, periodEndMs, used: -used, granted: 0, labels });
+        }
       }
       audit(draft, `${kind}.reset`, owner, { limitName: request.limitName, labels });
     });

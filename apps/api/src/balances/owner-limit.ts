@@ -26,6 +26,8 @@ export interface OwnerLimit {
   /** The limit's own term: of a budget with expiring grants, the permanent one. */
   term: Term;
   balance: BalanceReference;
+  /** Where its trials keep their difference from that balance. */
+  trialBalances: BalanceReference[];
   /** Of a limit with `per`: the values that chose the balance. */
   labels: Labels | undefined;
 }
@@ -59,13 +61,22 @@ export function limitNamed(owner: StoredOwner, request: ResetRequest, nowMs: num
   const { limits } = owner.limits.termsAt(nowMs, labels, true);
   const term = limits.findLast(({ name }) => name === limitName);
   if (!term) throw invalidField('limitName', `There is no limit named "${limitName}"`);
-  if (term.isView) throw invalidField('limitName', `It shares the balance of "${term.trialOf}"`);
+  if (term.realOffset)
+    throw invalidField('limitName', `It shares the balance of "${term.trialOf}"`);
   requireChoice(term, request.labels ?? {}, owner.key?.labels ?? undefined);
 
-  const balanceId = balanceIdFor(owner.id, term, labels);
+  const balanceOf = (term: Term): BalanceReference => ({
+    tenantId: owner.tenant.id,
+    ownerId: owner.id,
+    balanceId: balanceIdFor(owner.id, term, labels),
+  });
+  const trials = limits.filter(
+    ({ realOffset }, place) => realOffset && limits[place + realOffset] === term,
+  );
   return {
     term,
-    balance: { tenantId: owner.tenant.id, ownerId: owner.id, balanceId },
+    balance: balanceOf(term),
+    trialBalances: trials.map(balanceOf),
     labels: term.per && choosingLabels(term.per, labels),
   };
 }

@@ -167,7 +167,10 @@ describe.each([
     const { id: keyId, tenantId } = await weir.api.createKey();
     const { id: otherId } = await weir.api.create('/v1/keys', { name: 'Other', tenantId });
     const send = (keyId: string, length: number, labelsAt: (at: number) => Facts['labels']) =>
-      fold(weir, times(length, (at) => ({ tenantId, keyId, labels: labelsAt(at) })));
+      fold(
+        weir,
+        times(length, (at) => ({ tenantId, keyId, labels: labelsAt(at) })),
+      );
     const ofFlooder = (at: number) => ({ user: 'flooder', model: 'm', chat: `${at}`, id: `${at}` });
     await send(keyId, 10, ofFlooder);
     await query(weir, 'UPDATE label_set_counts SET sets = 199960 WHERE tenant_id = $1', [tenantId]);
@@ -184,7 +187,11 @@ describe.each([
         ['later', 3],
       ]);
       const later = await of({ keyId, 'label.user': 'later', groupBy: 'label.chat' });
-      expect([later.totals.allowed, later.groups.length, later.incomplete]).toEqual([3, 3, undefined]);
+      expect([later.totals.allowed, later.groups.length, later.incomplete]).toEqual([
+        3,
+        3,
+        undefined,
+      ]);
       const flooded = await of({ keyId, 'label.user': 'flooder', groupBy: 'label.chat' });
       expect(flooded.groups).toHaveLength(31);
       expect(flooded.groups[0]).toMatchObject({ overflow: true, allowed: 80 });

@@ -94,7 +94,7 @@ describe('against really running the same traffic', () => {
 
 describe('POST /v1/plans/{id}/preview', () => {
   it('replays refused calls, names the keys most affected, and changes nothing', async () => {
-    const plan = await planWith([bucket(5, 1, HOUR)]);
+    const plan = await planWith([bucket(5, 1, HOUR), concurrency(1)]);
     const keyOn = (name: string, more = {}) =>
       weir.api.createKey({ name, planId: plan.id, ...more });
     const busy = await keyOn('Busy');
@@ -104,7 +104,7 @@ describe('POST /v1/plans/{id}/preview', () => {
     await call(await keyOn('Own limit', { limits: [bucket(1, 1, HOUR)] }), 4);
     await call(await keyOn('Disabled', { status: 'disabled' }), 9);
 
-    const result = await preview(plan, [bucket(20, 1, HOUR), concurrency(0)]);
+    const result = await preview(plan, [bucket(20, 1, HOUR), concurrency(1)]);
     expect(result).toMatchObject({
       current: { allowed: 13, rejected: 31 },
       proposed: { allowed: 31, rejected: 13 },
@@ -154,13 +154,35 @@ describe('POST /v1/plans/{id}/preview', () => {
     });
   });
 
-  it('leaves out limits that follow labels, and says so', async () => {
-    const plan = await planWith([]);
+  it.each([
+    budget(9, 'month', { per: ['user'] }),
+    budget(9, 'month', { when: { user: 'a' } }),
+    budget(9, 'month', { unless: { user: 'a' } }),
+    concurrency(9, { name: 'allowance' }),
+  ])('gives no figure for a change to %j, and one for a change beside it', async (limit) => {
+    const [plan, plain] = [await planWith([limit]), await planWith([budget(9)])];
     await call(await weir.api.createKey({ planId: plan.id }), 5);
-    for (const scope of [{ per: ['user'] }, { when: { user: 'a' } }, { unless: { user: 'a' } }]) {
-      const { proposed, caveats } = await preview(plan, [budget(1, 'month', scope)]);
-      expect(proposed).toEqual({ allowed: 5, rejected: 0 });
-      expect(caveats.join()).toContain('per, when or unless are left out');
+    const none = { current: null, proposed: null, keys: [], notReplayed: ['allowance'] };
+    const changed = { ...limit, whenUnnamed: 'skip' };
+    for (const limits of [[], [budget(9)], [changed]]) {
+      expect(await preview(plan, limits)).toMatchObject(none);
+    }
+    expect(await preview(plain, [limit])).toMatchObject(none);
+
+    const { proposed, caveats } = await preview(plan, [limit, bucket(2, 1, HOUR)]);
+    expect(proposed).toEqual({ allowed: 2, rejected: 3 });
+    expect(caveats.join()).toContain('left out of both counts');
+  });
+
+  it("counts a shadow's use once when it is enforced, and a removed budget's when it returns", async () => {
+    const [shadow, removed] = [
+      await planWith([budget(6, 'month', { mode: 'shadow' })]),
+      await planWith([budget(6)]),
+    ];
+    for (const { id } of [shadow, removed]) await call(await weir.api.createKey({ planId: id }), 5);
+    await weir.api.patch(`/v1/plans/${removed.id}`, { limits: [] }).expect(200);
+    for (const plan of [shadow, removed]) {
+      expect((await preview(plan, [budget(6)])).proposed).toEqual({ allowed: 5, rejected: 0 });
     }
   });
 

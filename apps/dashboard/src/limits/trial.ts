@@ -47,13 +47,8 @@ function obstacleTo(
   const isChained = [current, proposed].some((limits) => chainWith(name, limits).length > 1);
   const differs = (...fields: (keyof BudgetLimit)[]): boolean =>
     !!differenceIn(fields, before as BudgetLimit, after as BudgetLimit);
-  const keepsBalance = !differs('kind', 'meter', 'period', 'per');
-  if (isChained && (!keepsBalance || differs('overflowTo', 'when', 'unless'))) {
-    return `${name} stays as it is, since only the amounts of a chain can be tried`;
-  }
-  // The real balance counts other calls than the trial would, and a new one lacks what was used.
-  return after.kind === 'budget' && keepsBalance && differs('when', 'unless')
-    ? `${name} stays as it is, since a change of the calls that a budget counts cannot be tried`
+  return isChained && differs('kind', 'meter', 'period', 'per', 'overflowTo', 'when', 'unless')
+    ? `${name} stays as it is, since only the amounts of a chain can be tried`
     : undefined;
 }
 

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { Limit, Preview } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
+import { allOf } from '../format/label.format';
 import { formatNumber, formatPercent } from '../format/number.format';
 import { Badge, Card, type Column, Loaded, Stacked, Table } from '../ui';
 import { Figure } from '../usage/headline.figures';
@@ -32,11 +33,17 @@ const COLUMNS: Column<Preview['keys'][number]>[] = [
   },
 ];
 
-function Replay({
-  preview: { current, proposed, keys, caveats },
-}: {
-  preview: Preview;
-}): ReactNode {
+function Replay({ preview, canTry }: { preview: Preview; canTry: boolean }): ReactNode {
+  const { current, proposed, notReplayed = [], keys, caveats } = preview;
+  if (!current || !proposed) {
+    return (
+      <p className="p-4 text-[13px] text-muted">
+        There is no estimate for a change to {allOf(notReplayed)}: a replay knows neither the labels
+        of past calls nor how long they ran.
+        {canTry && ' Save as shadow to count on real calls what it would refuse.'}
+      </p>
+    );
+  }
   const calls = current.allowed + current.rejected;
   if (calls === 0) {
     return (
@@ -72,7 +79,14 @@ function Replay({
   );
 }
 
-export function PreviewPanel({ planId, limits }: { planId: string; limits: Limit[] }): ReactNode {
+interface PreviewPanelProps {
+  planId: string;
+  limits: Limit[];
+  /** Whether the change can be saved as shadow. */
+  canTry: boolean;
+}
+
+export function PreviewPanel({ planId, limits, canTry }: PreviewPanelProps): ReactNode {
   // A replay is costly, so it runs once for each time that it is shown.
   const preview = useQuery({
     queryKey: ['previewPlan', planId, limits],
@@ -81,8 +95,11 @@ export function PreviewPanel({ planId, limits }: { planId: string; limits: Limit
     gcTime: 0,
   });
   return (
-    <Card title="The last 24 hours, replayed" actions={<Badge tone="warn">Estimate</Badge>}>
-      <Loaded query={preview}>{(data) => <Replay preview={data} />}</Loaded>
+    <Card
+      title="The last 24 hours, replayed"
+      actions={preview.data?.proposed && <Badge tone="warn">Estimate</Badge>}
+    >
+      <Loaded query={preview}>{(data) => <Replay preview={data} canTry={canTry} />}</Loaded>
     </Card>
   );
 }

@@ -79,7 +79,12 @@ export function ReviewDialog({
         <DroppedBalances limits={droppedLimits(latest.limits, result.limits)} owners={owners} />
       )}
       {changes.length > 0 && (
-        <PreviewPanel key={latest.version} planId={base.id} limits={result.limits} />
+        <PreviewPanel
+          key={latest.version}
+          planId={base.id}
+          limits={result.limits}
+          canTry={mayEdit && triable}
+        />
       )}
       <ErrorNotice
         error={

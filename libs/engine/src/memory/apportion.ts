@@ -1,11 +1,13 @@
 import { chainsOf, type Operation, type Reading } from '../rules/operation';
 import { remainderOf, type Tally } from '../rules/tally';
 import type { BudgetTerm } from '../rules/terms';
+import { asIfEnforced } from '../rules/trial';
 import { needOf } from './weigh';
 
-/** A shadow bucket that would have refused is spared; a shadow budget counts on. */
+/** A shadow bucket or a trial that would have refused is spared; any other shadow budget counts on. */
 export function isSpared({ term, exceeded, skipped }: Reading): boolean {
-  return skipped || term.isView === true || (exceeded && term.kind === 'bucket');
+  if (skipped || term.isSilent) return true;
+  return exceeded && (term.kind === 'bucket' || term.realOffset !== undefined);
 }
 
 /** Each budget pays what it can, in order, and the last one whatever is left, even into debt. */
@@ -28,11 +30,17 @@ function holdingsOf(chain: Reading[], amount: number): number[] {
 /** What each balance is to pay or, for a reservation, to hold. */
 export function apportion(readings: Reading[], operation: Operation): number[] {
   const isReserving = operation.action.verb === 'reserve';
-  return chainsOf(readings).flatMap((chain) => {
+  const amounts = chainsOf(asIfEnforced(readings)).flatMap((chain) => {
     const { term } = chain[0]!;
     if (isSpared(chain[0]!)) return chain.map(() => 0);
     if (term.kind === 'concurrency') return isReserving ? needOf(term, operation) : 0;
     const cost = operation.cost.get(term.meter) ?? 0;
     return isReserving ? holdingsOf(chain, cost) : paymentsOf(chain, cost);
   });
+  if (isReserving) return amounts;
+  // A trial keeps only its difference from the real balance.
+  readings.forEach(({ term: { realOffset } }, slot) => {
+    if (realOffset !== undefined) amounts[slot]! -= amounts[slot + realOffset]!;
+  });
+  return amounts;
 }

@@ -3,6 +3,7 @@ import { NEVER_MS } from '../rules/calendar';
 import { chainsOf, type Operation, type Reading } from '../rules/operation';
 import { HOLD_RETRY_MS, remainderOf, type Tally } from '../rules/tally';
 import type { BudgetTerm, Term } from '../rules/terms';
+import { asIfEnforced } from '../rules/trial';
 
 /** What must be left of a limit for a check or reservation to fit. */
 export function needOf(term: Term, { action, cost }: Operation): number {
@@ -12,17 +13,13 @@ export function needOf(term: Term, { action, cost }: Operation): number {
   return action.verb === 'reserve' || named > 0 ? 1 : 0;
 }
 
-/**
- * What a chain could pay at a time, if nothing were spent until then. In a trial's view, what a
- * budget has used beyond the amount on trial would have overflowed, so the others bear it.
- */
+/** What a chain could pay at a time, if nothing were spent until then. */
 function unspentAt(chain: Reading[], atMs: number): number {
   let unspent = 0;
   for (const reading of chain) {
-    const { amount, isGrant, isView } = reading.term as BudgetTerm;
+    const { amount, isGrant } = reading.term as BudgetTerm;
     const tally = reading.balance as Tally;
     if (atMs >= tally.endMs) unspent += isGrant ? 0 : amount;
-    else if (isView && reading !== chain.at(-1)) unspent += amount + tally.granted - tally.used;
     else unspent += remainderOf(amount, tally);
   }
   return unspent;
@@ -59,8 +56,11 @@ export function weigh(
   maxWaitMs: number,
   nowMs: number,
 ): boolean {
-  for (const chain of chainsOf(readings)) {
-    const first = chain[0]!;
+  let slot = 0;
+  for (const chain of chainsOf(asIfEnforced(readings))) {
+    const first = readings[slot]!;
+    slot += chain.length;
+    if (first.term.isSilent) continue;
     first.waitMs = waitFor(chain, needOf(first.term, operation), nowMs);
     first.exceeded = first.waitMs > (first.term.kind === 'bucket' ? maxWaitMs : 0);
   }

@@ -9,7 +9,14 @@ export function addressed(adjustment: Adjustment): object {
   if (kind === 'forget') return { kind, accountId };
   const sourceId = balanceId === '' ? sourceOf(adjustment) : undefined;
   if (kind === 'bucket') {
-    return { kind, accountId, balanceId, sourceId, permits: adjustment.permits, initial: adjustment.initial };
+    return {
+      kind,
+      accountId,
+      balanceId,
+      sourceId,
+      permits: adjustment.permits,
+      initial: adjustment.initial,
+    };
   }
   const { periodEndMs, used, granted } = adjustment;
   return { kind, accountId, balanceId, sourceId, periodEndMs, used, granted };

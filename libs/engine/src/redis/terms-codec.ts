@@ -16,14 +16,15 @@ function figuresOf(term: Term): object {
 }
 
 function ruleOf(term: Term): object {
-  const { meter, followers, isGrant, isView } = term;
+  const { meter, followers, isGrant, realOffset, isSilent } = term;
   return {
     balanceId: isDetached(term) ? '' : term.balanceId,
     meter,
     ...figuresOf(term),
     followers,
     isGrant,
-    isView,
+    realOffset,
+    isSilent,
     isDetached: isDetached(term) || undefined,
     isCapped: term.per && true,
     isShadow: term.mode === 'shadow' || undefined,

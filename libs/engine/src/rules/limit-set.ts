@@ -7,7 +7,7 @@ import {
   meets,
   takesOverflow,
 } from '@weir/contracts';
-import { balanceIdOf } from './balance-id';
+import { balanceIdOf, digestOf } from './balance-id';
 import type { Calendar, Span } from './calendar';
 import { ALL_TIME, type BudgetTerm, covers, type Term, type Terms } from './terms';
 
@@ -20,7 +20,8 @@ export interface ExpiringGrant {
 }
 
 export interface LimitSetOptions {
-  plan?: { id: string; version: number };
+  /** `trialStarts` has, for each trial, the version since which it has been as it is. */
+  plan?: { id: string; version: number; trialStarts?: Record<string, number> | null };
   grants?: ExpiringGrant[];
   /** The limits that take over at a set time. */
   next?: { atMs: number; limits: LimitSet };
@@ -40,12 +41,36 @@ function overrideIndex({ overrides }: Limit, labels: Labels | undefined): number
   return overrides?.findIndex(({ when }) => meets(labels, when, 'balance')) ?? -1;
 }
 
+/** A trial of a budget that would keep the real one's balance if it were enforced. */
+interface Trial {
+  budget: BudgetLimit;
+  real: BudgetLimit;
+  /** Of the real one's chain. */
+  first: BudgetLimit;
+}
+
+/** A trial's term names its real balance until the places of both are known. */
+type UnplacedTerm = Term & { realId?: string };
+
+function trialsIn(limits: Limit[]): Trial[] {
+  const budgets = limits.filter((limit) => limit.kind === 'budget');
+  return budgets.flatMap((budget) => {
+    const real = budgets.find(({ name }) => name === budget.trialOf);
+    if (!real || differenceIn(['meter', 'period', 'per'], budget, real)) return [];
+    const first = budgets.find(
+      (other) => !takesOverflow(other, limits) && chainFrom(other, limits).includes(real),
+    );
+    return first ? { budget, real, first } : [];
+  });
+}
+
 /**
  * The one resolver: from an owner's limits in force to the terms that a call meets. Owners with
  * the same limits should share an instance, as a batch sends each set of terms once.
  */
 export class LimitSet {
   private readonly conditional: Limit[];
+  private readonly trials: Trial[];
   private readonly variants = new Map<string, Terms>();
   private labelled?: LimitSet;
 
@@ -55,6 +80,7 @@ export class LimitSet {
     private readonly options: LimitSetOptions = {},
   ) {
     this.conditional = limits.filter(({ when, unless, overrides }) => when ?? unless ?? overrides);
+    this.trials = trialsIn(limits);
   }
 
   /** This set, or the one that has taken over from it. */
@@ -83,7 +109,7 @@ export class LimitSet {
     const inForce = this.at(nowMs);
     let variant = '';
     for (const limit of inForce.conditional) {
-      variant += everyLimit || applies(limit, labels) ? `${overrideIndex(limit, labels)},` : ',';
+      variant += `${everyLimit || applies(limit, labels) ? '+' : ','}${overrideIndex(limit, labels)}`;
     }
     const known = this.variants.get(variant);
     if (known && covers(known, nowMs)) return known;
@@ -104,16 +130,9 @@ export class LimitSet {
     tenure: Span,
   ): Terms {
     const { plan, grants = [], only = () => true } = this.options;
-    const applying = this.limits.filter(
-      (limit) => only(limit) && (everyLimit || applies(limit, labels)),
-    );
-    const limits = applying.flatMap((limit) => {
-      if (limit.kind !== 'budget') return this.termOf(limit, nowMs, labels);
-      if (takesOverflow(limit, this.limits)) return [];
-      const [first, ...rest] =
-        this.viewOf(limit, nowMs, labels) ?? this.chain(limit, nowMs, labels);
-      return rest.length > 0 ? [{ ...first!, followers: rest.length }, ...rest] : first!;
-    });
+    const isApplying = (limit: Limit): boolean =>
+      only(limit) && (everyLimit || applies(limit, labels));
+    const limits = this.termsOf(nowMs, labels, isApplying);
     const expiries = grants.map(({ expiresAtMs }) => expiresAtMs).filter((atMs) => atMs <= nowMs);
     return {
       planId: plan?.id ?? '',
@@ -121,8 +140,39 @@ export class LimitSet {
       startMs: Math.max(tenure.startMs, ...expiries, ...limits.map((term) => term.startMs)),
       endMs: Math.min(tenure.endMs, ...limits.map((term) => term.endMs)),
       limits,
-      ...(applying.length < this.limits.length && { inForce: this.limits.map(balanceIdOf) }),
+      ...(!this.limits.every(isApplying) && { inForce: this.limits.map(balanceIdOf) }),
     };
+  }
+
+  private termsOf(
+    nowMs: number,
+    labels: Labels | undefined,
+    isApplying: (limit: Limit) => boolean,
+  ): Term[] {
+    const terms = this.limits.flatMap((limit): UnplacedTerm[] => {
+      if (limit.kind !== 'budget')
+        return isApplying(limit) ? [this.termOf(limit, nowMs, labels)] : [];
+      if (takesOverflow(limit, this.limits)) return [];
+      const trial = this.trials.find(({ budget }) => budget === limit);
+      const partners = trial
+        ? [trial.first]
+        : this.trials.filter(({ first }) => first === limit).map(({ budget }) => budget);
+      const isSilent = !isApplying(limit);
+      if (isSilent && !partners.some(isApplying)) return [];
+
+      const chain = trial
+        ? this.chainOnTrial(trial, nowMs, labels)
+        : this.chain(limit, nowMs, labels);
+      return chain.map((term, place) => ({
+        ...term,
+        ...(isSilent && { isSilent, mode: 'shadow' }),
+        ...(place === 0 && chain.length > 1 && { followers: chain.length - 1 }),
+      }));
+    });
+    return terms.map(({ realId, ...term }, place) => {
+      if (realId === undefined) return term;
+      return { ...term, realOffset: terms.findIndex((real) => real.balanceId === realId) - place };
+    });
   }
 
   private termOf(limit: Limit, nowMs: number, labels: Labels | undefined): Term {
@@ -150,44 +200,34 @@ export class LimitSet {
     });
   }
 
-  /** The budget whose balance a trial can weigh calls against, as it counts the very same ones. */
-  private sharedBy(trial: BudgetLimit): BudgetLimit | undefined {
-    const real = this.limits.find(({ name }) => name === trial.trialOf);
-    if (real?.kind !== 'budget') return undefined;
-    return differenceIn(['meter', 'period', 'per', 'when', 'unless'], trial, real)
-      ? undefined
-      : real;
-  }
-
-  /** For a trial that shares a real budget's balance: that budget's chain, with every amount on trial. */
-  private viewOf(
-    trial: BudgetLimit,
-    nowMs: number,
-    labels: Labels | undefined,
-  ): BudgetTerm[] | undefined {
-    const real = this.sharedBy(trial);
-    if (!real) return undefined;
-    const budgets = this.limits.filter((limit) => limit.kind === 'budget');
-    const first = budgets.find(
-      (budget) =>
-        !takesOverflow(budget, this.limits) && chainFrom(budget, this.limits).includes(real),
+  /** The real chain as it would be with every amount that is on trial in it. */
+  private chainOnTrial(trial: Trial, nowMs: number, labels: Labels | undefined): UnplacedTerm[] {
+    const fellows = this.trials.filter(
+      ({ first, real }) => first === trial.first && real !== trial.real,
     );
-    // Of several trials of one budget the last counts, so this one comes last.
-    const amounts = new Map<string, number>();
-    for (const budget of [...budgets, trial]) {
-      const shared = this.sharedBy(budget);
-      if (!shared) continue;
-      amounts.set(balanceIdOf(shared), (this.termOf(budget, nowMs, labels) as BudgetTerm).amount);
-    }
-    const { name, mode, whenUnnamed, trialOf } = trial;
-    return this.chain(first ?? real, nowMs, labels).map(({ overflowTo, ...term }) => ({
-      ...term,
-      amount: amounts.get(term.balanceId) ?? term.amount,
-      name,
-      mode,
-      whenUnnamed,
-      trialOf,
-      isView: true,
-    }));
+    const tried = [...fellows, trial];
+    const starts = this.options.plan?.trialStarts;
+    // An edit of what is on trial starts again from the real balances, as enforcing it then would.
+    const edition = JSON.stringify(tried.map(({ budget }) => [budget, starts?.[budget.name]]));
+    const { name, mode, whenUnnamed, trialOf } = trial.budget;
+
+    return this.chain(trial.first, nowMs, labels).map(({ overflowTo, ...term }) => {
+      // Of several trials of one budget the last counts.
+      const onTrial = tried.findLast(({ real }) => balanceIdOf(real) === term.balanceId);
+      const { amount } = onTrial
+        ? (this.termOf(onTrial.budget, nowMs, labels) as BudgetTerm)
+        : term;
+      const balanceId = `${name}:${digestOf(term.balanceId + edition)}:${term.period}`;
+      return {
+        ...term,
+        name,
+        mode,
+        whenUnnamed,
+        trialOf,
+        amount,
+        balanceId,
+        realId: term.balanceId,
+      };
+    });
   }
 }

@@ -5,6 +5,7 @@ import { NEVER_MS } from './calendar';
 import { chainAt, type Operation, type Outcome, type Reading } from './operation';
 import { remainderOf, type Tally } from './tally';
 import type { BudgetTerm, Term } from './terms';
+import { asIfEnforced } from './trial';
 
 /** One limit's figures: of a budget with expiring grants, their sums. */
 interface Figures {
@@ -78,12 +79,6 @@ function showChain(chain: Reading[], atMs: number, show: Show): void {
     figures.granted += tally.granted + (term.isGrant ? amount : 0);
     if (next?.term.name === term.name) return;
 
-    if (term.isView) {
-      // What is over the amount on trial would have overflowed to the other budgets.
-      const overflow = Math.min(figures.remaining, figures.debt);
-      figures.remaining -= overflow;
-      figures.debt -= overflow;
-    }
     show(tallyStatus(reading, figures, exceeded, atMs), reading, figures);
     exceeded = false;
     figures = noFigures();
@@ -94,7 +89,9 @@ function isUnasked({ whenUnnamed, meter }: Term, { action, cost }: Operation): b
   return whenUnnamed === 'skip' && action.verb !== 'read' && !cost.has(meter);
 }
 
-function showLimits(operation: Operation, { readings, atMs }: Outcome, show: Show): void {
+function showLimits(operation: Operation, outcome: Outcome, show: Show): void {
+  const { atMs } = outcome;
+  const readings = asIfEnforced(outcome.readings);
   let first: Reading;
   const describe: Show = (status, reading, figures) => {
     const { term } = reading;
@@ -111,6 +108,7 @@ function showLimits(operation: Operation, { readings, atMs }: Outcome, show: Sho
   };
   for (let index = 0; index < readings.length; index += 1 + (first.term.followers ?? 0)) {
     first = readings[index]!;
+    if (first.term.isSilent) continue;
     if (first.term.kind === 'bucket') describe(bucketStatus(first, atMs), first, undefined);
     else showChain(chainAt(readings, index), atMs, describe);
   }

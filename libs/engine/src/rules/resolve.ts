@@ -19,7 +19,8 @@ export interface Owners {
 }
 
 export function balanceIdFor(ownerId: string, term: Term, labels: Labels | undefined): string {
-  return term.per ? labelledBalanceId(ownerId, term.balanceId, term.per, labels) : term.balanceId;
+  const { balanceId, per, realOffset } = term;
+  return per || realOffset ? labelledBalanceId(ownerId, balanceId, per ?? [], labels) : balanceId;
 }
 
 function ownerTermsOf(

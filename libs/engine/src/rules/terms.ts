@@ -3,14 +3,19 @@ import { NEVER_MS, type Span } from './calendar';
 
 type Resolved<Kind> = Omit<Kind, 'when' | 'unless' | 'overrides' | 'alertAt'> &
   Span & {
-    /** With `per`, the stem of the id: each call's labels complete it. */
+    /** With `per` or `realOffset`, the stem of the id: the owner and the labels complete it. */
     balanceId: string;
     /** On the first term of a chain: how many of the next terms pay, in order, what it cannot. */
     followers?: number;
     /** An expiring grant to the budget of its name. What it has left at `endMs` is gone. */
     isGrant?: true;
-    /** A trial's view of a real budget's balance, which it weighs and never charges. */
-    isView?: true;
+    /**
+     * On a trial's term for one balance of a real chain: how many terms on that balance's own is.
+     * The trial's balance has its holds, and how much more or less it has used than the real one.
+     */
+    realOffset?: number;
+    /** Its limit does not apply to the call. It is there to keep a trial and its real chain in step. */
+    isSilent?: true;
   };
 
 export type BudgetTerm = Resolved<BudgetLimit>;
@@ -46,8 +51,8 @@ export function budgetChains({ limits }: Terms): BudgetTerm[][] {
   return chains.filter((chain): chain is BudgetTerm[] => chain[0]!.kind === 'budget');
 }
 
-export function isDetached({ per, isGrant }: Term): boolean {
-  return per !== undefined || isGrant === true;
+export function isDetached({ per, isGrant, realOffset }: Term): boolean {
+  return per !== undefined || isGrant === true || realOffset !== undefined;
 }
 
 export function covers({ startMs, endMs }: Span, atMs: number): boolean {

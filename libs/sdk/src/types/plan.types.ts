@@ -58,7 +58,11 @@ export interface AffectedKey extends Comparison {
   tenantName: string;
 }
 
-export interface Preview extends Comparison {
+export interface Preview {
+  current: Comparison['current'] | null;
+  proposed: Comparison['proposed'] | null;
+  /** The changed limits that cannot be replayed, if any. Both counts are then null. */
+  notReplayed?: string[];
   from: string;
   to: string;
   keys: AffectedKey[];

@@ -106,7 +106,9 @@ export function chainsAt(
   labels: Labels | undefined,
   atMs: number,
 ): BudgetTerm[][] {
-  return budgetChains(owner.limits.termsAt(atMs, labels, true)).filter(([first]) => !first!.isView);
+  return budgetChains(owner.limits.termsAt(atMs, labels, true)).filter(
+    ([first]) => !first!.realOffset,
+  );
 }
 
 export function budgetsOf(

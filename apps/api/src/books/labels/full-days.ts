@@ -61,7 +61,8 @@ function pathOf(row: KeySet, ranks: Map<string, number>): Path {
 async function fitIntoDay(client: ClientBase, rows: KeySet[]): Promise<void> {
   const day = [rows[0]!.tenantId, rows[0]!.dayStart];
   await client.query(RANK_NAMES, day);
-  const { sets, names } = (await client.query<{ sets: number; names: string[] }>(READ_DAY, day)).rows[0]!;
+  const { sets, names } = (await client.query<{ sets: number; names: string[] }>(READ_DAY, day))
+    .rows[0]!;
   const ranks = new Map(names.map((name, rank) => [name, rank]));
   const paths = rows.map((row) => pathOf(row, ranks));
   const known = await client.query<[node: number, branches: number]>({

@@ -8,6 +8,7 @@ import {
   refillUntil,
   type Term,
 } from '@weir/engine';
+import { isDeepStrictEqual } from 'node:util';
 
 type BucketTerm = Extract<Term, { kind: 'bucket' }>;
 
@@ -118,6 +119,19 @@ export function followsLabels({ per, when, unless }: Limit): boolean {
 /** Whether a replay tries the limit: demand does not say how long calls ran, nor their labels. */
 export function isReplayed(limit: Limit): boolean {
   return limit.mode === 'enforce' && limit.kind !== 'concurrency' && !followsLabels(limit);
+}
+
+/** The names of the enforced limits that a proposal adds, removes or changes, and no replay can try. */
+export function changesNotReplayed(current: Limit[], proposed: Limit[]): string[] {
+  const [before, after] = [current, proposed].map((limits) =>
+    limits
+      .filter((limit) => limit.mode === 'enforce' && !isReplayed(limit))
+      .map((limit) => JSON.parse(JSON.stringify({ ...limit, alertAt: undefined })) as Limit),
+  );
+  const missingFrom = (others: Limit[], limits: Limit[]): Limit[] =>
+    limits.filter((limit) => !others.some((other) => isDeepStrictEqual(limit, other)));
+  const changed = [...missingFrom(before!, after!), ...missingFrom(after!, before!)];
+  return [...new Set(changed.map(({ name }) => name))];
 }
 
 export function gaugesOf(limits: LimitSet, fromMs: number, opening: Opening): Gauge[] {

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { rowsOf, sql } from '../../platform/postgres/sql';
+import { rowsOf, sql, time } from '../../platform/postgres/sql';
 import type { Coverage } from '../usage/reports/coverage';
 import { withFacts } from '../usage/reports/facts.sql';
 import type { OwnerBooks } from './openings';
@@ -15,7 +15,8 @@ export async function readBooks(
     client,
     sql`${withFacts(coverage, 'key', 'day')}, totals AS (
         SELECT owner_id AS id, json_agg(json_build_object('balanceId', balance_id,
-          'endMs', period_end, 'used', used, 'granted', granted)) AS totals
+          'endMs', period_end, 'used', used, 'granted', granted,
+          'isRecent', updated_at >= ${time(coverage.windows[0]!.startMs)})) AS totals
         FROM budget_totals WHERE owner_id = ANY (${ownerIds}) AND labels IS NULL
           AND period_end > ${coverage.windows[0]!.startMs}
         GROUP BY owner_id

@@ -3,7 +3,11 @@ import { chainsAt, type Opening, type Total } from './gauges';
 
 export interface OwnerBooks {
   /** As they stand now, of every period that had not ended when the replay starts. */
-  totals: (Total & { balanceId: string; endMs: number })[];
+  totals: (Total & {
+    balanceId: string;
+    endMs: number;
+    /** Changed since then. */ isRecent: boolean;
+  })[];
   /** What was charged since the replay starts. */
   costs: [meter: string, cost: number][];
 }
@@ -32,7 +36,8 @@ function unpay(chain: BudgetTerm[], totalOf: Opening, cost: number): void {
 /** Where an owner's budgets stood at `fromMs`: their totals, less what its limits have paid since. */
 export function openingOf(
   books: OwnerBooks | undefined,
-  limits: LimitSet,
+  current: LimitSet,
+  proposed: LimitSet,
   fromMs: number,
 ): Opening {
   const totals = books?.totals.map((total) => ({ ...total })) ?? [];
@@ -40,7 +45,14 @@ export function openingOf(
     totals.find(({ balanceId, endMs }) => balanceId === term.balanceId && endMs === term.endMs);
   const costs = new Map(books?.costs);
 
-  for (const chain of chainsAt(limits, fromMs)) {
+  const chains = chainsAt(current, fromMs);
+  // A budget that is not enforced now was counting too if it is a shadow, or has just been removed.
+  const hasCounted = ({ balanceId }: BudgetTerm): boolean =>
+    totals.some((total) => total.balanceId === balanceId && total.isRecent) &&
+    !chains.flat().some((term) => term.balanceId === balanceId);
+  const others = chainsAt(proposed, fromMs).map((chain) => chain.filter(hasCounted));
+
+  for (const chain of [...chains, ...others.filter(({ length }) => length > 0)]) {
     let cost = costs.get(chain[0]!.meter) ?? 0;
     for (const total of totals) {
       const term = chain.find(({ balanceId }) => balanceId === total.balanceId);

@@ -80,10 +80,11 @@ export class Players {
     const under = (limits: Limit[]): LimitSet =>
       new LimitSet(effectiveLimits(limits, owner.limits).filter(isReplayed), calendar, { grants });
     const today = under(planLimits.get(owner.planId) ?? []);
-    const opening = openingOf(books.get(owner.id), today, fromMs);
+    const proposed = owner.planId === planId ? under(proposedLimits) : today;
+    const opening = openingOf(books.get(owner.id), today, proposed, fromMs);
     return {
       current: gaugesOf(today, fromMs, opening),
-      proposed: gaugesOf(owner.planId === planId ? under(proposedLimits) : today, fromMs, opening),
+      proposed: gaugesOf(proposed, fromMs, opening),
     };
   }
 }

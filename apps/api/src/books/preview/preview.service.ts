@@ -15,11 +15,11 @@ import { Ledger } from '../../sync/ledger.service';
 import { Compaction } from '../usage/storage/compaction.service';
 import { DEMAND_KEPT_MS, readHorizon } from '../usage/storage/horizon';
 import { type Cast, type DemandRow, readDemand, surveyDemand } from './demand.query';
-import { isReplayed } from './gauges';
+import { changesNotReplayed, isReplayed } from './gauges';
 import { readBooks } from './openings.query';
 import { readGrants, readKeys, readPlanLimits, readTenants } from './owners.query';
 import { Players } from './players';
-import { caveatsOf, mostAffected, outcomesOf } from './preview.view';
+import { caveatsOf, mostAffected, outcomesOf, withoutFigures } from './preview.view';
 import { planReads, type Reads } from './reads';
 import { Replay } from './replay';
 
@@ -52,6 +52,8 @@ export class PreviewService {
     const plan = await this.database.prisma.plan.findFirst({ where });
     if (!plan) throw notFound('plan');
     requireWholeLimits(limits);
+    const notReplayed = changesNotReplayed(plan.limits as Limit[], limits);
+    if (notReplayed.length > 0) return withoutFigures(notReplayed, this.clock.nowMs());
     if (this.waiting >= MAX_WAITING) {
       throw new ProblemError('unavailable', 'Too many previews are waiting. Try again shortly.');
     }

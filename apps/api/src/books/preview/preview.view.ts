@@ -1,11 +1,12 @@
 import type { Limit, Preview } from '@weir/contracts';
+import { iso } from '../../platform/time/units';
 import { followsLabels } from './gauges';
 import type { Player } from './players';
 import type { Scenario } from './scenario';
 
 const MAX_KEYS_SHOWN = 20;
 
-type Counts = Preview['current'];
+type Counts = NonNullable<Preview['current']>;
 
 function countsOf(scenarios: Scenario[]): Counts {
   return {
@@ -14,11 +15,17 @@ function countsOf(scenarios: Scenario[]): Counts {
   };
 }
 
-export function outcomesOf(players: Player[]): Pick<Preview, 'current' | 'proposed'> {
+export function outcomesOf(players: Player[]): { current: Counts; proposed: Counts } {
   return {
     current: countsOf(players.map(({ current }) => current)),
     proposed: countsOf(players.map(({ proposed }) => proposed)),
   };
+}
+
+export function withoutFigures(notReplayed: string[], nowMs: number): Preview {
+  const caveat = `A change to ${notReplayed.join(', ')} cannot be replayed, since demand does not say which labels calls had, nor how long they ran. A trial counts what it would refuse.`;
+  const span = { from: iso(nowMs), to: iso(nowMs) };
+  return { ...span, current: null, proposed: null, notReplayed, keys: [], caveats: [caveat] };
 }
 
 export function mostAffected(players: Player[]): Preview['keys'] {
@@ -63,9 +70,12 @@ export function caveatsOf(limits: Limit[], players: Player[], shortened: boolean
     ],
     [
       limits.some(({ kind }) => kind === 'concurrency'),
-      'Concurrency limits are left out, since demand does not say how long calls ran.',
+      'Concurrency limits are left out of both counts, so calls that they refused count as demand.',
     ],
-    [labelled, 'Limits with per, when or unless are left out, since demand is not kept by label.'],
+    [
+      labelled,
+      'Limits with per, when or unless are left out of both counts, so calls that they refused count as demand.',
+    ],
     [
       limits.some(({ mode }) => mode === 'shadow'),
       'Shadow limits refuse nothing. Preview a limit as enforced to see what it would refuse.',

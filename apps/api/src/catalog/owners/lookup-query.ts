@@ -49,6 +49,8 @@ export interface PlanRow {
   id: string;
   version: number;
   limits: Limit[];
+  /** For each trial, the version since which it has been as it is. */
+  trialStarts: Record<string, number> | null;
   allowedScopes: string[] | null;
   editedAtMs: number;
 }
@@ -99,6 +101,10 @@ const LOOKUP = `
     FROM tenants WHERE id = ANY($3::text[] || ARRAY(SELECT DISTINCT "tenantId" FROM found_keys))
   ), found_plans AS (
     SELECT id, version, limits, allowed_scopes AS "allowedScopes",
+      (SELECT json_object_agg(trial ->> 'name', (
+          SELECT coalesce(max(version), 0) + 1 FROM plan_versions past WHERE plan_id = plans.id
+            AND trial NOT IN (SELECT jsonb_array_elements(past.limits))))
+        FROM jsonb_array_elements(limits) trial WHERE trial ? 'trialOf') AS "trialStarts",
       ${ms('limits_edited_at')} AS "editedAtMs" FROM plans
     WHERE id = ANY(ARRAY(SELECT unnest(ARRAY["planId", "nextPlanId"]) FROM found_keys
       UNION SELECT unnest(ARRAY["planId", "nextPlanId"]) FROM found_tenants))

@@ -13,17 +13,16 @@ local function needOf(term, verb, cost)
   return (verb == 'reserve' or named > 0) and 1 or 0
 end
 
+-- A trial's balance has only its difference from the real one, as in rules/trial.ts.
 local function remainderOf(slot)
-  local tally = balances[slot]
-  local remainder = terms[slot].amount + tally.granted - tally.used
-  return remainder > 0 and remainder or 0
-end
-
--- In a trial's view, what a budget has used beyond the amount on trial would have overflowed.
-local function unspentOf(slot, last)
   local term, tally = terms[slot], balances[slot]
-  local unspent = term.amount + tally.granted - tally.used
-  return (unspent > 0 or (term.isView and slot < last)) and unspent or 0
+  local used, granted = tally.used, tally.granted
+  if term.realOffset then
+    local real = balances[slot + term.realOffset]
+    used, granted = max(0, real.used + used), real.granted
+  end
+  local remainder = term.amount + granted - used
+  return remainder > 0 and remainder or 0
 end
 
 -- What a chain could pay at a time, if nothing were spent until then.
@@ -31,7 +30,7 @@ local function unspentAt(first, last, atMs)
   local unspent = 0
   for slot = first, last do
     if atMs < balances[slot].endMs then
-      unspent = unspent + unspentOf(slot, last)
+      unspent = unspent + remainderOf(slot)
     elseif not terms[slot].isGrant then
       unspent = unspent + terms[slot].amount
     end
@@ -42,7 +41,7 @@ end
 local function waitForChain(first, last, need)
   local unspent, held = 0, 0
   for slot = first, last do
-    unspent, held = unspent + unspentOf(slot, last), held + balances[slot].held
+    unspent, held = unspent + remainderOf(slot), held + balances[slot].held
   end
   if need <= unspent - held then
     return 0
@@ -60,7 +59,7 @@ end
 
 local function waitFor(first, last, need)
   local term = terms[first]
-  if need == 0 then
+  if need == 0 or term.isSilent then
     return 0
   elseif term.amount then
     return waitForChain(first, last, need)
@@ -91,10 +90,12 @@ local function weigh(verb, cost, maxWaitMs)
   return fits, queueMs
 end
 
--- A shadow bucket that would have refused is spared; a shadow budget counts on.
+-- A shadow bucket or a trial that would have refused is spared; any other shadow budget counts on.
 local function isSpared(slot)
   local term, verdict = terms[slot], verdicts[slot]
-  return term.isView or verdict == SKIPPED or (verdict == EXCEEDED and term.capacity)
+  return term.isSilent
+    or verdict == SKIPPED
+    or (verdict == EXCEEDED and (term.capacity or term.realOffset))
 end
 
 -- Each budget pays what it can, in order, and the last one whatever is left, even into debt.
@@ -108,10 +109,11 @@ end
 
 -- Sets what each balance is to pay or, for a reservation, to hold.
 local function apportion(verb, cost)
-  local first = 1
+  local first, hasTrial = 1, false
   while first <= slotCount do
     local term = terms[first]
     local last = first + (term.followers or 0)
+    hasTrial = hasTrial or term.realOffset
     if not (term.isShadow and isSpared(first)) then
       if term.max then
         amounts[first] = verb == 'reserve' and needOf(term, verb, cost) or 0
@@ -126,6 +128,12 @@ local function apportion(verb, cost)
       end
     end
     first = last + 1
+  end
+  if hasTrial and verb ~= 'reserve' then
+    for slot = 1, slotCount do
+      local realOffset = terms[slot].realOffset
+      amounts[slot] = amounts[slot] - (realOffset and amounts[slot + realOffset] or 0)
+    end
   end
 end
 
