@@ -153,6 +153,10 @@ test('real answers fit the document, on every operation', async () => {
     await call(name);
   }
 
+  const spareLink = await call('createPortalLink', { id: tenant.id, body: {} });
+  await call('listPortalLinks', { id: tenant.id });
+  await call('withdrawPortalLink', { id: spareLink.id });
+  await call('withdrawPortalLinks', { id: tenant.id });
   const { url } = await call('createPortalLink', { id: tenant.id, body: { keys: {} } });
   await call('openPortal', { token: null, body: { token: url.split('#')[1] } });
   const own = await call('createPortalKey', { token: null, body: { name: 'Own' } });

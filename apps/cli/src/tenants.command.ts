@@ -1,4 +1,4 @@
-import type { Tenant } from '@weir/sdk';
+import type { LivePortalLink, Tenant } from '@weir/sdk';
 import { type Command, Option } from 'commander';
 import { count, JSON_OPTION, PLAN_OPTION, remote } from './arguments';
 import { connect, type Connection, idOf } from './connection';
@@ -22,8 +22,42 @@ const COLUMNS: Columns<Tenant> = {
   file: (tenant) => tenant.managedBy,
 };
 
+const LINK_COLUMNS: Columns<LivePortalLink> = {
+  id: (link) => link.id,
+  state: (link) => (link.opened ? 'session' : 'unused link'),
+  keys: (link) => (link.makesKeys ? 'makes keys' : 'reads only'),
+  'asked for by': (link) => link.issuerId,
+  expires: (link) => link.expiresAt,
+};
+
+function addPortalCommands(tenants: Command): void {
+  remote(tenants, 'portal-links', "List a tenant's portal links and sessions that still work", [
+    'tenants portal-links cus_81',
+  ])
+    .argument('<tenant>', 'its id or externalId')
+    .option(...JSON_OPTION)
+    .action(async (tenant: string, options: Options) => {
+      const weir = connect(options);
+      const id = (await idOf(weir, 'tenant', tenant))!;
+      const links = await collect(weir.tenants.portalLinks(id), undefined);
+      if (options.json) printJson(links);
+      else printTable(links, LINK_COLUMNS, 'No link or session is open.');
+    });
+
+  remote(tenants, 'close-portal', "End all of a tenant's portal links and sessions", [
+    'tenants close-portal cus_81',
+  ])
+    .argument('<tenant>', 'its id or externalId')
+    .action(async (tenant: string, options: Options) => {
+      const weir = connect(options);
+      await weir.tenants.withdrawPortalLinks((await idOf(weir, 'tenant', tenant))!);
+    });
+}
+
 export function addTenantCommands(program: Command): void {
-  const tenants = program.command('tenants').description('List tenants');
+  const tenants = program
+    .command('tenants')
+    .description('List tenants, and end their portal sessions');
   remote(tenants, 'list', 'List tenants, newest first', ['tenants list --plan pro --json'])
     .option(...PLAN_OPTION)
     .addOption(new Option('--status <status>').choices(['active', 'suspended']))
@@ -42,4 +76,5 @@ export function addTenantCommands(program: Command): void {
       if (options.json) printJson(items);
       else printTable(items, COLUMNS, 'No tenant matches.');
     });
+  addPortalCommands(tenants);
 }

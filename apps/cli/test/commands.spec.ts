@@ -253,3 +253,11 @@ it('loads none of the server for the other commands', () => {
   expect(code).toContain('from "commander"');
   expect(code).not.toMatch(/from "(@nestjs|@prisma|ioredis|fastify|pg")/);
 });
+
+it("lists and ends a tenant's portal links", async () => {
+  const tenant = await server.api.create('/v1/tenants', { name: 'Shop', externalId: 'cus_portal' });
+  const { id } = await server.api.create(`/v1/tenants/${tenant.id}/portal-links`, {});
+  expect((await weir('tenants portal-links cus_portal')).out).toMatch(RegExp(`${id} +unused link`));
+  expect((await weir('tenants close-portal cus_portal')).status).toBe(0);
+  expect(await json('tenants portal-links cus_portal')).toEqual([]);
+});

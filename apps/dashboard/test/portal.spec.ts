@@ -25,6 +25,14 @@ describeWith('chromium')('the portal', () => {
     const { body } = await weir.api.get(`/v1/tenants/${customer.tenant.id}`);
     expect(body.allowedScopes).toEqual(['read', 'export']);
 
+    const links = `/v1/tenants/${customer.tenant.id}/portal-links`;
+    await weir.api.create(links, {});
+    await admin.page.reload();
+    await expectText(admin.card('Portal links'), 'Not opened yet');
+    await admin.press('Withdraw all');
+    await admin.confirm('Withdraw');
+    expect((await weir.api.get(links)).body.items).toEqual([]);
+
     await admin.press('Portal');
     await admin.dialog.getByLabel('Let it create keys').check();
     await admin.confirm('Make a link');

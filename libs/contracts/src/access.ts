@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { actorSchema } from './audit';
+import { makerSchema } from './audit';
 import { gateSettingsSchema } from './gate';
-import { idSchema, nameSchema, tenantPageQuerySchema, text } from './primitives';
+import { idSchema, nameSchema, text } from './primitives';
 
 export type { GateSettings } from './gate';
 
@@ -15,10 +15,6 @@ export const createAccessTokenSchema = z.strictObject({
   gate: gateSettingsSchema.nullish(),
 });
 
-export const accessTokenQuerySchema = tenantPageQuerySchema.extend({
-  createdBy: idSchema.optional().describe('The id of an operator or an access token'),
-});
-
 export const accessTokenSchema = z.object({
   id: z.string(),
   name: z.string(),
@@ -27,9 +23,7 @@ export const accessTokenSchema = z.object({
   tenantName: z.string().nullable(),
   gate: gateSettingsSchema.nullable(),
   hint: z.string(),
-  createdBy: actorSchema
-    .extend({ removed: z.literal(true).optional().describe('The operator has been removed') })
-    .optional(),
+  createdBy: makerSchema.optional(),
   createdAt: z.string(),
 });
 export type AccessToken = z.infer<typeof accessTokenSchema>;

@@ -15,6 +15,17 @@ export const actorSchema = z.object({
   name: z.string(),
 });
 
+export const makerSchema = actorSchema.extend({
+  removed: z.literal(true).optional().describe('The operator has been removed'),
+});
+export type Maker = z.infer<typeof makerSchema>;
+
+export const madeByQuerySchema = tenantPageQuerySchema.extend({
+  createdBy: idSchema
+    .optional()
+    .describe('What this operator or access token made, itself or through any chain of tokens'),
+});
+
 export const auditEventSchema = z.object({
   id: z.string(),
   action: z.string().describe('noun.verb, such as "plan.updated"'),

@@ -39,7 +39,9 @@ export const planSchema = z.object({
   externalId: z.string().optional(),
   managedBy: managedBySchema,
   tenantId: z.string().nullable(),
-  limits: z.array(limitSchema),
+  limits: z
+    .array(limitSchema)
+    .describe("A tenant's caller reads a shared plan's without overrides, and with no patterns"),
   allowedScopes: z.array(z.string()).optional(),
   keyCount: z.int().describe('Keys on the plan that the caller can see'),
   tenantCount: z.int().describe('Tenants on the plan that the caller can see'),

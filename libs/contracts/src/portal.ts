@@ -23,7 +23,12 @@ const keyTermsSchema = z.strictObject({
   planId: idSchema.nullish(),
   scopes: newScopesSchema.nullish(),
   labels: labelsSchema.nullish(),
-  max: z.int().min(0).max(1000).default(10).describe('How many such keys that are not revoked'),
+  max: z
+    .int()
+    .min(0)
+    .max(1000)
+    .default(10)
+    .describe('How many such keys. A revoked one counts while it has used a budget of this period'),
 });
 
 export const createPortalLinkSchema = z.strictObject({
@@ -38,8 +43,22 @@ export const createPortalLinkSchema = z.strictObject({
 });
 export type CreatePortalLink = z.infer<typeof createPortalLinkSchema>;
 
-export const portalLinkSchema = z.object({ url: z.string(), expiresAt: z.string() });
+export const portalLinkSchema = z.object({
+  id: z.string(),
+  url: z.string(),
+  expiresAt: z.string(),
+});
 export type PortalLink = z.infer<typeof portalLinkSchema>;
+
+export const livePortalLinkSchema = z.object({
+  id: z.string(),
+  opened: z.boolean().describe('Whether it has become a session'),
+  makesKeys: z.boolean(),
+  issuerId: z.string().describe('The operator or access token that asked for it'),
+  expiresAt: z.string(),
+});
+export type LivePortalLink = z.infer<typeof livePortalLinkSchema>;
+export const portalLinkQuerySchema = pageQuerySchema.omit({ q: true });
 
 export const portalSessionSchema = tenantSchema
   .pick({ name: true, status: true, timeZone: true })

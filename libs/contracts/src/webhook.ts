@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { makerSchema } from './audit';
 import { idSchema, pageQuerySchema, text } from './primitives';
 
 export const webhookEventSchema = z.enum([
@@ -33,7 +34,7 @@ export const updateWebhookSchema = z
 
 export const webhookSchema = z.object({
   id: z.string(),
-  url: z.string(),
+  url: z.string().describe('For a viewer, only its origin and "/…"'),
   description: z.string(),
   events: z.array(webhookEventSchema),
   status: webhookStatusSchema,
@@ -43,6 +44,7 @@ export const webhookSchema = z.object({
     .describe('Why the newest delivery that was tried failed, if it did'),
   tenantId: z.string().nullable(),
   tenantName: z.string().nullable(),
+  createdBy: makerSchema.optional(),
   createdAt: z.string(),
 });
 export type Webhook = z.infer<typeof webhookSchema>;

@@ -37,6 +37,8 @@ export type Management = [
   Holds<Same<Sdk.Page<Sdk.Tenant>, Answer<'listTenants'>>>,
   Holds<Same<Sdk.CreatePortalLink, Body<'createPortalLink'>>>,
   Holds<Same<Sdk.PortalLink, Answer<'createPortalLink'>>>,
+  Holds<Same<Sdk.Page<Sdk.LivePortalLink>, Answer<'listPortalLinks'>>>,
+  Holds<Same<Sdk.MadeByQuery, Query<'listWebhooks'>>>,
   Holds<Same<Sdk.CreatePlan, Body<'createPlan'>>>,
   Holds<Same<Sdk.UpdatePlan, Body<'updatePlan'>>>,
   Holds<Same<Sdk.PlanQuery, Query<'listPlans'>>>,

@@ -84,7 +84,15 @@ test('reaches every route but those of the sign-in and of single decisions', asy
   expect(await all(weir.webhooks.deliveries(webhook.id))).toMatchObject([{ id: deliveryId }]);
   expect((await weir.operators.renewLink(operator.id)).link).not.toBe(operator.link);
 
-  expect((await weir.tenants.portalLink(tenant.id)).url).toContain('/portal/#');
+  const links = [
+    await weir.tenants.portalLink(tenant.id),
+    await weir.tenants.portalLink(tenant.id),
+  ];
+  expect(links[0].url).toContain('/portal/#');
+  await weir.tenants.withdrawPortalLink(links[0].id);
+  expect(await all(weir.tenants.portalLinks(tenant.id))).toMatchObject([{ id: links[1].id }]);
+  await weir.tenants.withdrawPortalLinks(tenant.id);
+  expect(await all(weir.tenants.portalLinks(tenant.id))).toEqual([]);
 
   const created = {
     keys: key,

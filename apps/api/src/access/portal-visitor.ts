@@ -28,7 +28,13 @@ export interface Visitor {
 }
 
 /** What a leaked token or a removed admin opened ends with them. */
-async function isPlatformAdmin(tx: Transaction, id: string): Promise<boolean> {
+export async function issuerStands(
+  tx: Transaction,
+  link: { id: string; issuerId: string },
+  settings: Settings,
+): Promise<boolean> {
+  if (isFormerSetting(link.issuerId, link.id, settings)) return false;
+  const id = callerIdOf(link.issuerId);
   if (id === SETTING_ADMIN.id) return true;
   const query = { where: { id, role: 'admin', tenantId: null } };
   return (await tx.accessToken.count(query)) > 0 || (await tx.operator.count(query)) > 0;
@@ -42,8 +48,7 @@ export async function findVisitor(
   settings: Settings,
 ): Promise<Visitor | undefined> {
   const row = await tx.portalSession.findUnique({ where: { ...where, expiresAt: { gt: now } } });
-  if (!row || isFormerSetting(row.issuerId, row.id, settings)) return undefined;
-  if (!(await isPlatformAdmin(tx, callerIdOf(row.issuerId)))) return undefined;
+  if (!row || !(await issuerStands(tx, row, settings))) return undefined;
   const tenant = await tx.tenant.findUnique({
     where: { id: row.tenantId, deletedAt: null },
     select: { id: true, name: true, status: true, timeZone: true },

@@ -1,7 +1,7 @@
 import { SYSTEM } from '../catalog/changes/audit-entry';
 import { Changes } from '../catalog/changes/changes.service';
 import { Links } from '../manage/operators/links.service';
-import { PLATFORM_ADMINS } from '../manage/operators/operator-checks';
+import { operatorsWithEmail, PLATFORM_ADMINS } from '../manage/operators/operator-checks';
 import { Operators } from '../manage/operators/operators.service';
 import { Log } from '../platform/log';
 import { Database } from '../platform/postgres/database';
@@ -30,8 +30,7 @@ export async function printPasswordLink(email: string, distDir: string): Promise
   const settings = readSettings(process.env, distDir);
   const database = await Database.open(settings, new Log(settings));
   try {
-    const where = { email: email.toLowerCase() };
-    const operator = await database.prisma.operator.findUnique({ where });
+    const [operator] = await operatorsWithEmail(database.prisma, email.toLowerCase());
     if (!operator) throw await noSuchOperator(database);
 
     const clock = new Clock();

@@ -14,7 +14,8 @@ const MEANINGS: Record<ProblemCode, string> = {
   plan_in_use: 'Keys or tenants are on this plan.',
   tenant_has_keys: 'The tenant has keys that are not revoked.',
   key_revoked: 'The key is revoked, which is final.',
-  too_many_keys: "The portal has made as many keys as its link's `max`.",
+  too_many_keys:
+    "As many keys as the link's `max` are unrevoked, or have used a budget of this period.",
   last_admin: 'The platform would be left with no admin.',
   idempotency_conflict: 'This idempotencyKey was used with other values.',
   reservation_closed: 'The reservation was already released, or settled at another cost.',

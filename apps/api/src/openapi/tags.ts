@@ -3,7 +3,7 @@ const SECTIONS: [name: string, description: string, segments: string[]][] = [
   ['Decisions', 'Ask whether a call may proceed', ['check', 'charges', 'me', 'simulate']],
   ['Reservations', 'Hold a cost that is known only afterwards', ['reservations']],
   ['Gate', 'Forward auth for gateways', ['gate']],
-  ['Tenants', 'Customers or teams, whose limits all their keys share', ['tenants']],
+  ['Tenants', 'Customers or teams, whose limits all their keys share', ['tenants', 'portal-links']],
   ['Plans', 'Named, versioned sets of limits', ['plans']],
   ['Files', 'Plans and tenants that are kept in a file', ['apply']],
   ['Keys', 'What clients present', ['keys', 'search']],

@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import {
   type IssuedPortalKey,
   issuedPortalKeySchema,
@@ -7,16 +7,19 @@ import {
   portalKeySchema,
   type PortalPageQuery,
 } from '@weir/contracts';
+import type { Engine } from '@weir/engine';
 import { plansOpenTo } from '../access/ownership';
 import { findVisitor, sessionEnded, type Visitor } from '../access/portal-visitor';
 import type { ChangeDraft } from '../catalog/changes/change-draft';
 import { Changes, type Committed } from '../catalog/changes/changes.service';
 import { Keys } from '../manage/keys/keys.service';
+import { ENGINE } from '../platform/engine';
 import { notFound, ProblemError } from '../platform/http/problem';
 import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
 import { Clock } from '../platform/time/clock';
-import { changeableKeyIds } from './key-terms';
+import { Ledger } from '../sync/ledger.service';
+import { changeableKeyIds, countKeys, type IsUnsettled, keysOnTerms } from './key-terms';
 import { callerOf } from './visitor-caller';
 
 /** Changes run one at a time across the platform, and each leaves rows for good. */
@@ -51,6 +54,8 @@ export class PortalKeys {
     private readonly keys: Keys,
     private readonly settings: Settings,
     private readonly clock: Clock,
+    private readonly ledger: Ledger,
+    @Inject(ENGINE) private readonly engine: Engine,
   ) {}
 
   async list(visitor: Visitor, query: PortalPageQuery): Promise<Page<PortalKey>> {
@@ -62,18 +67,23 @@ export class PortalKeys {
     return { items: shown, nextCursor };
   }
 
-  create(from: Visitor, name: string, shownTenantId?: string): Promise<Committed<IssuedPortalKey>> {
+  async create(
+    from: Visitor,
+    name: string,
+    shownTenantId?: string,
+  ): Promise<Committed<IssuedPortalKey>> {
     // The labels are those that the platform put in the link, so they are set with its reach.
     const maker = { ...callerOf(from, shownTenantId), tenantId: null };
+    const isUnsettled = await this.findUnsettled(from);
     return this.change(from, async (draft, visitor) => {
       if (!visitor.keyTerms) throw new ProblemError('forbidden', 'Keys cannot be created here.');
       refuseSuspended(visitor);
       const { max, ...terms } = visitor.keyTerms;
       const tenantId = visitor.tenant.id;
-      if ((await changeableKeyIds(draft.tx, visitor, draft.now)).size >= max) {
+      if ((await countKeys(draft.tx, visitor, draft.now, isUnsettled)) >= max) {
         throw new ProblemError(
           'too_many_keys',
-          `You have as many keys as you can create here: ${max}.`,
+          `You have as many keys as you can create here: ${max}. A revoked key counts until the allowance that it used renews.`,
         );
       }
       if (
@@ -106,6 +116,26 @@ export class PortalKeys {
       const key = await this.keys.revokeIn(draft, callerOf(visitor), id);
       return portalKeySchema.parse({ ...key, changeable: false });
     });
+  }
+
+  /**
+   * Brings the use of revoked keys to Postgres. What it cannot vouch for is a key with an open
+   * reservation, or one that was revoked since. It runs before the change, which must not wait.
+   */
+  private async findUnsettled(visitor: Visitor): Promise<IsUnsettled> {
+    const now = this.clock.now();
+    const keys = await keysOnTerms(this.database.prisma, visitor, now);
+    const matters =
+      keys.length >= (visitor.keyTerms?.max ?? 0) &&
+      keys.some(({ status }) => status === 'revoked');
+    if (!matters) return () => true;
+
+    const holds = await this.engine.openHolds(visitor.tenant.id).catch(() => {
+      throw new ProblemError('unavailable', 'A key cannot be created now. Try again shortly.');
+    });
+    const holders = new Set(holds.map(({ keyId }) => keyId));
+    const knownThroughMs = Math.min(now.getTime(), (await this.ledger.catchUp()).getTime());
+    return ({ id, updatedAt }) => holders.has(id) || updatedAt.getTime() > knownThroughMs;
   }
 
   /** `work` gets the visitor as it is under the lock, so what it checks holds until it commits. */

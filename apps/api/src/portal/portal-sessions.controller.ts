@@ -1,9 +1,12 @@
-import { Body, Controller, Param, Res } from '@nestjs/common';
+import { Body, Controller, Param, Query, Res } from '@nestjs/common';
 import {
   type BodyOf,
   type CreatePortalLink,
+  type LivePortalLink,
+  type Page,
   type PortalLink,
   type PortalSession,
+  type QueryOf,
   type Routes,
   routes,
 } from '@weir/contracts';
@@ -13,11 +16,15 @@ import type { Visitor } from '../access/portal-visitor';
 import { CurrentCaller, CurrentVisitor, Serve } from '../access/route.decorator';
 import type { Committed } from '../catalog/changes/changes.service';
 import { RequestOrigin } from '../manage/operators/request-origin.decorator';
+import { PortalLinks } from './portal-links.service';
 import { PortalSessions } from './portal-sessions.service';
 
 @Controller()
 export class PortalSessionsController {
-  constructor(private readonly sessions: PortalSessions) {}
+  constructor(
+    private readonly links: PortalLinks,
+    private readonly sessions: PortalSessions,
+  ) {}
 
   @Serve(routes.createPortalLink)
   link(
@@ -26,7 +33,28 @@ export class PortalSessionsController {
     @Body() body: CreatePortalLink,
     @RequestOrigin() origin: string,
   ): Promise<Committed<PortalLink>> {
-    return this.sessions.link(caller, tenantId, body, origin);
+    return this.links.create(caller, tenantId, body, origin);
+  }
+
+  @Serve(routes.listPortalLinks)
+  list(
+    @Param('id') tenantId: string,
+    @Query() query: QueryOf<Routes['listPortalLinks']>,
+  ): Promise<Page<LivePortalLink>> {
+    return this.links.list(tenantId, query);
+  }
+
+  @Serve(routes.withdrawPortalLinks)
+  withdrawAll(
+    @CurrentCaller() caller: Caller,
+    @Param('id') tenantId: string,
+  ): Promise<Committed<void>> {
+    return this.links.withdrawAll(caller, tenantId);
+  }
+
+  @Serve(routes.withdrawPortalLink)
+  withdrawOne(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Committed<void>> {
+    return this.links.withdrawOne(caller, id);
   }
 
   @Serve(routes.openPortal)

@@ -5,8 +5,10 @@ import { StatementsModule } from '../books/statements/statements.module';
 import { UsageModule } from '../books/usage/usage.module';
 import { ChangesModule } from '../catalog/changes/changes.module';
 import { KeysModule } from '../manage/keys/keys.module';
+import { LedgerModule } from '../sync/ledger.module';
 import { PortalKeysController } from './portal-keys.controller';
 import { PortalKeys } from './portal-keys.service';
+import { PortalLinks } from './portal-links.service';
 import { PortalReportsController } from './portal-reports.controller';
 import { PortalReports } from './portal-reports.service';
 import { PortalSessionsController } from './portal-sessions.controller';
@@ -17,11 +19,12 @@ import { PortalSessions } from './portal-sessions.service';
     BalancesModule,
     ChangesModule,
     KeysModule,
+    LedgerModule,
     RefusalsModule,
     StatementsModule,
     UsageModule,
   ],
   controllers: [PortalKeysController, PortalReportsController, PortalSessionsController],
-  providers: [PortalKeys, PortalReports, PortalSessions],
+  providers: [PortalKeys, PortalLinks, PortalReports, PortalSessions],
 })
 export class PortalModule {}

@@ -190,6 +190,72 @@ it('keeps to max when two sessions ask at once', async () => {
   await makeKey(browsers[1]).expect(201);
 });
 
+describe('a revoked key', () => {
+  async function customer() {
+    const plan = await weir.api.create('/v1/plans', { name: 'Free', limits: [budget(10, 'day')] });
+    const tenantId = await newTenant();
+    const terms = { keys: { planId: plan.id, max: 1 } };
+    const browser = await visit(tenantId, terms);
+    const key = (await makeKey(browser).expect(201)).body;
+    const revoke = () => browser.post(`/v1/portal/keys/${key.id}/revoke`).expect(200);
+    return { browser, key, revoke, visitAgain: () => visit(tenantId, terms) };
+  }
+
+  it('counts towards max until the budget that it used renews', async () => {
+    const { browser, key, revoke, visitAgain } = await customer();
+    await weir.api.post('/v1/check', { key: key.secret, cost: 10 }).expect(200);
+    await revoke();
+    expect((await makeKey(browser).expect(409)).body.code).toBe('too_many_keys');
+    const second = await visitAgain();
+    expect((await second.get('/v1/portal/session')).body.keys).toEqual({ count: 1, max: 1 });
+    await makeKey(second).expect(409);
+    weir.clock.advance(24 * 60 * MINUTE_MS);
+    await makeKey(await visitAgain()).expect(201);
+  });
+
+  it.each([
+    ['settle', { cost: 10 }, 409],
+    ['release', {}, 201],
+  ])('counts while it holds, and after a %s as it paid', async (verb, body, status) => {
+    const { browser, key, revoke } = await customer();
+    const held = await weir.api.post('/v1/reservations', {
+      keyId: key.id,
+      cost: 10,
+      ttlMs: 60_000,
+    });
+    await revoke();
+    await makeKey(browser).expect(409);
+    await weir.api.post(`/v1/reservations/${held.body.reservationId}/${verb}`, body).expect(200);
+    await makeKey(browser).expect(status);
+  });
+});
+
+it("lists a tenant's links and sessions, and withdraws one or all", async () => {
+  const [tenantId, otherId] = [await newTenant(), await newTenant()];
+  const path = `/v1/tenants/${tenantId}/portal-links`;
+  const [used, unused] = [await linkTo(tenantId, { keys: {} }), await linkTo(tenantId)];
+  const [browser, bystander] = [newBrowser(weir.url), await visit(otherId)];
+  await open(used, browser).expect(200);
+  const token = await weir.api.create('/v1/access-tokens', { name: 'Gone', role: 'admin' });
+  await linkTo(tenantId, {}, weir.api.as(token.secret));
+  await weir.api.delete(`/v1/access-tokens/${token.id}`).expect(204);
+  expect((await weir.api.get(path)).body.items).toMatchObject([
+    { id: unused.id, opened: false, makesKeys: false, expiresAt: unused.expiresAt },
+    { id: used.id, opened: true, makesKeys: true, issuerId: 'WEIR_ADMIN_TOKEN' },
+  ]);
+
+  await weir.api.delete(`/v1/portal-links/${used.id}`).expect(204);
+  await makeKey(browser).expect(401);
+  await weir.api.delete(`/v1/portal-links/${used.id}`).expect(404);
+  const later = await visit(tenantId);
+  await weir.api.delete(path).expect(204);
+  await later.get('/v1/portal/session').expect(401);
+  await open(unused).expect(410);
+  await bystander.get('/v1/portal/session').expect(200);
+  const [event] = (await weir.api.get(`/v1/audit-events?resourceId=${unused.id}`)).body.items;
+  expect(event.action).toBe('portal_link.withdrawn');
+});
+
 it('lets a suspended tenant read and revoke, and ends with a deleted one', async () => {
   const tenantId = await newTenant();
   const browser = await visit(tenantId, { keys: {} });

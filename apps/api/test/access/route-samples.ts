@@ -33,6 +33,7 @@ export async function furnishTenant(api: ApiClient, webhookUrl: string) {
     spareKeyId: (await create('keys', { tenantId })).id,
     tokenId: (await create('access-tokens', { tenantId, role: 'viewer' })).id,
     operatorId: (await create('operators', { tenantId, role: 'viewer', email })).id,
+    portalLinkId: (await api.create(`/v1/tenants/${tenantId}/portal-links`, {})).id,
     webhookId: (await api.create('/v1/webhooks', webhook)).id,
   };
 }
@@ -117,6 +118,9 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'POST /v1/tenants/:id/grants': ['platform', { ...tenant, body: grant }],
     'POST /v1/tenants/:id/reset': ['platform', { ...tenant, body: reset }],
     'POST /v1/tenants/:id/portal-links': ['platform', tenant],
+    'GET /v1/tenants/:id/portal-links': ['platform', tenant],
+    'DELETE /v1/portal-links/:id': ['platform', { id: t.portalLinkId }],
+    'DELETE /v1/tenants/:id/portal-links': ['platform', tenant],
     'PATCH /v1/tenants/:id': ['platform', { ...tenant, body: { name } }],
     'DELETE /v1/tenants/:id': ['platform', { id: t.spareTenantId }],
 

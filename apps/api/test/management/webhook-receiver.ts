@@ -14,6 +14,7 @@ export async function startReceiver() {
     port,
     url: `http://127.0.0.1:${port}/hook`,
     status: 204,
+    headers: {} as http.OutgoingHttpHeaders,
     connections: 0,
     requests: [] as { headers: http.IncomingHttpHeaders; body: string }[],
     events: () => receiver.requests.map(({ body }) => JSON.parse(body)),
@@ -22,7 +23,7 @@ export async function startReceiver() {
   server.on('connection', () => receiver.connections++);
   server.on('request', async (request, response) => {
     receiver.requests.push({ headers: request.headers, body: await text(request) });
-    response.writeHead(receiver.status, { location: receiver.url }).end();
+    response.writeHead(receiver.status, { location: receiver.url, ...receiver.headers }).end();
   });
   return receiver;
 }

@@ -79,7 +79,7 @@ describe('delivery', () => {
     expect(JSON.stringify(verified)).not.toMatch(/wk_[\w-]{43}/);
   });
 
-  it('retries under one id for over a day, following no redirect, and then gives up', async () => {
+  it('retries under one id for three days, following no redirect, and then gives up', async () => {
     const hook = await subscribe(['key.created']);
     receiver.status = 307;
     await newKey();
@@ -91,11 +91,36 @@ describe('delivery', () => {
       waitsMs.push(Date.parse(nextAttemptAt) - weir.clock.nowMs());
       weir.clock.set(nextAttemptAt);
     }
-    expect(waitsMs.map((ms) => ms / 1000)).toEqual([5, 300, 1800, 7200, 18_000, 36_000, 36_000]);
+    const schedule = [5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
+    const shares = waitsMs.map((ms, index) => ms / 1000 / schedule[index]);
+    expect(shares.filter((share) => share >= 0.9 && share <= 1)).toHaveLength(schedule.length);
+    expect(new Set(shares).size).toBeGreaterThan(1);
     const [delivery] = await logOf(hook);
-    expect(delivery).toMatchObject({ status: 'failed', attempts: 8, responseStatus: 307 });
+    expect(delivery).toMatchObject({ status: 'failed', attempts: 10, responseStatus: 307 });
     const ids = receiver.requests.map(({ headers }) => headers['webhook-id']);
-    expect(ids).toEqual(Array(8).fill(delivery.id));
+    expect(ids).toEqual(Array(10).fill(delivery.id));
+  });
+
+  it.each([
+    ['seconds', () => '3600', 3_600_000],
+    ['a date', (nowMs: number) => new Date(nowMs + 3_600_000).toUTCString(), 3_600_000],
+    ['over a day', () => '9'.repeat(400), DAY_MS],
+  ])('sends an endpoint nothing until its Retry-After of %s', async (_, header, waitMs) => {
+    weir.clock.advance(1000 - (weir.clock.nowMs() % 1000));
+    const hook = await subscribe(['key.created']);
+    Object.assign(receiver, {
+      status: 429,
+      headers: { 'retry-after': header(weir.clock.nowMs()) },
+    });
+    await newKey();
+    expect(await newlyReceived()).toHaveLength(1);
+    expect(Date.parse((await logOf(hook))[0].nextAttemptAt)).toBe(weir.clock.nowMs() + waitMs);
+    receiver.status = 204;
+    await newKey();
+    weir.clock.advance(waitMs - 1);
+    expect(await newlyReceived()).toEqual([]);
+    weir.clock.advance(1);
+    expect(await newlyReceived()).toHaveLength(2);
   });
 
   it('holds retries while disabled, and is disabled by a 410', async () => {

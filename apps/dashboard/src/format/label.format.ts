@@ -16,6 +16,7 @@ export function describeCondition(condition: Condition, inFull: boolean = false)
   return Object.entries(condition)
     .map(([name, patterns]) => {
       if (patterns.includes('*')) return `${name} is given`;
+      if (patterns.length === 0) return `${name} is one that the platform has named`;
       if (inFull || patterns.length <= PATTERNS_NAMED + 1) return `${name} is ${anyOf(patterns)}`;
       const others = `${patterns.length - PATTERNS_NAMED} others`;
       return `${name} is ${anyOf([...patterns.slice(0, PATTERNS_NAMED), others])}`;

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { AccessToken, Operator } from '@weir/contracts';
+import type { Operator } from '@weir/contracts';
 import { type ReactNode, useState } from 'react';
 import { ROLE_LABELS } from '../access-tokens/token.dialog';
 import { call } from '../api/api.client';
@@ -8,26 +8,64 @@ import { useOperator } from '../session/operator.context';
 import { Checkbox, Loaded, Notice } from '../ui';
 import { useBatch } from '../ui/batch.hook';
 
+/** Something that an admin made, and that outlives them. */
+interface Made {
+  id: string;
+  /** What ending it is called: "Revoke Gateway". */
+  label: string;
+  hint: string;
+  /** False where traffic, bills or a colleague are likely to depend on it. */
+  endsByDefault: boolean;
+  end(): Promise<unknown>;
+}
+
 interface Issued {
-  tokens: AccessToken[];
+  made: Made[];
   /** The operators who hold a link of theirs. */
   invited: Operator[];
 }
 
-/** With the tokens that those tokens made. */
-async function tokensMadeBy(createdBy: string): Promise<AccessToken[]> {
-  const tokens = await readAll('listAccessTokens', { query: { createdBy } });
-  const admins = tokens.filter(({ role }) => role === 'admin');
-  return tokens.concat(...(await Promise.all(admins.map(({ id }) => tokensMadeBy(id)))));
-}
-
-async function issuedBy(id: string): Promise<Issued> {
-  const [tokens, operators] = await Promise.all([tokensMadeBy(id), readAll('listOperators', {})]);
-  return { tokens, invited: operators.filter(({ openLink }) => openLink?.issuerId === id) };
+/** `viewerId` is of whoever asks, who is not offered their own removal. */
+async function issuedBy(createdBy: string, viewerId: string): Promise<Issued> {
+  const query = { createdBy };
+  const [tokens, webhooks, invitees, operators] = await Promise.all([
+    readAll('listAccessTokens', { query }),
+    readAll('listWebhooks', { query }),
+    readAll('listOperators', { query }),
+    readAll('listOperators', {}),
+  ]);
+  const made = [
+    ...tokens.map(({ id, name, role, hint }): Made => ({
+      id,
+      label: `Revoke ${name}`,
+      hint: `Access token · ${ROLE_LABELS[role]} · ${hint}`,
+      endsByDefault: role !== 'enforce',
+      end: () => call('deleteAccessToken', { id }),
+    })),
+    ...webhooks
+      .filter(({ status }) => status === 'active')
+      .map(({ id, description, url }): Made => ({
+        id,
+        label: `Disable ${description || new URL(url).host}`,
+        hint: `Webhook · ${url}`,
+        endsByDefault: false,
+        end: () => call('updateWebhook', { id, body: { status: 'disabled' } }),
+      })),
+    ...invitees
+      .filter(({ id, status }) => status === 'active' && id !== viewerId)
+      .map(({ id, name, email, role }): Made => ({
+        id,
+        label: `Remove ${name}`,
+        hint: `Operator · ${ROLE_LABELS[role]} · ${email}`,
+        endsByDefault: false,
+        end: () => call('deleteOperator', { id }),
+      })),
+  ];
+  return { made, invited: operators.filter(({ openLink }) => openLink?.issuerId === createdBy) };
 }
 
 interface Withdrawal {
-  /** What the operator issued, and a choice of tokens to revoke. */
+  /** What the operator issued, and a choice of what to end. */
   fields: ReactNode;
   waiting: boolean;
   revokeChosen(): Promise<void>;
@@ -35,23 +73,22 @@ interface Withdrawal {
 
 /** For an operator who is being removed or demoted, if `active`. */
 export function useWithdrawal({ id, name }: Operator, active: boolean): Withdrawal {
+  const viewerId = useOperator().operator.id;
   const issued = useQuery({
     queryKey: ['issuedBy', id],
-    queryFn: () => issuedBy(id),
+    queryFn: () => issuedBy(id, viewerId),
     enabled: active,
     gcTime: 0,
   });
   const batch = useBatch();
-  const isSelf = useOperator().operator.id === id;
   const [choices, setChoices] = useState<Record<string, boolean>>({});
-  // A gateway's token opens nothing to its maker, and traffic depends on it. The last admin's own
-  // withdrawal is refused, by when their tokens would be gone.
-  const isChosen = (token: AccessToken): boolean =>
-    choices[token.id] ?? (token.role !== 'enforce' && !isSelf);
+  // The last admin's own withdrawal is refused, by when their tokens would be gone.
+  const isChosen = (item: Made): boolean =>
+    choices[item.id] ?? (item.endsByDefault && viewerId !== id);
 
   const fields = active && (
     <Loaded query={issued} rows={1}>
-      {({ tokens, invited }) => (
+      {({ made, invited }) => (
         <>
           {invited.length > 0 && (
             <Notice tone="warn">
@@ -59,18 +96,19 @@ export function useWithdrawal({ id, name }: Operator, active: boolean): Withdraw
               working. You can make new ones.
             </Notice>
           )}
-          {tokens.length > 0 && (
+          {made.length > 0 && (
             <fieldset className="min-w-0 space-y-2">
               <legend className="mb-2 text-[13px]">
-                {name} made these access tokens. Those that you do not revoke keep working.
+                {name} made these, in person or through access tokens. What you do not tick keeps
+                working.
               </legend>
-              {tokens.map((token) => (
+              {made.map((item) => (
                 <Checkbox
-                  key={token.id}
-                  label={`Revoke ${token.name}`}
-                  hint={`${ROLE_LABELS[token.role]} · ${token.hint}`}
-                  value={isChosen(token)}
-                  onChange={(chosen) => setChoices({ ...choices, [token.id]: chosen })}
+                  key={item.id}
+                  label={item.label}
+                  hint={item.hint}
+                  value={isChosen(item)}
+                  onChange={(chosen) => setChoices({ ...choices, [item.id]: chosen })}
                 />
               ))}
             </fieldset>
@@ -85,9 +123,9 @@ export function useWithdrawal({ id, name }: Operator, active: boolean): Withdraw
     waiting: issued.isLoading,
     revokeChosen: () =>
       batch.run(
-        active ? (issued.data?.tokens.filter(isChosen) ?? []) : [],
-        (token) => token.name,
-        (token) => call('deleteAccessToken', { id: token.id }),
+        active ? (issued.data?.made.filter(isChosen) ?? []) : [],
+        (item) => item.label,
+        (item) => item.end(),
       ),
   };
 }

@@ -32,6 +32,13 @@ import { PlanEditor } from './plan.editor';
 import { ShadowNotices } from './shadow.notices';
 import { VersionsCard } from './versions.card';
 
+/** A tenant does not read the patterns of a shared plan, so it cannot copy them. */
+function hasWithheldPatterns({ limits }: Plan): boolean {
+  return limits
+    .flatMap(({ when = {}, unless = {} }) => [...Object.values(when), ...Object.values(unless)])
+    .some((patterns) => patterns.length === 0);
+}
+
 function DuplicateDialog({ plan }: { plan: Plan }): ReactNode {
   const { operator, isPlatformAdmin } = useOperator();
   const tenantId = operator.tenantId ?? plan.tenantId;
@@ -99,7 +106,7 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
         badge={<Badge>Version {plan.version}</Badge>}
         description={<Reach plan={plan} />}
       >
-        {isAdmin && (
+        {isAdmin && !hasWithheldPatterns(plan) && (
           <Button icon={Copy} onClick={() => open(<DuplicateDialog plan={plan} />)}>
             Duplicate
           </Button>

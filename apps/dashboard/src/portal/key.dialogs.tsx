@@ -55,7 +55,7 @@ export function RevokeDialog({ apiKey: { id, name } }: { apiKey: PortalKey }): R
   return (
     <FormDialog
       title={`Revoke ${name}?`}
-      description="Calls with this key are refused from now on. This cannot be undone."
+      description="Calls with this key are refused from now on. This cannot be undone. If its secret has leaked, replace the secret instead."
       submitLabel="Revoke key"
       destructive
       done="Key revoked"

@@ -73,7 +73,7 @@ export function KeysCard(): ReactNode {
       title="Keys"
       description={
         mayCreate &&
-        `${keys.count} of ${keys.max} created here.${isFull ? ' Revoke one to make another.' : ''}`
+        `${keys.count} of ${keys.max} created here.${isFull ? ' A revoked key counts until the allowance that it used renews.' : ''}`
       }
       actions={
         mayCreate && (

@@ -15,6 +15,7 @@ import { hrefOf } from '../filters/url-state';
 import { formatTime } from '../format/time.format';
 import { KeysTable } from '../keys/keys.table';
 import { PlanLink } from '../search/resource.link';
+import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
 import { ManagedNotice } from '../shell/managed.notice';
 import { StatementsCard } from '../statements/statements.card';
@@ -34,6 +35,7 @@ import { RefusalsCard } from '../usage/refusals.card';
 import { TrafficCard } from '../usage/traffic.card';
 import { GrantsCard } from './grants.card';
 import { NextPlanNotice, PendingCalendarNotice } from './pending.notices';
+import { PortalLinksCard } from './portal-links.card';
 import { TenantActions } from './tenant.actions';
 import { OUTAGE_LABELS } from './tenant.dialog';
 
@@ -85,6 +87,7 @@ function KeysCard({ tenantId }: { tenantId: string }): ReactNode {
 
 function TenantDetail({ tenant }: { tenant: Tenant }): ReactNode {
   const { id } = tenant;
+  const { isPlatformAdmin } = useOperator();
   const range = useTimeRange('1h');
   const subject = { tenantId: id, ...useLabelFilter() };
   const edits = [...useAuditedEdits(id, range), ...usePlanEdits(tenant.planId)];
@@ -121,6 +124,7 @@ function TenantDetail({ tenant }: { tenant: Tenant }): ReactNode {
         <RefusalsCard subject={subject} range={range} />
         <KeysCard tenantId={id} />
         <StatementsCard tenant={tenant} />
+        {isPlatformAdmin && <PortalLinksCard tenant={tenant} />}
       </Columns>
     </>
   );

@@ -43,7 +43,7 @@ export function peopleCases(stage: Stage) {
     await watcher.page.context().close();
   });
 
-  test('removing an admin names their tokens and invitations, and ends what is chosen', async () => {
+  test('removing an admin names all that they made, and ends what is chosen', async () => {
     const { visitor, installation } = stage;
     const leaver = await installation.signIn({ name: 'Leaver', role: 'admin' });
     const create = (path: string, body: object) =>
@@ -58,17 +58,27 @@ export function peopleCases(stage: Stage) {
     await create('/v1/access-tokens', { name: 'Gateway', role: 'enforce' });
     await create('/v1/operators', { name: 'Guest', email: 'guest@example.com', role: 'viewer' });
     await leaver.page.context().close();
+    const { api } = installation;
+    const admin = { role: 'admin' };
+    const middle = await api.as(script.secret).create('/v1/access-tokens', { name: 'M', ...admin });
+    const asMiddle = api.as(middle.secret);
+    const spare = await asMiddle.create('/v1/access-tokens', { name: 'Spare', ...admin });
+    const feed = { url: 'http://127.0.0.1:1/feed', description: 'Feed', events: ['period.closed'] };
+    const hook = await asMiddle.create('/v1/webhooks', feed);
+    await api.delete(`/v1/access-tokens/${middle.id}`).expect(204);
 
     await visitor.page.goto('/operators/');
     await visitor.choose('Actions for Leaver', 'Remove');
     await expectText(
       visitor.dialog,
-      /guest@example.com stop working.*Revoke Gateway.*Revoke Script/,
+      /guest@example.com stop working.*Revoke Spare.*Revoke Gateway.*Revoke Script.*Disable Feed/,
     );
     await expectAccessible(visitor.page);
+    await visitor.dialog.getByLabel('Disable Feed').check();
     await visitor.confirm('Remove operator');
     await expectText(visitor.page.getByRole('row', { name: 'Guest' }), 'Invitation ended');
-    await installation.api.as(script.secret).get('/v1/keys').expect(401);
+    for (const { secret } of [script, spare]) await api.as(secret).get('/v1/keys').expect(401);
+    expect((await api.get(`/v1/webhooks/${hook.id}`)).body.status).toBe('disabled');
     await visitor.goTo('Access tokens');
     await expectText(visitor.page.getByRole('row', { name: 'Gateway' }), 'Leaver Removed');
   });

@@ -1,5 +1,4 @@
 import {
-  accessTokenQuerySchema,
   accessTokenSchema,
   createAccessTokenSchema,
   invitationSchema,
@@ -8,7 +7,8 @@ import {
   operatorSchema,
   updateOperatorSchema,
 } from '../access';
-import { pageOf, tenantPageQuerySchema } from '../primitives';
+import { madeByQuerySchema } from '../audit';
+import { pageOf } from '../primitives';
 import type { Route } from './route';
 
 export const accessRoutes = {
@@ -26,7 +26,7 @@ export const accessRoutes = {
     path: '/v1/access-tokens',
     summary: 'List access tokens',
     access: 'read',
-    query: accessTokenQuerySchema,
+    query: madeByQuerySchema,
     response: pageOf(accessTokenSchema),
   },
   getAccessToken: {
@@ -58,7 +58,7 @@ export const accessRoutes = {
     path: '/v1/operators',
     summary: 'List operators',
     access: 'read',
-    query: tenantPageQuerySchema,
+    query: madeByQuerySchema,
     response: pageOf(operatorSchema),
   },
   updateOperator: {

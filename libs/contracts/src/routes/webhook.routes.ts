@@ -1,4 +1,5 @@
-import { pageOf, tenantPageQuerySchema } from '../primitives';
+import { madeByQuerySchema } from '../audit';
+import { pageOf } from '../primitives';
 import {
   createWebhookSchema,
   deliveryQuerySchema,
@@ -24,7 +25,7 @@ export const webhookRoutes = {
     path: '/v1/webhooks',
     summary: 'List webhooks',
     access: 'read',
-    query: tenantPageQuerySchema,
+    query: madeByQuerySchema,
     response: pageOf(webhookSchema),
   },
   getWebhook: {

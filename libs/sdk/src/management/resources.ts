@@ -1,4 +1,5 @@
 import type { CallOptions } from '../options';
+import { segment } from '../transport/transport';
 import type * as Api from '../types';
 import { Collection, EditableCollection, OwnerCollection, paginate } from './collection';
 
@@ -15,6 +16,27 @@ export class Tenants extends OwnerCollection<
     options?: CallOptions,
   ): Promise<Api.PortalLink> {
     return this.transport.post(this.pathOf(id, 'portal-links'), fields ?? {}, options);
+  }
+
+  /** The links and sessions that still work, newest first. */
+  portalLinks(
+    id: string,
+    query?: Omit<Api.PageQuery, 'q'>,
+    options?: CallOptions,
+  ): AsyncIterableIterator<Api.LivePortalLink> {
+    return paginate(this.transport, this.pathOf(id, 'portal-links'), query, options);
+  }
+
+  /** Ends all of the tenant's links and sessions. */
+  async withdrawPortalLinks(id: string, options?: CallOptions): Promise<void> {
+    const path = this.pathOf(id, 'portal-links');
+    await this.transport.send({ ...options, method: 'DELETE', path });
+  }
+
+  /** Ends one link, or the session that it opened. */
+  async withdrawPortalLink(linkId: string, options?: CallOptions): Promise<void> {
+    const path = `/v1/portal-links/${segment(linkId)}`;
+    await this.transport.send({ ...options, method: 'DELETE', path });
   }
 }
 
@@ -88,7 +110,7 @@ export class AccessTokens extends Collection<
 
 export class Operators extends Collection<
   Api.Operator,
-  Api.TenantPageQuery,
+  Api.MadeByQuery,
   Api.InviteOperator,
   Api.Invitation
 > {
@@ -104,7 +126,7 @@ export class Operators extends Collection<
 
 export class Webhooks extends EditableCollection<
   Api.Webhook,
-  Api.TenantPageQuery,
+  Api.MadeByQuery,
   Api.CreateWebhook,
   Api.UpdateWebhook,
   Api.IssuedWebhook

@@ -22,22 +22,26 @@ export interface CreateAccessToken {
   gate?: GateSettings | null;
 }
 
-export interface AccessTokenQuery extends TenantPageQuery {
-  /** The id of an operator or an access token. */
+export interface MadeByQuery extends TenantPageQuery {
+  /** What this operator or access token made, itself or through any chain of tokens. */
   createdBy?: string;
+}
+
+export type AccessTokenQuery = MadeByQuery;
+
+export interface Maker {
+  type: 'operator' | 'access_token' | 'portal' | 'system';
+  id: string;
+  name: string;
+  /** The operator has been removed. */
+  removed?: true;
 }
 
 export interface AccessToken extends Required<CreateAccessToken> {
   id: string;
   tenantName: string | null;
   hint: string;
-  createdBy?: {
-    type: 'operator' | 'access_token' | 'portal' | 'system';
-    id: string;
-    name: string;
-    /** The operator has been removed. */
-    removed?: true;
-  };
+  createdBy?: Maker;
   createdAt: string;
 }
 

@@ -1,3 +1,4 @@
+import type { Maker } from './access.types';
 import type { PageQuery } from './page.types';
 
 export type WebhookEvent =
@@ -34,6 +35,7 @@ export interface Webhook extends Required<CreateWebhook> {
   /** Why the newest delivery that was tried failed, if it did. */
   lastError?: string;
   tenantName: string | null;
+  createdBy?: Maker;
   createdAt: string;
 }
 

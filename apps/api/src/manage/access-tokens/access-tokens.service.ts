@@ -3,6 +3,7 @@ import type {
   AccessToken,
   BodyOf,
   GateSettings,
+  Maker,
   Page,
   QueryOf,
   ResponseOf,
@@ -10,6 +11,7 @@ import type {
   Routes,
 } from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
+import { madeBy, makerColumns, withRemovedMakers } from '../../access/makers';
 import { owningTenant, WITH_TENANT } from '../../access/ownership';
 import { hintOf } from '../../access/secret-hint';
 import { auditEntry } from '../../catalog/changes/audit-entry';
@@ -19,7 +21,6 @@ import { invalidField, notFound } from '../../platform/http/problem';
 import { newId, newSecret, sha256 } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Prisma } from '../../platform/prisma/client';
-import { TOKEN_CREATED, tokenIdsMadeBy, withMakers } from './token-makers';
 
 function showToken(
   row: Prisma.AccessTokenGetPayload<{ include: typeof WITH_TENANT }>,
@@ -32,6 +33,7 @@ function showToken(
     tenantName: row.tenant?.name ?? null,
     gate: row.gate as GateSettings | null,
     hint: row.hint,
+    createdBy: (row.createdBy as Maker | null) ?? undefined,
     createdAt: row.createdAt.toISOString(),
   };
 }
@@ -64,22 +66,21 @@ export class AccessTokens {
     query: QueryOf<Routes['listAccessTokens']>,
   ): Promise<Page<AccessToken>> {
     const { prisma } = this.database;
-    const { createdBy } = query;
     const rows = await prisma.accessToken.findMany({
       ...newestFirst(query, {
         tenantId: tenantScope(caller, query.tenantId),
-        id: createdBy === undefined ? undefined : { in: await tokenIdsMadeBy(prisma, createdBy) },
+        ...madeBy(query.createdBy),
         OR: containing(query.q, 'name', 'id', 'hint'),
       }),
       include: WITH_TENANT,
     });
     const { items, nextCursor } = toPage(rows, query, showToken);
-    return { items: await withMakers(prisma, items), nextCursor };
+    return { items: await withRemovedMakers(prisma, items), nextCursor };
   }
 
   async get(caller: Caller, id: string): Promise<AccessToken> {
     const { prisma } = this.database;
-    return (await withMakers(prisma, [await this.find(prisma, caller, id)]))[0]!;
+    return (await withRemovedMakers(prisma, [await this.find(prisma, caller, id)]))[0]!;
   }
 
   create(
@@ -99,17 +100,14 @@ export class AccessTokens {
           gate: gate ?? undefined,
           sha256: sha256(secret),
           hint: hintOf(secret),
+          ...(await makerColumns(draft.tx, caller)),
           createdAt: draft.now,
         },
         include: WITH_TENANT,
       });
       const after = showToken(row);
-      draft.audit(auditEntry(TOKEN_CREATED, { after }));
-      return {
-        ...after,
-        createdBy: { type: caller.type, id: caller.id, name: caller.name },
-        secret,
-      };
+      draft.audit(auditEntry('access_token.created', { after }));
+      return { ...after, secret };
     });
   }
 

@@ -10,11 +10,11 @@ import { invalidField, invalidFields, ProblemError } from '../../platform/http/p
 import { newId, sha256 } from '../../platform/ids';
 import { Database } from '../../platform/postgres/database';
 import { Links } from './links.service';
-import { requireFreeEmail } from './operator-checks';
+import { operatorsWithEmail, requireFreeEmail } from './operator-checks';
 import { actorOf, type OperatorRow, showOperator } from './operator.view';
-import { hashPassword, passwordMatches } from './password';
+import { hashPassword } from './password';
 import type { Proof } from './sessions.service';
-import { accountSubject, Throttle } from './throttle.service';
+import { type Account, accountSubject, Throttle } from './throttle.service';
 
 type Redemption = BodyOf<Routes['redeemLink']>;
 
@@ -39,11 +39,12 @@ export class Credentials {
   ) {}
 
   async signIn({ email, password }: BodyOf<Routes['signIn']>, reply: FastifyReply): Promise<Proof> {
-    const operator = await this.database.prisma.operator.findUnique({ where: { email } });
-    const right = await this.throttle.attempt(email, reply, () =>
-      passwordMatches(password, operator?.passwordHash),
-    );
-    if (!operator || !right) {
+    const operators = await operatorsWithEmail(this.database.prisma, email);
+    // An address that nobody has is timed and throttled like one that somebody has.
+    const accounts: Account[] =
+      operators.length > 0 ? operators : [{ id: email, passwordHash: null }];
+    const operator = await this.throttle.attempt(accounts, password, reply);
+    if (!operator) {
       throw new ProblemError('invalid_credentials', 'The email address or the password is wrong.');
     }
     return operator;
@@ -61,9 +62,7 @@ export class Credentials {
     // Someone who came by single sign-on may have none yet.
     if (operator.passwordHash !== null) {
       if (currentPassword === undefined) throw invalidField('currentPassword', 'Required');
-      const right = await this.throttle.attempt(operator.email, reply, () =>
-        passwordMatches(currentPassword, operator.passwordHash),
-      );
+      const right = await this.throttle.attempt([operator], currentPassword, reply);
       if (!right) throw invalidField('currentPassword', 'This is not your current password');
     }
     const passwordHash = await hashPassword(newPassword);
@@ -117,7 +116,7 @@ export class Credentials {
     });
     await draft.tx.session.deleteMany({ where: { operatorId: operator.id } });
     await draft.tx.link.deleteMany({ where: { operatorId: operator.id } });
-    await draft.tx.signInAttempts.deleteMany({ where: { subject: accountSubject(row.email) } });
+    await draft.tx.signInAttempts.deleteMany({ where: { subject: accountSubject(row) } });
     const before = showOperator(operator);
     const action = before.status === 'invited' ? 'operator.joined' : 'operator.password_changed';
     draft.audit(auditEntry(action, { before, after: showOperator(row) }));

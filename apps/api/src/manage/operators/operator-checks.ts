@@ -1,5 +1,6 @@
 import { ProblemError } from '../../platform/http/problem';
 import type { Transaction } from '../../platform/postgres/database';
+import type { Operator } from '../../platform/prisma/client';
 
 export const PLATFORM_ADMINS = { role: 'admin', tenantId: null } as const;
 
@@ -8,8 +9,18 @@ export async function hasPlatformAdmin(tx: Transaction): Promise<boolean> {
   return (await tx.operator.count({ where: PLATFORM_ADMINS })) > 0;
 }
 
-export async function requireFreeEmail(tx: Transaction, email: string): Promise<void> {
-  if (await tx.operator.count({ where: { email } })) {
+/** A tenant looks only among its own operators, so that it learns nothing of the others'. */
+export async function requireFreeEmail(
+  tx: Transaction,
+  email: string,
+  tenantId?: string,
+): Promise<void> {
+  if (await tx.operator.count({ where: { email, tenantId } })) {
     throw new ProblemError('already_exists', 'An operator already has this email address.');
   }
+}
+
+/** Oldest first, so that a tenant's invitation never takes an address from whoever had it. */
+export function operatorsWithEmail(tx: Transaction, email: string): Promise<Operator[]> {
+  return tx.operator.findMany({ where: { email }, orderBy: [{ createdAt: 'asc' }, { id: 'asc' }] });
 }

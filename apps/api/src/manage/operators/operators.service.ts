@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { BodyOf, Operator, Page, QueryOf, Routes } from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
+import { madeBy, makerIdsOf } from '../../access/makers';
 import { owningTenant, WITH_TENANT } from '../../access/ownership';
 import { auditEntry } from '../../catalog/changes/audit-entry';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
@@ -27,6 +28,7 @@ export class Operators {
     const rows = await this.database.prisma.operator.findMany({
       ...newestFirst(query, {
         tenantId: tenantScope(caller, query.tenantId),
+        ...madeBy(query.createdBy),
         OR: containing(query.q, 'name', 'email', 'id'),
       }),
       include: WITH_TENANT,
@@ -43,9 +45,10 @@ export class Operators {
     return this.changes.commit(caller, async (draft) => {
       const { tx, now } = draft;
       const tenantId = await owningTenant(tx, caller, input.tenantId);
-      await requireFreeEmail(tx, input.email);
+      await requireFreeEmail(tx, input.email, tenantScope(caller));
+      const makerIds = await makerIdsOf(tx, caller);
       const row = await tx.operator.create({
-        data: { ...input, id: newId('op'), tenantId, createdAt: now },
+        data: { ...input, id: newId('op'), tenantId, makerIds, createdAt: now },
         include: WITH_TENANT,
       });
       await this.links.endSetup(tx);
@@ -129,5 +132,6 @@ export class Operators {
       }
     }
     await tx.link.deleteMany({ where: { issuerId: id } });
+    await tx.portalSession.deleteMany({ where: { issuerId: id } });
   }
 }

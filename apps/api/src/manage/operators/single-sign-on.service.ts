@@ -6,6 +6,7 @@ import { cookieOf } from '../../access/authenticator.service';
 import { Log, reasonOf } from '../../platform/log';
 import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
+import { operatorsWithEmail } from './operator-checks';
 import { Sessions } from './sessions.service';
 import { TokenExchange } from './token-exchange';
 
@@ -79,8 +80,8 @@ export class SingleSignOn {
         return signInPage('unverified_email', next);
       }
       // Only ASCII is folded: lower-casing turns some other letters into ASCII ones.
-      const where = { email: email.replace(/[A-Z]/g, (letter) => letter.toLowerCase()) };
-      const operator = await this.database.prisma.operator.findUnique({ where });
+      const folded = email.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+      const [operator] = await operatorsWithEmail(this.database.prisma, folded);
       if (!operator) return signInPage('not_invited', next);
       await this.database.prisma.link.deleteMany({
         where: { operatorId: operator.id, purpose: 'invitation' },

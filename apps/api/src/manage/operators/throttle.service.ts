@@ -5,14 +5,28 @@ import { ProblemError } from '../../platform/http/problem';
 import { sha256 } from '../../platform/ids';
 import { Database } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
+import { passwordMatches } from './password';
 
 const WINDOW_MS = 15 * 60_000;
 const MAX_PER_ACCOUNT = 10;
 const MAX_PER_ADDRESS = 100;
 
-/** Hashed, since people do type their password into the email field. */
-export function accountSubject(email: string): string {
-  return sha256(`account:${email}`);
+export interface Account {
+  id: string;
+  passwordHash: string | null;
+}
+
+/** Hashed, since an unknown account's id is what was typed as its email, at times a password. */
+export function accountSubject({ id }: Account): string {
+  return sha256(`account:${id}`);
+}
+
+function tooManyAttempts(waitMs: number, reply: FastifyReply): ProblemError {
+  reply.header('retry-after', Math.ceil(waitMs / 1000));
+  return new ProblemError(
+    'too_many_attempts',
+    `Too many wrong passwords. Try again in ${Math.ceil(waitMs / 60_000)} min.`,
+  );
 }
 
 /** Limits wrong passwords by account and by client address, across all processes. */
@@ -23,27 +37,41 @@ export class Throttle {
     private readonly clock: Clock,
   ) {}
 
-  /** Counts before it tries, so that concurrent guesses cannot all slip under the limit. */
+  /**
+   * Answers the first of the accounts that has this password. It counts before it tries, so that
+   * concurrent guesses cannot all slip under the limit, and a success clears only its own account.
+   */
   async attempt(
-    email: string,
+    accounts: Account[],
+    password: string,
     reply: FastifyReply,
-    isRight: () => Promise<boolean>,
-  ): Promise<boolean> {
+  ): Promise<Account | undefined> {
     const address = sha256(`address:${normaliseLabel('ip', reply.request.ip)}`);
-    await this.count(address, MAX_PER_ADDRESS, reply);
-    await this.count(accountSubject(email), MAX_PER_ACCOUNT, reply);
-    if (!(await isRight())) return false;
+    const addressWaitMs = await this.count(address, MAX_PER_ADDRESS);
+    if (addressWaitMs > 0) throw tooManyAttempts(addressWaitMs, reply);
+    const waitsMs = await Promise.all(
+      accounts.map((account) => this.count(accountSubject(account), MAX_PER_ACCOUNT)),
+    );
+    const unlocked = accounts.filter((_, index) => waitsMs[index] === 0);
+    if (unlocked.length === 0) throw tooManyAttempts(Math.min(...waitsMs), reply);
+
+    const matches = await Promise.all(
+      unlocked.map(({ passwordHash }) => passwordMatches(password, passwordHash)),
+    );
+    const account = unlocked[matches.indexOf(true)];
+    if (!account) return undefined;
 
     const { signInAttempts } = this.database.prisma;
-    await signInAttempts.deleteMany({ where: { subject: accountSubject(email) } });
+    await signInAttempts.deleteMany({ where: { subject: accountSubject(account) } });
     await signInAttempts.updateMany({
       where: { subject: address },
       data: { count: { decrement: 1 } },
     });
-    return true;
+    return account;
   }
 
-  private async count(subject: string, max: number, reply: FastifyReply): Promise<void> {
+  /** Answers how long the subject must wait, which is 0 up to `max`. */
+  private async count(subject: string, max: number): Promise<number> {
     const now = this.clock.now();
     const rows = await this.database.prisma.$queryRaw<{ count: number; expiresAt: Date }[]>`
       INSERT INTO sign_in_attempts AS old (subject, count, expires_at)
@@ -54,13 +82,6 @@ export class Throttle {
           ELSE excluded.expires_at END
       RETURNING count, expires_at AS "expiresAt"`;
     const { count, expiresAt } = rows[0]!;
-    if (count <= max) return;
-
-    const waitMs = expiresAt.getTime() - now.getTime();
-    reply.header('retry-after', Math.ceil(waitMs / 1000));
-    throw new ProblemError(
-      'too_many_attempts',
-      `Too many wrong passwords. Try again in ${Math.ceil(waitMs / 60_000)} min.`,
-    );
+    return count <= max ? 0 : expiresAt.getTime() - now.getTime();
   }
 }

@@ -1,5 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { BodyOf, Page, PageQuery, Plan, PlanVersion, QueryOf, Routes } from '@weir/contracts';
+import type {
+  BodyOf,
+  Limit,
+  Page,
+  PageQuery,
+  Plan,
+  PlanVersion,
+  QueryOf,
+  Routes,
+} from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
 import { owningTenant, plansOpenTo } from '../../access/ownership';
 import { auditEntry } from '../../catalog/changes/audit-entry';
@@ -21,7 +30,15 @@ import {
 import { removePlans } from './plan-removal';
 import { guardAllowedScopes } from './plan-scopes';
 import { withUse } from './plan-use';
-import { showPlanSettings, showPlanVersion } from './plan.view';
+import { showPlanSettings, showPlanVersion, withoutLabelValues } from './plan.view';
+
+function asSeenBy<Shown extends { limits: Limit[] }>(
+  caller: Caller,
+  plan: PlanRow,
+  shown: Shown,
+): Shown {
+  return caller.tenantId !== null && plan.tenantId === null ? withoutLabelValues(shown) : shown;
+}
 
 @Injectable()
 export class Plans {
@@ -42,7 +59,9 @@ export class Plans {
         OR: containing(query.q, 'name', 'id', 'externalId'),
       }),
     );
-    const { items, nextCursor } = toPage(rows, query, showPlanSettings);
+    const { items, nextCursor } = toPage(rows, query, (row) =>
+      asSeenBy(caller, row, showPlanSettings(row)),
+    );
     return {
       items: await withUse(prisma, tenantScope(caller), items, this.clock.now()),
       nextCursor,
@@ -56,7 +75,7 @@ export class Plans {
 
   async versions(caller: Caller, id: string, query: PageQuery): Promise<Page<PlanVersion>> {
     const { prisma } = this.database;
-    await this.find(prisma, caller, id);
+    const plan = await this.find(prisma, caller, id);
     const before = numberCursor(query);
     const rows = await prisma.planVersion.findMany({
       where: {
@@ -67,7 +86,12 @@ export class Plans {
       orderBy: { version: 'desc' },
       take: query.pageSize + 1,
     });
-    return toPage(rows, query, showPlanVersion, ({ version }) => String(version));
+    return toPage(
+      rows,
+      query,
+      (row) => asSeenBy(caller, plan, showPlanVersion(row)),
+      ({ version }) => String(version),
+    );
   }
 
   create(caller: Caller, input: BodyOf<Routes['createPlan']>): Promise<Committed<Plan>> {
@@ -137,7 +161,8 @@ export class Plans {
   }
 
   private async show(tx: Transaction, caller: Caller, row: PlanRow): Promise<Plan> {
-    return (await withUse(tx, tenantScope(caller), [showPlanSettings(row)], this.clock.now()))[0]!;
+    const settings = asSeenBy(caller, row, showPlanSettings(row));
+    return (await withUse(tx, tenantScope(caller), [settings], this.clock.now()))[0]!;
   }
 
   /** Files name plans by it, so a tenant that could set one could take a file's plan for its own. */

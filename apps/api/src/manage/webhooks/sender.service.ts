@@ -7,19 +7,17 @@ import { Log } from '../../platform/log';
 import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
 import { Clock } from '../../platform/time/clock';
+import { askedWaitMs, retryWaitMs } from './retry-schedule';
 import { type Message, type AttemptResult, signedPost } from './signed-post';
 import { webhookAudit } from './webhook.view';
 
-const MINUTE_MS = 60_000;
-/** The wait after each failed attempt: eight attempts over a little more than 27 hours. */
-const RETRY_WAITS_MS = [5000, ...[5, 30, 120, 300, 600, 600].map((wait) => wait * MINUTE_MS)];
 /** After this, a delivery whose sender died is due again. */
-const CLAIM_MS = MINUTE_MS;
+const CLAIM_MS = 60_000;
 const MAX_PER_WEBHOOK = 8;
 const MAX_WEBHOOKS = 32;
 const ACTIVITY = 'Recording webhook deliveries';
 
-type Claimed = Message & { attempts: number };
+type Claimed = Message & { webhookId: string; attempts: number };
 
 /** Sends the outbox. Each webhook has a lane of its own, so a slow one delays no other. */
 @Injectable()
@@ -43,7 +41,8 @@ export class Sender implements OnModuleDestroy {
       SELECT id FROM webhooks, LATERAL (
         SELECT min(next_attempt_at) AS due_at FROM webhook_deliveries WHERE webhook_id = webhooks.id
       ) AS earliest
-      WHERE status = 'active' AND due_at <= ${this.clock.now()}
+      WHERE status = 'active' AND due_at IS NOT NULL
+        AND greatest(due_at, paused_until) <= ${this.clock.now()}
       ORDER BY due_at LIMIT ${MAX_WEBHOOKS * 2}`;
     for (const { id } of due) {
       if (this.lanes.has(id) || this.lanes.size >= MAX_WEBHOOKS) continue;
@@ -99,7 +98,8 @@ export class Sender implements OnModuleDestroy {
       SET next_attempt_at = ${new Date(now.getTime() + CLAIM_MS)}
       FROM due, webhooks
       WHERE delivery.id = due.id AND webhooks.id = webhook_id AND webhooks.status = 'active'
-      RETURNING delivery.id, payload, attempts, url, secret`;
+        AND (paused_until IS NULL OR paused_until <= ${now})
+      RETURNING delivery.id, webhook_id AS "webhookId", payload, attempts, url, secret`;
   }
 
   private async attempt(delivery: Claimed): Promise<AttemptResult> {
@@ -107,20 +107,34 @@ export class Sender implements OnModuleDestroy {
     // An attempt that shutdown cut short is not the endpoint's failure: its claim runs out.
     if (outcome.responseStatus === null && this.stopping.signal.aborted) return outcome;
 
-    const final = outcome.error === null || outcome.responseStatus === 410;
-    const waitMs = final ? undefined : RETRY_WAITS_MS[delivery.attempts];
+    const { responseStatus, error, retryAfter } = outcome;
+    const now = this.clock.now();
+    const attempts = delivery.attempts + 1;
+    const waitMs = error === null || responseStatus === 410 ? undefined : retryWaitMs(attempts);
+    const pauseMs = askedWaitMs(retryAfter, now);
+    if (pauseMs > 0) await this.pause(delivery, new Date(now.getTime() + pauseMs));
+
     const failedStatus = waitMs === undefined ? 'failed' : 'pending';
     await this.database.prisma.webhookDelivery.updateMany({
       where: { id: delivery.id, attempts: delivery.attempts },
       data: {
-        ...outcome,
-        status: outcome.error === null ? 'delivered' : failedStatus,
-        attempts: delivery.attempts + 1,
-        lastAttemptAt: this.clock.now(),
-        nextAttemptAt: waitMs === undefined ? null : new Date(this.clock.nowMs() + waitMs),
+        responseStatus,
+        error,
+        status: error === null ? 'delivered' : failedStatus,
+        attempts,
+        lastAttemptAt: now,
+        nextAttemptAt:
+          waitMs === undefined ? null : new Date(now.getTime() + Math.max(waitMs, pauseMs)),
       },
     });
     return outcome;
+  }
+
+  /** An endpoint that asks for time is spared its other messages too. */
+  private async pause({ webhookId, url }: Claimed, until: Date): Promise<void> {
+    await this.database.prisma.$executeRaw`
+      UPDATE webhooks SET paused_until = greatest(paused_until, ${until})
+      WHERE id = ${webhookId} AND url = ${url}`;
   }
 
   /** Unless someone has meanwhile pointed it at another URL. */

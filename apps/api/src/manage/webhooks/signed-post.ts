@@ -18,6 +18,8 @@ export interface AttemptResult {
   responseStatus: number | null;
   /** Null if it was delivered. */
   error: string | null;
+  /** The Retry-After header of a failure. */
+  retryAfter?: string;
 }
 
 interface PostOptions {
@@ -27,7 +29,10 @@ interface PostOptions {
 }
 
 /** The answer's body is never read, so an endpoint cannot be used to look at other servers. */
-async function post(message: Message, { now, allowPrivate, signal }: PostOptions): Promise<number> {
+async function post(
+  message: Message,
+  { now, allowPrivate, signal }: PostOptions,
+): Promise<IncomingMessage> {
   const url = new URL(message.url);
   if (!allowPrivate) refusePrivateLiteral(url);
   const request = (url.protocol === 'https:' ? https : http).request(url, {
@@ -48,10 +53,10 @@ async function post(message: Message, { now, allowPrivate, signal }: PostOptions
     TIMEOUT_MS,
   );
   try {
-    return await new Promise<number>((resolve, reject) => {
+    return await new Promise<IncomingMessage>((resolve, reject) => {
       request.on('error', reject);
       request.on('close', () => reject(new Error('The connection closed without an answer')));
-      request.on('response', ({ statusCode }: IncomingMessage) => resolve(statusCode!));
+      request.on('response', resolve);
       request.end(message.payload);
     });
   } finally {
@@ -63,9 +68,11 @@ async function post(message: Message, { now, allowPrivate, signal }: PostOptions
 /** One attempt, by the Standard Webhooks rules: only 2xx succeeds, and no redirect is followed. */
 export async function signedPost(message: Message, options: PostOptions): Promise<AttemptResult> {
   try {
-    const status = await post(message, options);
-    const delivered = status >= 200 && status < 300;
-    return { responseStatus: status, error: delivered ? null : `The endpoint answered ${status}` };
+    const { statusCode, headers } = await post(message, options);
+    const responseStatus = statusCode!;
+    if (responseStatus >= 200 && responseStatus < 300) return { responseStatus, error: null };
+    const error = `The endpoint answered ${responseStatus}`;
+    return { responseStatus, error, retryAfter: headers['retry-after'] };
   } catch (error) {
     return { responseStatus: null, error: reasonOf(error).slice(0, MAX_ERROR_LENGTH) };
   }

@@ -1,4 +1,4 @@
-import type { Delivery, Webhook, WebhookEvent } from '@weir/contracts';
+import type { Delivery, Maker, Webhook, WebhookEvent } from '@weir/contracts';
 import type { WITH_TENANT } from '../../access/ownership';
 import type { AuditEntry } from '../../catalog/changes/change-draft';
 import type { Prisma, WebhookDelivery } from '../../platform/prisma/client';
@@ -14,12 +14,13 @@ export function showWebhook(row: WebhookRow): Webhook {
     status: row.status as Webhook['status'],
     tenantId: row.tenantId,
     tenantName: row.tenant?.name ?? null,
+    createdBy: (row.createdBy as Maker | null) ?? undefined,
     createdAt: row.createdAt.toISOString(),
   };
 }
 
-/** Only the URL's origin: receivers put secrets of their own in every other part. */
-function audited(row: WebhookRow): Webhook {
+/** For viewers and the audit log. Only the URL's origin: receivers put secrets of their own in every other part. */
+export function showWithoutPath(row: WebhookRow): Webhook {
   return { ...showWebhook(row), url: `${new URL(row.url).origin}/…` };
 }
 
@@ -27,9 +28,9 @@ export function webhookAudit(
   action: string,
   rows: { before?: WebhookRow; after?: WebhookRow },
 ): AuditEntry {
-  const before = rows.before && audited(rows.before);
+  const before = rows.before && showWithoutPath(rows.before);
   const urlChanged = rows.before && rows.before.url !== rows.after?.url;
-  const after = rows.after && { ...audited(rows.after), ...(urlChanged && { urlChanged }) };
+  const after = rows.after && { ...showWithoutPath(rows.after), ...(urlChanged && { urlChanged }) };
   const { id, url, tenantId } = (after ?? before)!;
   return { action, resourceId: id, resourceName: url, tenantId, before, after };
 }

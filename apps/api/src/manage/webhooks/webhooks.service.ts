@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { BodyOf, Delivery, Page, QueryOf, ResponseOf, Routes, Webhook } from '@weir/contracts';
 import { randomBytes } from 'node:crypto';
 import { type Caller, tenantScope } from '../../access/caller';
+import { madeBy, makerColumns, makerIdsOf, withRemovedMakers } from '../../access/makers';
 import { owningTenant, WITH_TENANT } from '../../access/ownership';
 import { newDelivery } from '../../books/alerts/outbox';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
@@ -10,12 +11,21 @@ import { containing, newestFirst, toPage } from '../../platform/http/paging';
 import { invalidField, notFound } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
+import type { Prisma } from '../../platform/prisma/client';
 import { Clock } from '../../platform/time/clock';
 import { withLastErrors } from './last-errors';
 import { Sender } from './sender.service';
-import { showDelivery, showWebhook, webhookAudit, type WebhookRow } from './webhook.view';
+import {
+  showDelivery,
+  showWebhook,
+  showWithoutPath,
+  webhookAudit,
+  type WebhookRow,
+} from './webhook.view';
 
 const MAX_PER_OWNER = 20;
+
+const readsUrls = ({ role }: Caller): boolean => role === 'admin';
 
 @Injectable()
 export class Webhooks {
@@ -31,18 +41,18 @@ export class Webhooks {
     const rows = await prisma.webhook.findMany({
       ...newestFirst(query, {
         tenantId: tenantScope(caller, query.tenantId),
-        OR: containing(query.q, 'url', 'description', 'id'),
+        ...madeBy(query.createdBy),
+        // A search of URLs would spell one out to a viewer, a character at a time.
+        OR: containing(query.q, 'description', 'id', ...(readsUrls(caller) ? ['url'] : [])),
       }),
       include: WITH_TENANT,
     });
-    const { items, nextCursor } = toPage(rows, query, showWebhook);
-    return { items: await withLastErrors(prisma, items), nextCursor };
+    const { items, nextCursor } = toPage(rows, query, (row) => row);
+    return { items: await this.show(caller, items), nextCursor };
   }
 
   async get(caller: Caller, id: string): Promise<Webhook> {
-    const { prisma } = this.database;
-    const webhook = showWebhook(await this.find(prisma, caller, id));
-    return (await withLastErrors(prisma, [webhook]))[0]!;
+    return (await this.show(caller, [await this.find(this.database.prisma, caller, id)]))[0]!;
   }
 
   create(
@@ -63,6 +73,7 @@ export class Webhooks {
           status: 'active',
           secret: `whsec_${randomBytes(32).toString('base64')}`,
           tenantId,
+          ...(await makerColumns(draft.tx, caller)),
           createdAt: draft.now,
         },
         include: WITH_TENANT,
@@ -75,11 +86,17 @@ export class Webhooks {
   update(
     caller: Caller,
     id: string,
-    data: BodyOf<Routes['updateWebhook']>,
+    edit: BodyOf<Routes['updateWebhook']>,
   ): Promise<Committed<Webhook>> {
     return this.changes.commit(caller, async (draft) => {
       const before = await this.find(draft.tx, caller, id);
-      if (changesNothing(before, data)) return showWebhook(before);
+      if (changesNothing(before, edit)) return showWebhook(before);
+      const data: Prisma.WebhookUpdateInput = { ...edit };
+      if (edit.url !== undefined && edit.url !== before.url) {
+        // Whoever points it elsewhere gets its events, as if they had made it.
+        data.makerIds = [...new Set([...before.makerIds, ...(await makerIdsOf(draft.tx, caller))])];
+        data.pausedUntil = null;
+      }
       const after = await draft.tx.webhook.update({ where: { id }, data, include: WITH_TENANT });
       draft.audit(webhookAudit('webhook.updated', { before, after }));
       return showWebhook(after);
@@ -100,11 +117,11 @@ export class Webhooks {
     const { url, secret } = await this.find(prisma, caller, id);
     const now = this.clock.now();
     const delivery = newDelivery(id, { type: 'webhook.test', data: { id } }, now);
-    const outcome = await this.sender.send({ ...delivery, url, secret });
-    const status = outcome.error === null ? 'delivered' : 'failed';
+    const { responseStatus, error } = await this.sender.send({ ...delivery, url, secret });
+    const status = error === null ? 'delivered' : 'failed';
     await this.find(prisma, caller, id);
     const row = await prisma.webhookDelivery.create({
-      data: { ...delivery, ...outcome, status, attempts: 1, lastAttemptAt: now },
+      data: { ...delivery, responseStatus, error, status, attempts: 1, lastAttemptAt: now },
     });
     return showDelivery(row);
   }
@@ -124,6 +141,12 @@ export class Webhooks {
       }),
     );
     return toPage(rows, query, showDelivery);
+  }
+
+  private async show(caller: Caller, rows: WebhookRow[]): Promise<Webhook[]> {
+    const { prisma } = this.database;
+    const webhooks = rows.map(readsUrls(caller) ? showWebhook : showWithoutPath);
+    return withRemovedMakers(prisma, await withLastErrors(prisma, webhooks));
   }
 
   private async find(tx: Transaction, caller: Caller, id: string): Promise<WebhookRow> {
