@@ -49,7 +49,10 @@ async function applyConfig(
   requireWholeLinks(config, ids, now);
   const writtenPlans = written.planIds.map((id) => now.plans.byId.get(id)!);
   await inBatches(writtenPlans, (batch) => keepVersions(tx, batch));
-  for (const id of [...written.planIds, ...written.tenantIds]) draft.touch(id);
+  for (const id of [...written.planIds, ...written.tenantIds]) {
+    draft.touch(id);
+    draft.checkLimitsOf(id);
+  }
 
   const tenantIds = [...written.tenantIds, ...prunedTenantIds];
   const risks = await paced([...written.planIds, ...tenantIds], (id) => [

@@ -23,6 +23,7 @@ export interface AuditEntry {
 export class ChangeDraft {
   readonly audits: AuditEntry[] = [];
   readonly touched: string[] = [];
+  readonly limitOwnerIds: string[] = [];
   readonly adjustments: Adjustment[] = [];
   isConfirming = false;
   isDiscarded = false;
@@ -39,6 +40,11 @@ export class ChangeDraft {
   /** Has every process drop a tenant, plan, key or access token. New ones need not be touched. */
   touch(id: string): void {
     this.touched.push(id);
+  }
+
+  /** Has the limits of a plan, tenant or key checked before the commit, with all that they reach. */
+  checkLimitsOf(id: string): void {
+    this.limitOwnerIds.push(id);
   }
 
   adjust(adjustment: Adjustment): void {

@@ -37,8 +37,7 @@ export function requireWholeLimits(limits: Limit[]): void {
 }
 
 /** Refuses a change that leaves a broken chain or trial among anyone's limits in force, now or next. */
-export async function requireWholeChains({ tx, audits }: ChangeDraft): Promise<void> {
-  const ids = audits.filter(({ after }) => after && 'limits' in after).map((e) => e.resourceId);
+export async function requireWholeChains({ tx, limitOwnerIds: ids }: ChangeDraft): Promise<void> {
   if (ids.length === 0) return;
   for (const found of await tx.$queryRawUnsafe<Combination[]>(COMBINATIONS, ids)) {
     const fault = linkFaultOf(effectiveLimits(found.planLimits, found.ownLimits));

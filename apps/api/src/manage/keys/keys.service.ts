@@ -108,6 +108,7 @@ export class Keys {
       include: WITH_NAMES,
     });
     const after = showKey(row, draft.now);
+    draft.checkLimitsOf(after.id);
     draft.audit(auditEntry('key.created', { after }));
     return { ...after, secret };
   }
@@ -211,6 +212,7 @@ export class Keys {
     const row = await draft.tx.key.update({ where: { id: before.id }, data, include: WITH_NAMES });
     const after = showKey(row, draft.now);
     draft.touch(before.id);
+    draft.checkLimitsOf(after.id);
     draft.audit(auditEntry(action, { before, after }));
     return after;
   }

@@ -104,6 +104,7 @@ export class Plans {
       });
       const after = showPlanSettings(row);
       await keepVersions(draft.tx, [row]);
+      draft.checkLimitsOf(row.id);
       draft.audit(auditEntry('plan.created', { after }));
       return { ...after, keyCount: 0, tenantCount: 0 };
     });
@@ -121,6 +122,7 @@ export class Plans {
       await keepVersions(draft.tx, [row]);
       const [before, after] = [showPlanSettings(current), showPlanSettings(row)];
       draft.touch(id);
+      draft.checkLimitsOf(id);
       draft.audit(auditEntry('plan.updated', { before, after }));
       return this.show(draft.tx, caller, row);
     });
