@@ -14,7 +14,7 @@ const API_ROWS = [
   ['catalog'],
   ['platform'],
 ];
-const ENGINE_ROWS = [['memory', 'redis'], ['rules']];
+const ENGINE_ROWS = [['memory', 'redis'], ['codecs'], ['rules']];
 
 const forbid = (regex, message, options = {}) => ({ regex, message, ...options });
 const onlyProjects = (...names) =>

@@ -18,14 +18,23 @@ export async function startRedis(
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-redis-'));
   const port = await freePort();
   const configFile = path.join(dir, 'redis.conf');
-  const lines = ['bind 127.0.0.1', `port ${port}`, `dir ${dir}`, 'save ""', ...config(port)];
+  const lines = [
+    'bind 127.0.0.1',
+    `port ${port}`,
+    `dir ${dir}`,
+    'save ""',
+    'repl-diskless-sync-delay 0',
+    ...config(port),
+  ];
+  if (!args.includes('--sentinel')) lines.push('user weir on >weir ~* &* +@all -info');
   fs.writeFileSync(configFile, lines.join('\n'));
 
   let child: Child;
   const server = {
     port,
     dir,
-    url: `redis://127.0.0.1:${port}`,
+    /** As a user who may not run INFO, which hosted services forbid in scripts. */
+    url: `redis://weir:weir@127.0.0.1:${port}`,
     pid: () => child.pid,
     async start() {
       child = startChild(findProgram('redis'), [configFile, ...args]);
@@ -39,6 +48,16 @@ export async function startRedis(
     signal: (signal: NodeJS.Signals) => child.signal(signal),
     /** A crash. `start` brings it back with whatever it had saved. */
     kill: () => child.stop('SIGKILL'),
+    /** As `redis-cli --rdb` does, by attaching as a replica. */
+    async backUp() {
+      const cli = findProgram('redis').replace(/server$/, 'cli');
+      await startChild(cli, ['-p', String(port), '--rdb', path.join(dir, 'backup.rdb')]).exited;
+    },
+    /** Saves all that it has as it exits. */
+    async stopCleanly() {
+      await server.send('config', 'set', 'save', '3600 1');
+      await child.stop();
+    },
     /** Crashes and comes back with nothing. */
     async restartEmpty() {
       await server.kill();

@@ -8,6 +8,7 @@ import { openPool } from './platform/postgres/pool';
 import { redisAddressOf } from './platform/redis';
 import { Settings } from './platform/settings';
 import { Bookkeeper } from './sync/bookkeeper';
+import { JournalTable } from './sync/journal/journal-table';
 import type { LedgerThreadData } from './sync/ledger-thread';
 import type { LedgerHost } from './sync/stores';
 
@@ -20,14 +21,18 @@ const log: Pick<Log, 'failed' | 'working'> = {
   working: (activity) => host.working(activity),
 };
 
-const engine = new RedisLedgerEngine({
-  address: redisAddressOf(settings),
-  namespace,
-  timeoutMs: env.WEIR_REDIS_TIMEOUT_MS,
-  clock: new StoreClock(overridesRedis ? nowMs : undefined),
-});
+const engine = new RedisLedgerEngine(
+  {
+    address: redisAddressOf(settings),
+    namespace,
+    timeoutMs: env.WEIR_REDIS_TIMEOUT_MS,
+    clock: new StoreClock(overridesRedis ? nowMs : undefined),
+  },
+  env.WEIR_MAX_RECORDS,
+);
 await engine.connect();
 
 const pool = openPool(settings, log as Log, 'ledger');
 const books = booksOf(settings, pool, nowMs);
-linkThreads(parentPort!, new Bookkeeper({ engine, pool, nowMs, books, events: host }));
+const journal = new JournalTable(pool);
+linkThreads(parentPort!, new Bookkeeper({ engine, pool, journal, nowMs, books, events: host }));

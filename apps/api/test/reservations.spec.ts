@@ -31,7 +31,12 @@ describe('reservations', () => {
     expect((await weir.api.get(`/v1/keys/${key.id}/holds`)).body).toEqual({
       total: 1,
       items: [
-        { keyId: key.id, cost: { permits: 1, tokens: 80, microUsd: 5 }, expiresAt: hold.expiresAt },
+        {
+          id: hold.reservationId,
+          keyId: key.id,
+          cost: { permits: 1, tokens: 80, microUsd: 5 },
+          expiresAt: hold.expiresAt,
+        },
       ],
     });
     expect((await totalsOf(weir.api, key)).cost.tokens ?? 0).toBe(0);

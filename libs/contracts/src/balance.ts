@@ -83,8 +83,10 @@ export const resetSchema = grantSchema.pick({ limitName: true, labels: true });
 export type ResetRequest = z.infer<typeof resetSchema>;
 
 const holdSchema = z.object({
+  id: z.string().optional().describe("The reservation's id. Only the platform's admins see it"),
   keyId: z.string().nullable(),
   cost: z.record(z.string(), z.int()),
+  labels: z.record(z.string(), z.string()).optional(),
   expiresAt: z.string(),
 });
 export const holdsSchema = z.object({

@@ -1,3 +1,4 @@
+import type { Address } from './rules/balance-id';
 import type { Adjustment, BalanceReference, BudgetTotal, Change } from './rules/change';
 import type { JournalEntry, JournalPosition } from './rules/journal';
 import type { Operation, Outcome } from './rules/operation';
@@ -5,7 +6,7 @@ import type { Operation, Outcome } from './rules/operation';
 export interface EngineCaps {
   /** Open reservations of a tenant. */
   maxHolds: number;
-  /** Idempotency keys and reservations remembered for a tenant. */
+  /** Idempotency keys and closed reservations that are cached, in all. */
   maxRecords: number;
   /** Balances that the limits of one name in a tenant keep for labels. */
   maxBalances: number;
@@ -37,34 +38,27 @@ export type Result =
 export interface ShardStatus extends JournalPosition {
   /** False if the shard's state cannot be trusted. */
   ready: boolean;
+  /** It is sealed for a recovery that keeps its state. */
+  isKept: boolean;
   /** Undefined if the shard has lost everything. */
   fence: number | undefined;
-  /** Bytes of journal written in the epoch, and how many of those are not yet trimmed. */
-  offset: number;
+  /** The last entry's. */
+  stamp: number;
+  /** The journal is trimmed through this entry, and has so many bytes after it. */
+  trimmedSeq: number;
   backlogBytes: number;
-  /** False while records are written so that the first release can read them. */
-  compactsRecords: boolean;
   nowMs: number;
 }
 
-export interface OpenHold {
-  keyId: string | null;
-  cost: Record<string, number>;
-  expiresAtMs: number;
+/** A budget's running period as an engine has it. */
+export interface StoredTally extends Address {
+  periodEndMs: number;
+  used: number;
+  granted: number;
 }
-
-/** A journal entry as bytes, which can be handed to another thread. */
-export interface EntryCopy extends JournalPosition {
-  shard: string;
-  /** As the stream has them: names and values in turn. */
-  fields: Uint8Array[];
-}
-
-/** Told how old a record was when it made way for a new one. */
-export type OnEviction = (ageMs: number) => void;
 
 /** The caps that each tenant has, by what they count. */
-export type TenantCap = 'holds' | 'records' | 'balances';
+export type TenantCap = 'holds' | 'balances';
 
 /** Told how many a tenant has, when it has asked for another. */
 export type OnFill = (cap: TenantCap, count: number) => void;
@@ -78,13 +72,12 @@ interface Sharded {
 
 /** The engine as decisions use it. A store's failure is a result of `run`, and a rejection elsewhere. */
 export interface Engine extends Sharded {
+  /** What is `decided` has been committed to the journal, if any of it charged or closed. */
   run(shard: string, request: Request): Promise<Result>;
+  /** Counts up whenever its store is reached anew, which may then be another. */
+  readonly connections: number;
   /** False while the shard is known not to answer. */
   isAnswering(shard: string): boolean;
-  /** A tenant's open holds, soonest to expire first. */
-  openHolds(tenantId: string): Promise<OpenHold[]>;
-  /** Copies of the journal entries written since the last call, in case the store loses them. */
-  takeCopies(): EntryCopy[];
 }
 
 /** The engine as the ledger uses it. */
@@ -97,22 +90,29 @@ export interface LedgerEngine extends Sharded {
 
   /** The next few entries after a position; none at the end. */
   readJournal(shard: string, after: JournalPosition): Promise<JournalEntry[]>;
-  trimJournal(shard: string, through: JournalPosition & { offset: number }): Promise<void>;
+  trimJournal(shard: string, through: JournalPosition): Promise<void>;
 
-  /** A recovery: `seal` stops decisions, zeroes budgets and frees holds, `restore` refills them, `open` resumes. */
-  seal(shard: string, epoch: number): Promise<void>;
+  /**
+   * A recovery. `seal` stops decisions and, unless it `keepsState`, voids all but buckets. `restore`
+   * refills the shard. `open` resumes, with keys that it lacks looked up until `lookUpUntilMs`.
+   */
+  seal(shard: string, epoch: number, keepsState?: boolean): Promise<void>;
   restore(shard: string, epoch: number, adjustments: Adjustment[]): Promise<void>;
-  open(shard: string, epoch: number, fence: number): Promise<void>;
-  /** Rebuilds those of `balances` that are damaged from `totals`, as of `fence`. Answers how many. */
-  repair(
-    shard: string,
+  open(shard: string, epoch: number, fence: number, lookUpUntilMs?: number): Promise<void>;
+
+  /** Drops a second's share of what has expired, has come to rest or has no room. */
+  sweep(shard: string): Promise<void>;
+
+  /** Only an engine that outlives a process can be ahead of Postgres. */
+  tallies?(shard: string): AsyncGenerator<StoredTally[]>;
+  /**
+   * Rebuilds those of a tenant's `balances` that are damaged from `totals`, as of `fence`, and
+   * answers how many. Only an engine that packs them can have any.
+   */
+  repair?(
+    tenantId: string,
     fence: number,
     balances: BalanceReference[],
     totals: BudgetTotal[],
   ): Promise<number>;
-
-  /** From now on, writes records in the form that the first release cannot read. */
-  compactRecords(shard: string): Promise<void>;
-  /** Drops a second's share of what has expired or come to rest. */
-  sweep(shard: string): Promise<void>;
 }

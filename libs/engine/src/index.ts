@@ -1,7 +1,8 @@
+export * from './call-book';
+export * from './codecs/entry-codec';
 export type * from './engine';
 export * from './memory/memory-engine';
 export type { RedisAddress } from './redis/connection';
-export { entryOf } from './redis/journal-codec';
 export * from './redis/redis-engine';
 export * from './redis/redis-ledger-engine';
 export * from './redis/server-check';
@@ -9,6 +10,7 @@ export * from './rules/amounts';
 export * from './rules/balance-id';
 export * from './rules/bucket';
 export * from './rules/calendar';
+export * from './rules/call-record';
 export type * from './rules/change';
 export * from './rules/decision';
 export * from './rules/facts';

@@ -16,7 +16,7 @@ export function* simulate(
     keyOwner: { id: 'key', limits: new LimitSet(limits, calendar), editedAtMs: 0 },
     tenantOwner: { id: 'tenant', limits: new LimitSet([], calendar), editedAtMs: 0 },
   };
-  const decider = new Decider({ maxHolds: 0, maxRecords: 0, maxBalances: Infinity });
+  const decider = new Decider({ maxHolds: 0, maxBalances: Infinity });
 
   for (const { atMs, cost, labels, maxWaitMs } of calls) {
     const nowMs = startMs + atMs;

@@ -14,12 +14,13 @@ import {
   recordsOf,
   resolve,
   SETTLE_WINDOW_MS,
-  undoOf,
+  undosOf,
 } from '../src';
 import { type EngineKind, limitSetOf, openShard, type Shard, START_MS } from './rig';
 import { OWNERS, scenario } from './scenarios';
 
-const CAPS = { maxHolds: 3, maxRecords: 10, maxBalances: 3, maxBacklogBytes: 2 ** 30 };
+/** The engines drop different records when short of room, which an undo can tell. */
+const CAPS = { maxHolds: 3, maxRecords: 1000, maxBalances: 3, maxBacklogBytes: 2 ** 30 };
 const calendar = Calendar.fixed('Australia/Lord_Howe', 31);
 
 /** Plays one scenario on two engines, and keeps the books that Postgres would. */
@@ -30,7 +31,7 @@ class Play {
   private readonly totals = new Map<string, object>();
   private readonly definitions;
   private readonly owners;
-  private epoch = 1;
+  private batches = 0;
 
   constructor(
     firstLimits,
@@ -65,13 +66,10 @@ class Play {
   }
 
   async finish() {
-    for (const tenantId of ['ten_1', 'ten_2']) {
-      await this.agreed(async ({ engine }) =>
-        (await engine.openHolds(tenantId)).map((hold) => hold.expiresAtMs),
-      );
-    }
+    await this.agreed(async ({ calls }) => JSON.parse(JSON.stringify([...calls.values()])));
+    for (const { doubled } of this.shards) expect(doubled).toEqual([]);
     await this.agreed(async (shard) =>
-      (await shard.journal()).map((record) => {
+      shard.journal().map((record) => {
         const facts = factsOf(record, false);
         const refusals = [facts?.refusal ?? [], facts?.shadowRefusals ?? []].flat();
         const shown = { ...facts, refusal: refusals.map((one) => [one, one.limit()]) };
@@ -124,7 +122,7 @@ class Play {
     }
     if (verb === 'reserve') {
       const settleByMs = this.nowMs + ttlMs + SETTLE_WINDOW_MS;
-      action.hold = { id: `hold${this.holds.length}`, settleByMs, madeAtMs: this.nowMs };
+      action.hold = { id: `hold${this.holds.length}`, settleByMs };
       this.holds.push({ owner, labels, cost: amounts, hold: action.hold });
     }
     return this.resolved(owner, action, amounts, labels);
@@ -150,11 +148,12 @@ class Play {
     for (const record of records) this.book(record);
     if (!isUndone) return;
 
-    const undos = records.flatMap((record) => undoOf(record) ?? []);
+    const undos = undosOf(records, String(++this.batches));
     (await this.decide(undos)).forEach(({ status }, at) => {
       this.seen.add(`undo ${status}`);
-      if (status === 'done') this.post({ ...undos[at].action, voided: true });
+      if (status === 'done') this.post({ ...undos[at].action, undoId: undos[at].action.id });
     });
+    for (const { status } of await this.decide(undos)) expect(status).not.toBe('done');
   }
 
   private total(tenantId, ownerId, balanceId, periodEndMs) {
@@ -212,34 +211,20 @@ class Play {
 
   private async recover() {
     const totals = [...this.totals.values()].filter(({ used, granted }) => used || granted);
-    this.epoch += 1;
-    await this.agreed(async ({ ledger, name }) => {
-      await ledger.seal(name, this.epoch);
-      await ledger.restore(name, this.epoch, totals);
-      await ledger.open(name, this.epoch, 0);
-    });
-    // Redis frees a tenant's holds at its next operation.
-    const read = { verb: 'read', everyLimit: true };
-    await this.decide([0, 3].map((tenant) => this.resolved(tenant, read, new Map(), undefined)));
+    await this.agreed((shard) => shard.recover(totals));
   }
 }
 
-const RUNS: [seed: number, EngineKind][] = [
-  [2027, 'redis'],
-  [7, 'redis'],
-  [311, 'redis, while upgrading'],
-];
-
 describeWith('redis')('the Lua and the in-memory engine', () => {
-  it.each(RUNS)(
-    'agree on any mix of operations, edits, undos, recoveries and clock steps (seed %i, %s)',
-    async (seed, kind) => {
+  it.each([2027, 7, 311])(
+    'agree on any mix of operations, edits, undos, recoveries and clock steps (seed %i)',
+    async (seed) => {
       const seen = new Set<string>();
       await fc.assert(
         fc.asyncProperty(scenario, async ([firstLimits, steps]) => {
           const play = new Play(firstLimits, seen);
           const open = (kind: EngineKind) => openShard(kind, () => play.nowMs, CAPS);
-          play.shards = [await open('memory'), await open(kind)];
+          play.shards = [await open('memory'), await open('redis')];
           try {
             for (const step of steps) await play.take(step);
             await play.finish();

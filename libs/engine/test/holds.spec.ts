@@ -1,5 +1,5 @@
 import { bucket, budget, concurrency } from '@weir/testing/limits';
-import { CAPS, DAY_MS, describeEngines, rigOn, START_MS } from './rig';
+import { CAPS, DAY_MS, describeEngines, rigOn } from './rig';
 
 describeEngines('reservations', (kind) => {
   it('grants no more than the budget holds, and charges the true cost', async () => {
@@ -14,15 +14,11 @@ describeEngines('reservations', (kind) => {
   it('frees an abandoned hold by itself', async () => {
     const rig = await rigOn(kind, [], [budget(100)]);
     await rig.reserve(80, 60_000);
-    expect(await rig.shard.engine.openHolds('ten_1')).toEqual([
-      { keyId: 'key_1', cost: { permits: 80 }, expiresAtMs: START_MS + 60_000 },
-    ]);
     expect(await rig.at(59_000).check(30)).toMatchObject({
       code: 'budget_exhausted',
       retryAfterMs: 1000,
     });
-    expect(await rig.at(61_000).shard.engine.openHolds('ten_1')).toEqual([]);
-    expect((await rig.check(30)).allowed).toBe(true);
+    expect((await rig.at(61_000).check(30)).allowed).toBe(true);
   });
 
   it('settles once: the same again is free, and anything else conflicts', async () => {

@@ -8,7 +8,7 @@ import { call, limits } from './scenarios';
 async function booksOf(shard) {
   const sums = {};
   const add = (name: string, amount: number) => (sums[name] = (sums[name] ?? 0) + amount);
-  for (const record of await shard.journal()) {
+  for (const record of shard.journal()) {
     const { code, count, shadowRefusals, postings } = factsOf(record, false);
     for (const name of [code, ...shadowRefusals.map(({ limitName }) => limitName)])
       add(name, count);

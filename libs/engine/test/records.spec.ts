@@ -1,12 +1,11 @@
-import { describeWith } from '@weir/testing/describe-with';
-import { budget } from '@weir/testing/limits';
-import { CAPS, DAY_MS, describeEngines, type EngineKind, rigOn } from './rig';
+import { bucket, budget, concurrency } from '@weir/testing/limits';
+import { CAPS, DAY_MS, describeEngines, rigOn } from './rig';
 
 const keyed = (id, fingerprint = 'same', keepMs = 600_000) => ({
   idempotency: { id: `id ${id}`, fingerprint, keepMs },
 });
 
-function suite(kind: EngineKind) {
+describeEngines('records', (kind) => {
   it('remembers allowed calls by idempotency key, for a time', async () => {
     const rig = await rigOn(kind, [budget(1000)]);
     expect((await rig.check(5000, keyed(0))).status).toBe('refused');
@@ -25,48 +24,66 @@ function suite(kind: EngineKind) {
     expect((await rig.check(1, keyed(0))).status).toBe('repeated');
   });
 
-  it('records every charge at the cap, and forgets the oldest first', async () => {
+  it('drops the oldest that Postgres has, and then has keys that it lacks looked up', async () => {
     const rig = await rigOn(kind, [budget(1000)]);
-    const charge = (id) => rig.charge(1, keyed(id, 'same', DAY_MS));
-    for (let id = 0; id < 100; id++) {
-      rig.at(id * 1000);
-      await charge(id);
-    }
-    expect(await rig.remaining()).toEqual([900]);
-    expect(new Set(rig.shard.evictedAgesMs)).toEqual(new Set([CAPS.maxRecords * 1000]));
+    const charge = (id, isLookedUp) => rig.charge(1, { ...keyed(id, 'same', DAY_MS), isLookedUp });
+    for (let id = 0; id < 100; id++) await charge(id, false);
+    await rig.shard.ledger.sweep(rig.shard.name);
+    expect((await charge(0, false)).status).toBe('repeated');
 
-    expect((await charge(100 - CAPS.maxRecords)).status).toBe('repeated');
-    expect((await charge(99 - CAPS.maxRecords)).status).toBe('done');
+    await rig.shard.sweep();
+    expect((await charge(100 - CAPS.maxRecords, false)).status).toBe('repeated');
+    for (const id of [99 - CAPS.maxRecords, 'new']) {
+      expect((await charge(id, false)).status).toBe('needs_lookup');
+    }
+    expect(await charge(0, true)).toMatchObject({
+      status: 'repeated',
+      limits: [{ remaining: 999 }],
+    });
+    expect((await charge('new', true)).status).toBe('done');
+    expect((await rig.check(1, { ...keyed('brief'), isLookedUp: false })).status).toBe('done');
+    expect(await rig.remaining()).toEqual([898]);
+
+    rig.at(DAY_MS);
+    expect((await charge(1, false)).status).toBe('done');
   });
 
-  it('charges nothing for a settlement repeated after its record has gone', async () => {
-    const rig = await rigOn(kind, [budget(1000)]);
-    const abandoned = await rig.reserve(5, 10);
-    const holds = [];
-    for (let count = 1; count <= 100; count++) {
-      holds.push(await rig.at(count * 100).reserve(3));
-      await holds.at(-1).settle(2);
-    }
-    for (const hold of holds) expect((await hold.settle(2)).status).toBe('repeated');
-    expect((await holds[0].extend(1)).status).toBe('reservation_closed');
-    expect(await rig.remaining()).toEqual([800]);
-
-    expect((await abandoned.settle(7)).status).toBe('done');
-    expect(await rig.remaining()).toEqual([793]);
+  it('asks again if a record was dropped after its look-up', async () => {
+    const rig = await rigOn(kind, [budget(1000)], [], { maxRecords: 1 });
+    for (const id of ['a', 'b']) await rig.charge(1, keyed(id));
+    await rig.shard.sweep();
+    const [{ operation }] = rig.shard.journal();
+    const [outcome] = await rig.shard.run([{ ...operation, lookup: { epoch: 1, seq: 0 } }]);
+    expect(outcome.status).toBe('needs_lookup');
   });
 
-  it('refuses a reservation, and nothing else, when unsettled ones fill the cap', async () => {
-    const rig = await rigOn(kind, [budget(1000)], [], { maxRecords: 4 });
-    const holds = [];
-    for (let count = 0; count < 4; count++) holds.push(await rig.at(count * 10).reserve(1, 1));
-    expect((await rig.at(100).reserve()).code).toBe('too_many_records');
-    for (const status of ['done', 'repeated']) {
-      expect((await rig.charge(1, keyed('a'))).status).toBe(status);
+  it('closes a hold once, whether its record is here, dropped or lost', async () => {
+    const rig = await rigOn(kind, [budget(1000)], [], { maxRecords: 1 });
+    const [settled, released] = [await rig.reserve(3), await rig.reserve(3)];
+    const expired = await rig.reserve(5, 10);
+    await settled.settle(2);
+    await released.release();
+    for (const lose of [() => rig.at(20_000).shard.sweep(), () => rig.shard.recover()]) {
+      await lose();
+      expect((await settled.settle(2)).status).toBe('repeated');
+      for (const act of [() => settled.settle(3), settled.release, released.settle]) {
+        expect((await act()).status).toBe('reservation_closed');
+      }
     }
-    await holds[0].settle();
-    expect((await rig.reserve()).code).toBe('ok');
+    expect((await expired.settle(7)).status).toBe('done');
+    expect(rig.shard.doubled).toEqual([]);
   });
-}
 
-describeEngines('records', suite);
-describeWith('redis')('records during an upgrade', () => suite('redis, while upgrading'));
+  it('has what open holds took after a recovery, and gives it back once', async () => {
+    const perUser = budget(50, 'day', { name: 'user', per: ['user'] });
+    const rig = await rigOn(kind, [budget(100), concurrency(1), bucket(100, 1, DAY_MS), perUser]);
+    const labels = { user: 'a' };
+    const hold = await rig.reserve(40, 60_000, { labels });
+    await rig.shard.recover();
+    expect(await rig.remaining(labels)).toEqual([60, 0, 60, 10]);
+    expect((await hold.extend(90_000)).status).toBe('done');
+    await rig.at(70_000).shard.recover();
+    expect(await rig.remaining(labels)).toEqual([60, 0, 60, 10]);
+    expect(await rig.at(90_000).remaining(labels)).toEqual([100, 1, 100, 50]);
+  });
+});

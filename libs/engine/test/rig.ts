@@ -4,6 +4,11 @@ import { randomUUID } from 'node:crypto';
 import {
   type Adjustment,
   Calendar,
+  CallBook,
+  callIdsOf,
+  type CallRecord,
+  type JournalEntry,
+  recordsIn,
   callAmounts,
   decisionOf,
   type Engine,
@@ -27,8 +32,7 @@ export const CAPS = { maxHolds: 8, maxRecords: 40, maxBalances: 6, maxBacklogByt
 export const START_MS = Date.parse('2027-01-15T12:00:00Z');
 export const DAY_MS = 86_400_000;
 
-/** The last keeps its records as the first release reads them. */
-export type EngineKind = 'memory' | 'redis' | 'redis, while upgrading';
+export type EngineKind = 'memory' | 'redis';
 
 /** Declares a suite once for each engine. */
 export function describeEngines(title: string, suite: (kind: EngineKind) => void) {
@@ -38,9 +42,9 @@ export function describeEngines(title: string, suite: (kind: EngineKind) => void
 
 export type Shard = Awaited<ReturnType<typeof openShard>>;
 
-async function openRoles(kind: EngineKind, nowMs: () => number, caps, onEviction) {
+async function openRoles(kind: EngineKind, nowMs: () => number, caps, journal) {
   if (kind === 'memory') {
-    const memory = new MemoryEngine(caps, nowMs, onEviction);
+    const memory = new MemoryEngine({ caps, nowMs, journal });
     return { engine: memory as Engine, ledger: memory as LedgerEngine };
   }
   const options = {
@@ -49,45 +53,67 @@ async function openRoles(kind: EngineKind, nowMs: () => number, caps, onEviction
     timeoutMs: 20_000,
     clock: new StoreClock(nowMs),
   };
-  const engine = new RedisEngine({ ...options, caps, onEviction, onBatch() {}, onTrouble() {} });
-  const ledger = new RedisLedgerEngine(options);
+  const engine = new RedisEngine({ ...options, caps, journal, onBatch() {}, onTrouble() {} });
+  const ledger = new RedisLedgerEngine(options, caps.maxRecords);
   await Promise.all([engine.connect(), ledger.connect()]);
   return { engine, ledger };
 }
 
-/** An empty shard, ready to decide at the time that `nowMs` gives. */
+/** An empty shard, ready to decide at the time that `nowMs` gives, with a book of calls beside it. */
 export async function openShard(kind: EngineKind, nowMs: () => number, caps = CAPS) {
-  const evictedAgesMs: number[] = [];
-  const { engine, ledger } = await openRoles(kind, nowMs, caps, (ms) => evictedAgesMs.push(ms));
+  const entries: JournalEntry[] = [];
+  const calls = new Map<string, CallRecord>();
+  const book = new CallBook(calls);
+  /** The records that the book of calls took for repeats. */
+  const doubled = [];
+  let folded = { epoch: 1, seq: 0 };
+  function commitLater(entry: JournalEntry) {
+    entries.push(entry);
+    doubled.push(...recordsIn(entry.bytes).filter((record) => !book.admit(record)));
+    folded = { epoch: entry.epoch, seq: entry.seq };
+  }
+  const commit = async (committed: JournalEntry[]) => (commitLater(committed.at(-1)), true);
+  const { engine, ledger } = await openRoles(kind, nowMs, caps, { commit, commitLater });
   const [name] = engine.shards;
   await ledger.seal(name, 1);
   await ledger.open(name, 1, 0);
-  if (kind === 'redis') await ledger.compactRecords(name);
+
+  async function run(operations: Operation[]) {
+    const result = await engine.run(name, { operations, revision: () => 1e9 });
+    if (result.kind !== 'decided') throw new Error(`Not decided: ${JSON.stringify(result)}`);
+    return result.outcomes;
+  }
+  function lookedUp(operation: Operation): Operation {
+    const [id] = callIdsOf({ operation, outcome: { status: 'done' } });
+    return { ...operation, lookup: { ...folded, record: calls.get(id) } };
+  }
 
   return {
     name,
     engine,
     ledger,
-    evictedAgesMs,
-    async decide(operations: Operation[]) {
-      const result = await engine.run(name, { operations, revision: () => 1e9 });
-      if (result.kind !== 'decided') throw new Error(`Not decided: ${JSON.stringify(result)}`);
-      return result.outcomes;
+    calls,
+    doubled,
+    run,
+    /** With all that the engine may ask for already looked up. */
+    decide: (operations: Operation[]) => run(operations.map(lookedUp)),
+    /** As after a loss of everything but buckets, with only open holds restored. */
+    async recover(totals: Adjustment[] = []) {
+      folded = { epoch: folded.epoch + 1, seq: 0 };
+      const open = [...calls.values()].filter(({ state }) => state === 'open');
+      await ledger.seal(name, folded.epoch);
+      await ledger.restore(name, folded.epoch, [...totals, ...open]);
+      await ledger.open(name, folded.epoch, 0, nowMs() + 3 * DAY_MS);
     },
     async adjust(adjustments: Adjustment[]) {
       const { fence } = await engine.status(name);
       await ledger.raiseFence(name, [{ revision: fence! + 1, touched: [], adjustments }]);
     },
-    sweep: () => ledger.sweep(name),
-    async journal() {
-      const records = [];
-      for (let after = { epoch: 0, seq: 0 }; ;) {
-        const entries = await ledger.readJournal(name, after);
-        if (entries.length === 0) return records;
-        records.push(...entries.flatMap((entry) => entry.records()));
-        after = entries.at(-1)!;
-      }
+    async sweep() {
+      await ledger.trimJournal(name, folded);
+      await ledger.sweep(name);
     },
+    journal: () => entries.flatMap(({ bytes }) => recordsIn(bytes)),
     close: () => Promise.all([engine.close(), ledger.close()]),
   };
 }
@@ -115,7 +141,7 @@ export async function rigOn(
   async function carryOut(cost, { labels, ...action }) {
     const parsed = labels && labelsSchema.parse(labels);
     const operation = resolve({ keyOwner, tenantOwner }, action, cost, parsed, nowMs);
-    const [outcome] = await shard.decide([operation]);
+    const [outcome] = await (action.isLookedUp === false ? shard.run : shard.decide)([operation]);
     return [operation, outcome] as const;
   }
 
@@ -154,7 +180,7 @@ export async function rigOn(
     remaining: async (labels?) => (await rig.limits(labels)).map(({ remaining }) => remaining),
     async reserve(cost?, ttlMs = 60_000, fields = {}) {
       const settleByMs = nowMs + ttlMs + SETTLE_WINDOW_MS;
-      const hold = { id: randomUUID(), settleByMs, madeAtMs: nowMs };
+      const hold = { id: randomUUID(), settleByMs };
       const held = callAmounts(cost);
       const onHold = { hold, labels: fields.labels, reserved: {} };
       return {

@@ -10,14 +10,15 @@ export interface Caller extends Actor {
 
 type RestrictedAccess = Exclude<Access, 'public' | 'key' | 'portal'>;
 
+export function isPlatformAdmin({ role, tenantId }: Caller): boolean {
+  return role === 'admin' && tenantId === null;
+}
+
 const RULES: Record<RestrictedAccess, { needs: string; admits(caller: Caller): boolean }> = {
   decide: { needs: 'the enforce or admin role', admits: ({ role }) => role !== 'viewer' },
   read: { needs: 'the viewer or admin role', admits: ({ role }) => role !== 'enforce' },
   write: { needs: 'the admin role', admits: ({ role }) => role === 'admin' },
-  platform: {
-    needs: 'an admin of the whole platform',
-    admits: ({ role, tenantId }) => role === 'admin' && tenantId === null,
-  },
+  platform: { needs: 'an admin of the whole platform', admits: isPlatformAdmin },
   monitor: {
     needs: 'a viewer or admin of the whole platform',
     admits: ({ role, tenantId }) => role !== 'enforce' && tenantId === null,

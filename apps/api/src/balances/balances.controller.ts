@@ -17,6 +17,7 @@ import type { Committed } from '../catalog/changes/changes.service';
 import { Balances } from './balances.service';
 import { Corrections } from './corrections.service';
 import { GrantList, type GrantQuery } from './grant-list.service';
+import { HoldList } from './hold-list.service';
 
 @Controller()
 export class BalancesController {
@@ -24,6 +25,7 @@ export class BalancesController {
     private readonly balances: Balances,
     private readonly corrections: Corrections,
     private readonly grants: GrantList,
+    private readonly holds: HoldList,
   ) {}
 
   @Serve(routes.getOwnBalance)
@@ -45,7 +47,7 @@ export class BalancesController {
 
   @Serve(routes.listKeyHolds)
   holdsOfKey(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Holds> {
-    return this.balances.holdsOf(caller, 'key', id);
+    return this.holds.of(caller, 'key', id);
   }
 
   @Serve(routes.listKeyGrants)
@@ -86,7 +88,7 @@ export class BalancesController {
 
   @Serve(routes.listTenantHolds)
   holdsOfTenant(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Holds> {
-    return this.balances.holdsOf(caller, 'tenant', id);
+    return this.holds.of(caller, 'tenant', id);
   }
 
   @Serve(routes.listTenantGrants)

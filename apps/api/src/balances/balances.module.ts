@@ -1,17 +1,19 @@
 import { Module } from '@nestjs/common';
 import { ChangesModule } from '../catalog/changes/changes.module';
 import { MeteringModule } from '../decisions/metering/metering.module';
+import { ReservationIds } from '../decisions/reservation-ids.service';
 import { LedgerModule } from '../sync/ledger.module';
 import { BalancesController } from './balances.controller';
 import { Balances } from './balances.service';
 import { Corrections } from './corrections.service';
 import { GrantList } from './grant-list.service';
+import { HoldList } from './hold-list.service';
 import { OwnBalanceCors } from './own-balance.cors';
 
 @Module({
   imports: [ChangesModule, LedgerModule, MeteringModule],
   controllers: [BalancesController],
-  providers: [Balances, Corrections, GrantList, OwnBalanceCors],
+  providers: [Balances, Corrections, GrantList, HoldList, OwnBalanceCors, ReservationIds],
   exports: [Balances, GrantList],
 })
 export class BalancesModule {}

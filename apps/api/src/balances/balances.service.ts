@@ -1,15 +1,12 @@
-import { Inject, Injectable } from '@nestjs/common';
-import type { Balance, Holds, Labels, OwnBalance, OwnerKind } from '@weir/contracts';
-import { type Engine, limitBalancesOf, NO_AMOUNTS, resolve } from '@weir/engine';
+import { Injectable } from '@nestjs/common';
+import type { Balance, Labels, OwnBalance, OwnerKind } from '@weir/contracts';
+import { limitBalancesOf, NO_AMOUNTS, resolve } from '@weir/engine';
 import { isDeleted, refusalFor, scopesInForce } from '../catalog/owners/eligibility';
 import type { Reference } from '../catalog/owners/lookup-query';
 import { type Requester, labelsInForce, type Metered } from '../decisions/metering/call';
 import { Metering } from '../decisions/metering/metering.service';
-import { ENGINE } from '../platform/engine';
 import { notFound, ProblemError } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
-
-const LISTED_HOLDS = 100;
 
 function storeAway(): ProblemError {
   return new ProblemError('unavailable', 'Balances cannot be read now. Try again shortly.');
@@ -18,10 +15,7 @@ function storeAway(): ProblemError {
 /** Live balances, read through the same fence as decisions. */
 @Injectable()
 export class Balances {
-  constructor(
-    @Inject(ENGINE) private readonly engine: Engine,
-    private readonly metering: Metering,
-  ) {}
+  constructor(private readonly metering: Metering) {}
 
   /** The balances that a call with these labels would meet; without any, those of every limit. */
   async of(
@@ -67,21 +61,6 @@ export class Balances {
         ({ mode }) => mode !== 'shadow',
       ),
     };
-  }
-
-  async holdsOf(requester: Requester, kind: OwnerKind, id: string): Promise<Holds> {
-    const found = await this.read(requester, { kind, value: id });
-    if (!found) throw notFound(kind);
-    const ofTenant = await this.engine.openHolds(found.subject.tenant.id).catch(() => {
-      throw storeAway();
-    });
-    const holds = kind === 'key' ? ofTenant.filter(({ keyId }) => keyId === id) : ofTenant;
-    const items = holds.slice(0, LISTED_HOLDS).map(({ keyId, cost, expiresAtMs }) => ({
-      keyId,
-      cost,
-      expiresAt: new Date(expiresAtMs).toISOString(),
-    }));
-    return { items, total: holds.length };
   }
 
   private async read(

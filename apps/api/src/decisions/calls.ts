@@ -15,6 +15,7 @@ import {
   miscasedIn,
   namedAmounts,
   type Operation,
+  recordIdOf,
   type Reserving,
   resolve,
 } from '@weir/engine';
@@ -49,7 +50,7 @@ function idempotencyFor(
 ): Idempotency | undefined {
   if (idempotencyKey === undefined) return undefined;
   return {
-    id: `${verb}:${(subject.key ?? subject.tenant).id}:${idempotencyKey}`,
+    id: recordIdOf(`${verb}:${(subject.key ?? subject.tenant).id}:${idempotencyKey}`),
     fingerprint: fingerprintOf(cost) + labelsFingerprint(labels),
     keepMs: verb === 'charge' ? DAY_MS : KEEP_CHECK_MS,
   };

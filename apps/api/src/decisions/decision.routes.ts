@@ -1,6 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { type BodyOf, noFieldsSchema, type Route, routes } from '@weir/contracts';
+import {
+  type BodyOf,
+  type CallDecision,
+  noFieldsSchema,
+  type Route,
+  routes,
+} from '@weir/contracts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { parseInput } from '../platform/http/problem';
@@ -42,7 +48,7 @@ export class DecisionRoutes implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    const { decisions, reservations } = this;
+    const { reservations } = this;
     this.serveOne(routes.check, (body) => new CheckCall(body));
     this.serveOne(routes.charge, chargeCall);
     this.serveOne(routes.reserve, (body) => reservations.reserve(body));
@@ -55,17 +61,27 @@ export class DecisionRoutes implements OnModuleInit {
     this.serve(routes.checkBatch, async (requester, request, reply) => {
       const { checks, counts } = readChecks(request);
       const calls = checks.map((check, index) => new CheckCall(check, counts?.[index]));
-      sendDecisions(reply, await decisions.decide(requester, calls));
+      sendDecisions(reply, await this.decide(requester, calls, request));
     });
 
     const readCalls = bodyReader(routes.callBatch);
     this.serve(routes.callBatch, async (requester, request, reply) => {
       const calls = readCalls(request).calls.map((call) => reservations.batched(requester, call));
       const found = calls.filter((call) => call !== undefined);
-      const decided = (await decisions.decide(requester, found)).values();
+      const decided = (await this.decide(requester, found, request)).values();
       const all = calls.map((call) => (call ? decided.next().value! : bareRefusal('not_found')));
       sendDecisions(reply, all);
     });
+  }
+
+  private async decide(
+    requester: Requester | undefined,
+    calls: Call[],
+    request: Request,
+  ): Promise<CallDecision[]> {
+    const decisions = await this.decisions.decide(requester, calls);
+    this.decisions.rollBackIfGone(request.socket, calls);
+    return decisions;
   }
 
   private serveOne<R extends Route & { body: z.ZodType }>(
@@ -75,7 +91,7 @@ export class DecisionRoutes implements OnModuleInit {
     const read = bodyReader(route);
     this.serve(route, async (requester, request, reply) => {
       const call = callOf(read(request), request.params.id, requester);
-      const [decision] = await this.decisions.decide(requester, [call]);
+      const [decision] = await this.decide(requester, [call], request);
       sendDecision(reply, decision!);
     });
   }

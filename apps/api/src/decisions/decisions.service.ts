@@ -1,8 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { CallDecision, Decision, DecisionCode } from '@weir/contracts';
-import { decisionOf, decisionsOf } from '@weir/engine';
+import { decisionOf, decisionsOf, idempotencyOf, recordsOf, undosOf } from '@weir/engine';
+import { randomUUID } from 'node:crypto';
+import type { Socket } from 'node:net';
 import { scopesInForce } from '../catalog/owners/eligibility';
 import { Metrics } from '../platform/metrics';
+import { Rollbacks } from '../sync/rollbacks.service';
 import type { Answer, Call, Metered, Requester } from './metering/call';
 import { Metering } from './metering/metering.service';
 
@@ -50,6 +53,7 @@ function addDecisions(decisions: CallDecision[], answer: Answer, call: Call): vo
 export class Decisions {
   constructor(
     private readonly metering: Metering,
+    private readonly rollbacks: Rollbacks,
     private readonly metrics: Metrics,
   ) {}
 
@@ -63,11 +67,26 @@ export class Decisions {
       ? await this.metering.run(requester, calls)
       : calls.map((): Answer => 'unavailable');
     const decisions: CallDecision[] = [];
-    answers.forEach((answer, index) => addDecisions(decisions, answer, calls[index]!));
+    calls.forEach((call, index) => addDecisions(decisions, (call.answer = answers[index]!), call));
 
     const counts = this.metrics.decisions;
     for (const { code } of decisions) if (code in counts) counts[code as DecisionCode] += 1;
     this.metrics.latency.observe((performance.now() - startedAt) / 1000);
     return decisions;
+  }
+
+  /**
+   * Rolls back the checks and reservations of a caller that has left before its answer. One with an
+   * idempotency key stands, as its retry may be on the way.
+   */
+  rollBackIfGone(connection: Socket, calls: Call[]): void {
+    if (connection.writable && !connection.readableEnded) return;
+    const records = calls.flatMap(({ answer, isCounted }) =>
+      isCounted && typeof answer === 'object' && !idempotencyOf(answer.operation.action)
+        ? recordsOf([answer.operation], [answer.outcome])
+        : [],
+    );
+    const allowed = records.filter(({ outcome }) => outcome.status === 'done');
+    if (allowed.length > 0) this.rollbacks.start(undosOf(allowed, randomUUID()));
   }
 }

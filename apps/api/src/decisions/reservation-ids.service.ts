@@ -1,10 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import type { Labels } from '@weir/contracts';
 import type { HoldReference } from '@weir/engine';
-import { createCipheriv, createHmac, hkdfSync, randomBytes, timingSafeEqual } from 'node:crypto';
+import {
+  createCipheriv,
+  createHmac,
+  hash,
+  hkdfSync,
+  randomBytes,
+  timingSafeEqual,
+} from 'node:crypto';
 import { Database } from '../platform/postgres/database';
 
-/** All that is needed to settle a reservation after Redis has lost it. */
+/** All that is needed to settle a reservation, so that no store is asked whose it is. */
 export interface Reservation {
   hold: HoldReference;
   tenantId: string;
@@ -13,7 +20,7 @@ export interface Reservation {
   labels: Labels | undefined;
 }
 
-/** Version 2 adds the labels. One without any stays version 1, which every release reads. */
+/** Version 2 has labels. */
 type Fields = [
   version: 1 | 2,
   holdId: string,
@@ -28,10 +35,9 @@ const PREFIX = 'res_';
 const SIGNATURE_LENGTH = 22;
 const IV_BYTES = 16;
 
-/** A hold's id starts with the time at which it was made. Those of the first release do not. */
+/** A hold's id starts with the time at which it was made, so that new ones are stored together. */
 export function newHold(madeAtMs: number, settleByMs: number): HoldReference {
-  const random = randomBytes(9).toString('base64url');
-  return { id: `${madeAtMs.toString(36)}.${random}`, settleByMs, madeAtMs };
+  return { id: `${madeAtMs.toString(36)}.${randomBytes(9).toString('base64url')}`, settleByMs };
 }
 
 /** A reservation's id describes it, signed. Its labels are encrypted, as ids end up in URLs and logs. */
@@ -47,7 +53,8 @@ export class ReservationIds {
   write({ hold, tenantId, keyId, cost, labels }: Reservation): string {
     const fields: Fields = [1, hold.id, tenantId, keyId, cost, hold.settleByMs];
     if (labels && Object.keys(labels).length > 0) {
-      const iv = randomBytes(IV_BYTES);
+      // No two holds have one id, and a hold's labels never change.
+      const iv = hash('sha256', hold.id, 'buffer').subarray(0, IV_BYTES);
       const encrypted = this.cipher(iv, Buffer.from(JSON.stringify(labels)));
       fields[0] = 2;
       fields[6] = Buffer.concat([iv, encrypted]).toString('base64url');
@@ -62,9 +69,8 @@ export class ReservationIds {
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
     const json = Buffer.from(text.slice(PREFIX.length), 'base64url').toString();
     const [, holdId, tenantId, keyId, cost, settleByMs, encrypted] = JSON.parse(json) as Fields;
-    const madeAtMs = holdId.includes('.') ? parseInt(holdId, 36) : undefined;
     const labels = encrypted === undefined ? undefined : this.labelsIn(encrypted);
-    return { hold: { id: holdId, settleByMs, madeAtMs }, tenantId, keyId, cost, labels };
+    return { hold: { id: holdId, settleByMs }, tenantId, keyId, cost, labels };
   }
 
   private labelsIn(encrypted: string): Labels {

@@ -3,6 +3,7 @@ import type { Engine } from '@weir/engine';
 import { ENGINE } from '../platform/engine';
 import { coalesced, succeedsWithin } from '../platform/jobs/waiting';
 import { Database } from '../platform/postgres/database';
+import { Committer } from '../sync/journal/committer';
 
 const PROBE_TIMEOUT_MS = 1000;
 
@@ -16,6 +17,7 @@ export class Readiness {
   constructor(
     @Inject(ENGINE) private readonly engine: Engine,
     private readonly database: Database,
+    private readonly committer: Committer,
   ) {}
 
   private async probe(): Promise<string[]> {
@@ -26,6 +28,8 @@ export class Readiness {
       succeedsWithin(PROBE_TIMEOUT_MS, this.database.checkWritable()),
       succeedsWithin(PROBE_TIMEOUT_MS, Promise.all(trusted)),
     ]);
-    return Object.entries({ postgres, redis }).flatMap(([store, works]) => (works ? [] : [store]));
+    return Object.entries({ postgres: postgres && !this.committer.isAway, redis }).flatMap(
+      ([store, works]) => (works ? [] : [store]),
+    );
   }
 }

@@ -56,10 +56,9 @@ export class Vitals {
     for (const store of ['postgres', 'redis']) {
       this.storeUp.set({ store }, failing.includes(store) ? 0 : 1);
     }
-    const { maxHolds, maxRecords, maxBalances } = capsOf(this.settings);
-    const { holds, records, balances } = this.metrics.fullest;
+    const { maxHolds, maxBalances } = capsOf(this.settings);
+    const { holds, balances } = this.metrics.fullest;
     this.capUsage.set({ cap: 'holds' }, holds.read() / maxHolds);
-    this.capUsage.set({ cap: 'records' }, records.read() / maxRecords);
     this.capUsage.set({ cap: 'balances' }, balances.read() / maxBalances);
   }
 

@@ -1,6 +1,7 @@
 import {
   type Engine,
   type EngineCaps,
+  type Journal,
   MemoryEngine,
   type OnFill,
   RedisEngine,
@@ -14,6 +15,8 @@ import type { Settings } from './settings';
 import type { Clock } from './time/clock';
 
 export const ENGINE = Symbol('Engine');
+/** The ledger provides it. */
+export const JOURNAL = Symbol('Journal');
 
 export function capsOf({ env }: Settings): EngineCaps {
   return {
@@ -30,12 +33,12 @@ export async function openEngine(
   clock: Clock,
   log: Log,
   metrics: Metrics,
+  journal: Journal,
 ): Promise<Engine> {
   const { env } = settings;
   const nowMs = (): number => clock.nowMs();
-  const onEviction = (ageMs: number): void => metrics.noteEviction(ageMs);
   const onFill: OnFill = (cap, count) => metrics.fullest[cap].note(count);
-  if (!env.REDIS_URL) return new MemoryEngine(capsOf(settings), nowMs, onEviction, onFill);
+  if (!env.REDIS_URL) return new MemoryEngine({ caps: capsOf(settings), nowMs, journal, onFill });
 
   const storeClock = new StoreClock(clock.overridesRedis ? nowMs : undefined);
   clock.follow(storeClock);
@@ -50,7 +53,7 @@ export async function openEngine(
     caps: capsOf(settings),
     timeoutMs: env.WEIR_REDIS_TIMEOUT_MS,
     clock: storeClock,
-    onEviction,
+    journal,
     onFill,
     onBatch: (operations) => metrics.batchSize.observe(operations),
     onTrouble: (error) => (error ? log.failed('Redis', error) : log.working('Redis')),

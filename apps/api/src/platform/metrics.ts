@@ -1,9 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { DAY_MS, DECISION_STATUS, type DecisionCode } from '@weir/contracts';
+import { DECISION_STATUS, type DecisionCode } from '@weir/contracts';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { RecentPeak } from './recent-peak';
-
-const EVICTION_SHOWN_MS = 120_000;
 
 /** This process's Prometheus metrics. None has a label per key or tenant. */
 @Injectable()
@@ -42,6 +40,18 @@ export class Metrics {
     registers: this.registers,
   });
 
+  readonly uncommitted = new Counter({
+    name: 'weir_uncommitted_batches_total',
+    help: 'Batches that were answered before their commit, as Postgres was away or slow',
+    registers: this.registers,
+  });
+
+  readonly expiredHolds = new Counter({
+    name: 'weir_expired_holds_total',
+    help: 'Reservations that this process found to have expired unsettled',
+    registers: this.registers,
+  });
+
   readonly recoveries = new Counter({
     name: 'weir_recoveries_total',
     help: 'Shards that this process restored from Postgres, first starts aside',
@@ -69,25 +79,12 @@ export class Metrics {
   /** The most of each that a tenant has had lately. */
   readonly fullest = {
     holds: new RecentPeak(),
-    records: new RecentPeak(),
     balances: new RecentPeak(),
   };
 
-  /** The youngest record that was evicted lately. */
-  private readonly eviction = { ageMs: DAY_MS, at: 0 };
   private isProcessDue = false;
 
   constructor() {
-    const { eviction } = this;
-    new Gauge({
-      name: 'weir_record_window_seconds',
-      help: 'How long the tenant that is shortest of room has its records kept; a day if none is short',
-      registers: this.registers,
-      collect(): void {
-        const isRecent = performance.now() - eviction.at < EVICTION_SHOWN_MS;
-        this.set((isRecent ? eviction.ageMs : DAY_MS) / 1000);
-      },
-    });
     const { decisions } = this;
     new Counter({
       name: 'weir_decisions_total',
@@ -99,12 +96,6 @@ export class Metrics {
         for (const [code, count] of Object.entries(decisions)) this.inc({ code }, count);
       },
     });
-  }
-
-  noteEviction(ageMs: number): void {
-    const at = performance.now();
-    const isSuperseded = at - this.eviction.at >= EVICTION_SHOWN_MS / 2;
-    if (isSuperseded || ageMs <= this.eviction.ageMs) Object.assign(this.eviction, { ageMs, at });
   }
 
   /** Adds memory, CPU and event-loop delay. They cannot be stopped, so only a real server does. */

@@ -1,7 +1,7 @@
 import { type DynamicModule, Inject, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import type { Engine } from '@weir/engine';
-import { ENGINE, openEngine } from './engine';
+import { ENGINE, JOURNAL, openEngine } from './engine';
 import { ProblemFilter } from './http/problem.filter';
 import { Jobs } from './jobs/jobs';
 import { Log } from './log';
@@ -31,7 +31,7 @@ export class PlatformModule implements OnApplicationShutdown {
         {
           provide: ENGINE,
           useFactory: openEngine,
-          inject: [Settings, Database, Clock, Log, Metrics],
+          inject: [Settings, Database, Clock, Log, Metrics, JOURNAL],
         },
         { provide: APP_FILTER, useExisting: ProblemFilter },
         Jobs,

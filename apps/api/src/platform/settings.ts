@@ -48,6 +48,7 @@ const environmentSchema = z.object({
   WEIR_REDIS_SENTINEL_NAME: z.string().default('mymaster'),
   WEIR_REDIS_SENTINEL_PASSWORD: z.string().optional(),
   WEIR_REDIS_TIMEOUT_MS: integer(20, 60_000).default(200),
+  WEIR_COMMIT: oneOf('before-answer', 'background').default('before-answer'),
   WEIR_DATA_DIR: z.string().default('.weir'),
   WEIR_ADMIN_TOKEN: z
     .string()

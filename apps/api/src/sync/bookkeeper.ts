@@ -1,32 +1,25 @@
-import type {
-  BalanceReference,
-  EntryCopy,
-  JournalPosition,
-  JournalRecord,
-  ShardStatus,
-} from '@weir/engine';
+import type { BalanceReference, JournalEntry, ShardStatus } from '@weir/engine';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { allOrFirstFailure, coalesced } from '../platform/jobs/waiting';
 import { compactTotals, pruneTotals } from './budget-totals';
-import { Copies } from './copies';
+import { pruneCalls } from './calls';
 import { raiseFence } from './fence';
-import { LOCAL_SHARD } from './fold';
-import { JournalFolder } from './journal-folder';
-import { isSound, readProgress } from './progress';
-import { Recovery } from './recovery';
-import { repairBalances } from './repair';
+import { JournalFolder } from './fold/journal-folder';
+import { diagnose, type Progress, readProgress } from './progress';
+import { Recovery } from './recovery/recovery';
+import { repairBalances } from './recovery/repair';
 import type { Stores } from './stores';
 
-/** The decisions of an outage, as plain data. */
-export interface LocalEntry extends JournalPosition {
-  records: JournalRecord[];
-}
+/** Long enough for entries that are on their way to be committed. */
+const IN_FLIGHT_MS = 30;
+/** An entry that is not committed after this long is taken from the engine. */
+const ORPHANED_MS = 1000;
 
 /**
  * The ledger's work, done when it is asked for: it keeps Postgres and the engine in step, with usage
  * going one way, and changes and recoveries the other. Only plain data goes in or out.
  */
 export class Bookkeeper {
-  private readonly copies = new Copies();
   private readonly folder: JournalFolder;
   private readonly recovery: Recovery;
   private readonly syncs: Map<string, () => Promise<boolean>>;
@@ -34,11 +27,11 @@ export class Bookkeeper {
   private readonly raise = coalesced(() => raiseFence(this.stores, this.recovery));
   private readonly compact = coalesced(() => compactTotals(this.stores.pool, this.stores.nowMs()));
   private readonly progress = coalesced(() =>
-    readProgress(this.stores.pool, this.stores.engine.shards, this.copies.epochs()),
+    readProgress(this.stores.pool, this.stores.engine.shards, this.stores.nowMs()),
   );
 
   constructor(private readonly stores: Stores) {
-    this.folder = new JournalFolder(stores, this.copies);
+    this.folder = new JournalFolder(stores);
     this.recovery = new Recovery(stores, this.folder);
     this.syncs = new Map(
       stores.engine.shards.map((shard) => [shard, coalesced(() => this.bringInStep(shard))]),
@@ -46,10 +39,14 @@ export class Bookkeeper {
   }
 
   /** Does whatever some shards need now, a recovery included. False if there was nothing to fold. */
-  async sync(shards: readonly string[], copies: EntryCopy[]): Promise<boolean> {
-    this.copies.keep(copies);
+  async sync(shards: readonly string[]): Promise<boolean> {
     const folded = await allOrFirstFailure(shards.map((shard) => this.syncs.get(shard)!()));
     return folded.includes(true);
+  }
+
+  /** Recovers a shard if it needs that, without waiting for a fold. */
+  async verify(shard: string): Promise<void> {
+    await this.soundState(shard);
   }
 
   /** Every decision before this time is in Postgres. */
@@ -58,18 +55,25 @@ export class Bookkeeper {
     return Math.min(...shards.map((shard) => this.completeThroughMs.get(shard) ?? 0));
   }
 
-  raiseFence(copies: EntryCopy[]): Promise<void> {
-    this.copies.keep(copies);
+  raiseFence(): Promise<void> {
     return this.raise();
   }
 
-  saveLocal(entries: LocalEntry[]): Promise<void> {
-    const journal = entries.map((entry) => ({ ...entry, offset: 0, records: () => entry.records }));
-    return this.folder.replay(LOCAL_SHARD, journal);
+  foldDegraded(shard: string, entries: JournalEntry[]): Promise<void> {
+    return this.folder.foldOwn(shard, entries);
+  }
+
+  async pruneCalls(nowMs: number): Promise<void> {
+    await pruneCalls(this.stores.pool, Math.min(nowMs, await this.completeThrough()));
+  }
+
+  /** Autovacuum comes too seldom for a table that is emptied this often. */
+  async vacuumJournal(): Promise<void> {
+    await this.stores.pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) journal');
   }
 
   async repair(tenantId: string, balances: BalanceReference[]): Promise<void> {
-    await this.sync([this.stores.engine.shardOf(tenantId)], []);
+    await this.sync([this.stores.engine.shardOf(tenantId)]);
     await repairBalances(this.stores, tenantId, balances);
   }
 
@@ -90,41 +94,48 @@ export class Bookkeeper {
     await allOrFirstFailure(engine.shards.map((shard) => engine.sweep(shard)));
   }
 
+  private async soundState(shard: string): Promise<{ progress: Progress; head: ShardStatus }> {
+    for (;;) {
+      const progress = (await this.progress()).find((one) => one.shard === shard)!;
+      if (!this.completeThroughMs.has(shard)) {
+        this.completeThroughMs.set(shard, progress.completeThroughMs);
+      }
+      const head = await this.stores.engine.status(shard).catch(async (error: unknown) => {
+        if (progress.hasUnfolded) await this.folder.foldCommitted(shard);
+        throw error;
+      });
+      if (diagnose(progress, head) === 'sound') return { progress, head };
+      await this.recovery.recover(shard);
+    }
+  }
+
   private async bringInStep(shard: string): Promise<boolean> {
-    const { folder, recovery } = this;
     const { engine } = this.stores;
-    let head: ShardStatus;
-    try {
-      head = await engine.status(shard);
-    } catch (error) {
-      await folder.replayCopies(shard);
-      throw error;
-    }
-
-    const progress = (await this.progress()).get(shard)!;
-    const { epoch, revision, cursors } = progress;
-    this.copies.forget(shard, (entry) => cursors.get(entry.epoch)?.has(entry.seq) ?? false);
-    if (!this.completeThroughMs.has(shard)) {
-      this.completeThroughMs.set(shard, progress.completeThroughMs);
-    }
-
-    const isBehind = head.seq > (cursors.get(epoch)?.seq ?? 0);
-    if (!isSound(head, epoch, revision)) {
-      // Before the recovery if possible, so that it restores these charges with the rest.
-      await folder.replayCopies(shard);
-      await recovery.recover(shard);
-    } else if (isBehind) {
-      if (!(await folder.foldThrough(shard, head))) await recovery.recover(shard, epoch);
-    } else if (head.backlogBytes > 0) {
-      // Postgres got these entries by replay, or from a process that did not live to trim them.
-      await engine.trimJournal(shard, head);
-    }
-    if (!head.compactsRecords && !progress.sharesRecords) await engine.compactRecords(shard);
-
-    const replayed = await folder.replayCopies(shard, epoch);
+    const { progress, head } = await this.soundState(shard);
+    const isDue = progress.dueTenantIds.some((tenantId) => engine.shardOf(tenantId) === shard);
+    const isBehind = head.seq > head.trimmedSeq || progress.hasUnfolded || isDue;
+    if (isBehind) await this.foldThrough(shard, progress, head);
     this.completeThroughMs.set(shard, head.nowMs);
     // Also covers a process that died between a change's commit and its fence.
-    if (replayed || head.fence !== revision) await this.raise();
+    const { revision } = isBehind ? (await this.progress())[0]! : progress;
+    if (head.fence !== revision) await this.raise();
     return isBehind;
+  }
+
+  /** Folds every entry up to `head`, or recovers the shard if some are nowhere to be had. */
+  private async foldThrough(shard: string, progress: Progress, head: ShardStatus): Promise<void> {
+    const { folder } = this;
+    const { isShared } = this.stores.engine;
+    if (isShared && progress.headSeq < head.seq) await sleep(IN_FLIGHT_MS);
+    let seq = await folder.foldCommitted(shard, head);
+    const orphanedAt = performance.now() + ORPHANED_MS;
+    while (seq < head.seq) {
+      if ((await this.soundState(shard)).head.epoch !== head.epoch) return;
+      const isOrphaned = isShared && performance.now() >= orphanedAt;
+      if (isOrphaned) await folder.rescue(shard, { epoch: head.epoch, seq }, head, false);
+      else await sleep(IN_FLIGHT_MS);
+      seq = await folder.foldCommitted(shard, head);
+      if (isOrphaned && seq < head.seq) return this.recovery.recover(shard, head.epoch);
+    }
   }
 }

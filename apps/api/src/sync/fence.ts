@@ -1,6 +1,6 @@
 import { type ChangesSince, readChangesSince } from '../catalog/changes/change-log';
 import { allOrFirstFailure } from '../platform/jobs/waiting';
-import type { Recovery } from './recovery';
+import type { Recovery } from './recovery/recovery';
 import type { Stores } from './stores';
 
 /**

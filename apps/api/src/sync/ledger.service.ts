@@ -18,12 +18,18 @@ import { Clock } from '../platform/time/clock';
 import { SettledTime } from '../platform/time/settled-time';
 import { BOOKS, type BooksOf } from './book';
 import { Bookkeeper } from './bookkeeper';
+import { Committer } from './journal/committer';
+import type { JournalFile } from './journal/journal-file';
 import { ledgerHost } from './ledger-host';
 import { LedgerThread } from './ledger-thread';
+import { restoreBuckets, saveBuckets } from './saved-buckets';
 
 const HOUR_MS = DAY_MS / 24;
 const MIN_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 1000;
+const IDLE_SLOWDOWN = 5;
+/** A call's record outlasts its window by this, for a degraded repeat that is folded late. */
+const LATE_CALLS_MS = 60_000;
 const REPORT_PATIENCE_MS = 2000;
 const START_PATIENCE_MS = 10_000;
 const SHUTDOWN_PATIENCE_MS = 10_000;
@@ -31,7 +37,7 @@ const SHUTDOWN_PATIENCE_MS = 10_000;
 /** The ledger, as the rest of the process sees it. It also sets the bookkeeper's pace. */
 @Injectable()
 export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
-  private readonly home: { bookkeeper: Bookkeeper; stop?(): Promise<void> };
+  private readonly home: { bookkeeper: Bookkeeper; start?(): Promise<void>; stop(): Promise<void> };
   private readonly repairing = new Set<string>();
   private isBusy = false;
 
@@ -39,6 +45,7 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
     @Inject(ENGINE) private readonly engine: Engine,
     @Inject(BOOKS) booksOf: BooksOf,
     directory: Directory,
+    private readonly committer: Committer,
     private readonly database: Database,
     private readonly clock: Clock,
     private readonly settledTime: SettledTime,
@@ -52,8 +59,19 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
     if (engine instanceof MemoryEngine) {
       const nowMs = (): number => clock.nowMs();
       const pool = database.pools.reports;
-      const stores = { engine, pool, nowMs, books: booksOf(settings, pool, nowMs), events };
-      this.home = { bookkeeper: new Bookkeeper(stores) };
+      const journal = committer.options.store as JournalFile;
+      const books = booksOf(settings, pool, nowMs);
+      const bookkeeper = new Bookkeeper({ engine, pool, journal, nowMs, books, events });
+      this.home = {
+        bookkeeper,
+        start: () => restoreBuckets(engine, settings.env.WEIR_DATA_DIR),
+        async stop(): Promise<void> {
+          await journal.close();
+          await saveBuckets(engine, settings.env.WEIR_DATA_DIR).catch((error: unknown) =>
+            log.failed('Saving buckets', error),
+          );
+        },
+      };
     } else {
       this.home = new LedgerThread(settings, database.installation.namespace, clock, events);
     }
@@ -62,13 +80,20 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
   /** Embedded, there are no balances to serve until they are restored. Redis may come later. */
   async onApplicationBootstrap(): Promise<void> {
     const { jobs, home } = this;
+    await home.start?.();
     if (this.settings.embedded) await this.sync();
     else await succeedsWithin(START_PATIENCE_MS, this.sync());
 
     jobs.repeat('Writing usage', this.pauseAfter, async () => {
       this.isBusy = await this.sync();
     });
-    jobs.repeat('Expiring records', 1000, () => home.bookkeeper.sweep());
+    jobs.repeat('Expiring records', this.unlessIdle(1000), () => this.sweep());
+    jobs.repeat('Dropping old calls', 10_000, () => this.pruneCalls());
+    if (!this.settings.embedded) {
+      jobs.repeat('Vacuuming the journal', this.unlessIdle(2000), () =>
+        home.bookkeeper.vacuumJournal(),
+      );
+    }
     jobs.repeat(
       'Totalling budgets',
       (lastRunMs) => Math.min(60_000, Math.max(1000, 100 * lastRunMs)),
@@ -85,15 +110,23 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
 
   /** By now the server has answered its last request. */
   async onApplicationShutdown(): Promise<void> {
-    if (!(await succeedsWithin(SHUTDOWN_PATIENCE_MS, this.sync()))) {
+    const saving = this.committer.flush().then(() => this.sync());
+    if (!(await succeedsWithin(SHUTDOWN_PATIENCE_MS, saving))) {
       this.log.warn('A store was away at shutdown, so the latest usage is in only one of them');
     }
-    await this.home.stop?.();
+    this.committer.close();
+    await this.home.stop();
   }
 
   /** Does whatever some shards need now, a recovery included. False if there was nothing to fold. */
   sync(shards: readonly string[] = this.engine.shards): Promise<boolean> {
-    return this.home.bookkeeper.sync(shards, this.engine.takeCopies());
+    void this.committer.flush();
+    return this.home.bookkeeper.sync(shards);
+  }
+
+  /** Resolves once a shard continues from what Postgres has, after a recovery if it needs one. */
+  verify(shard: string): Promise<void> {
+    return this.home.bookkeeper.verify(shard);
   }
 
   /** Whether Postgres could be given, in good time, all that was decided for a tenant, or for all. */
@@ -118,17 +151,15 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
   /** Rejects unless every shard has reached the revision that Postgres had at the call. */
   async raiseFence(): Promise<void> {
     const { engine } = this;
-    const raising = this.home.bookkeeper.raiseFence(engine.takeCopies());
+    const raising = this.home.bookkeeper.raiseFence();
     if (engine.shards.every((shard) => engine.isAnswering(shard))) return raising;
     raising.catch(() => {});
     throw new Error('Redis is not answering');
   }
 
   /** Takes decisions that were made from memory into usage, and from there to the real balances. */
-  saveLocal(entries: JournalEntry[]): Promise<void> {
-    return this.home.bookkeeper.saveLocal(
-      entries.map(({ epoch, seq, records }) => ({ epoch, seq, records: records() })),
-    );
+  foldDegraded(shard: string, entries: JournalEntry[]): Promise<void> {
+    return this.home.bookkeeper.foldDegraded(shard, entries);
   }
 
   /** Starts to restore whichever of a tenant's balances are damaged, unless that is under way. */
@@ -154,14 +185,25 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
     return this.home.bookkeeper.pruneTotals(this.settledTime.nowMs());
   }
 
+  sweep(): Promise<void> {
+    return this.home.bookkeeper.sweep();
+  }
+
+  pruneCalls(): Promise<void> {
+    return this.home.bookkeeper.pruneCalls(this.settledTime.nowMs() - LATE_CALLS_MS);
+  }
+
   runBookJob(name: string): Promise<void> {
     return this.home.bookkeeper.runBookJob(name);
   }
 
-  /** Longer pauses under load put more calls in each row. Embedded, a pause is what a kill can lose. */
+  /** Longer pauses under load put more calls in each row. */
   private readonly pauseAfter = (lastRunMs: number): number => {
-    if (this.settings.embedded) return MIN_PAUSE_MS;
     if (!this.isBusy) return MAX_PAUSE_MS;
     return Math.min(MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, 10 * lastRunMs));
   };
+
+  private unlessIdle(pauseMs: number): () => number {
+    return () => (this.isBusy ? pauseMs : IDLE_SLOWDOWN * pauseMs);
+  }
 }

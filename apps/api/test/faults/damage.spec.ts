@@ -2,17 +2,9 @@ import { describeWith } from '@weir/testing/describe-with';
 import { bucket, budget } from '@weir/testing/limits';
 import { type RedisServer, startRedis } from '@weir/testing/redis-server';
 import { freshStores } from '@weir/testing/stores';
-import { until } from '@weir/testing/until';
 import { Database } from '../../src/platform/postgres/database';
-import { balanceOf, decided, settlesAt } from '../accounts';
+import { decided, settlesAt, totalsOf } from '../accounts';
 import { startWeir, type Weir } from '../harness';
-
-/** Writes the next journal entry as a process would that has since died, with the fields given. */
-const APPEND_ENTRY = `
-  local marker = cmsgpack.unpack(redis.call('HGET', KEYS[1], '#'))
-  marker.seq = marker.seq + 1
-  redis.call('HSET', KEYS[1], '#', cmsgpack.pack(marker))
-  return redis.call('XADD', KEYS[2], string.format('%.0f-%.0f', marker.epoch, marker.seq), unpack(ARGV))`;
 
 describeWith('postgres', 'redis')('when something in Redis is damaged or lost', () => {
   let redis: RedisServer;
@@ -25,7 +17,7 @@ describeWith('postgres', 'redis')('when something in Redis is damaged or lost', 
   beforeAll(async () => {
     redis = await startRedis();
     const stores = { ...(await freshStores()), REDIS_URL: redis.url };
-    weir = await startWeir({ stores, env: { WEIR_MAX_RECORDS: '50' } });
+    weir = await startWeir({ stores });
   });
   afterAll(async () => {
     await weir.stop();
@@ -77,51 +69,46 @@ describeWith('postgres', 'redis')('when something in Redis is damaged or lost', 
     expect(await metric('recoveries_total')).toBe(recoveries + 1);
   });
 
+  it("keeps a damaged account's holds", async () => {
+    const key = await weir.api.createKey({}, { limits: [budget(100, 'lifetime')] });
+    await weir.api.post('/v1/reservations', { key: key.secret, cost: 30, ttlMs: 1000 }).expect(200);
+    await redis.send(
+      'hset',
+      await keyOf('state'),
+      key.tenantId,
+      'not an account at all, but long enough',
+    );
+    const left = async () =>
+      (await decided(weir.api, { key: key.secret, cost: 0 })).limits[0].remaining;
+    expect(await left()).toBe(70);
+    weir.clock.advance(1000);
+    expect(await left()).toBe(100);
+    expect((await totalsOf(weir.api, key)).expired).toBe(1);
+    expect(await metric('expired_holds_total')).toBe(1);
+  });
+
   it('sets an unreadable journal entry aside whole, and goes on', async () => {
     const key = await weir.api.createKey({ limits: [budget(100)] });
+    const { prisma } = weir.app.get(Database);
     await check(key, { cost: 2 }).expect(200);
-    const fields = ['version', '2', 'header', 'short', 'operations', '{"cut'];
-    const keys = [await keyOf('state'), await keyOf('journal')];
-    await redis.send('eval', APPEND_ENTRY, 2, ...keys, ...fields);
+    const identity = { epoch: 1, seq: 1, stamp: 1, number: 1, ordinal: 1, sender: 'gone' };
+    const bytes = Buffer.from('{"cut');
+    await prisma.journalEntry.create({
+      data: { ...identity, shard: 'main', degraded: false, bytes },
+    });
     await check(key, { cost: 3 }).expect(200);
 
     await settlesAt(weir.api, key, 5);
-    const [entry, ...others] = await weir.app.get(Database).prisma.unreadableEntry.findMany();
-    expect([entry.fields.map((field) => Buffer.from(field).toString()), others]).toEqual([
-      fields,
-      [],
-    ]);
+    const entries = await prisma.unreadableEntry.findMany();
+    expect(entries.map(({ fields }) => Buffer.from(fields[0]))).toEqual([bytes]);
     expect(await metric('unreadable_entries_total')).toBe(1);
   });
 
-  it('records every charge past the cap of records, and tells how far back they go', async () => {
-    const key = await weir.api.createKey({ limits: [budget(1e6)] });
-    expect(await metric('record_window_seconds')).toBe(86_400);
-    for (let count = 0; count < 60; count++) {
-      weir.clock.advance(1000);
-      const charge = { key: key.secret, cost: 10, idempotencyKey: `charge ${count}` };
-      await weir.api.post('/v1/charges', charge).expect(200);
-    }
-    weir.clock.advance(1000);
-    await settlesAt(weir.api, key, 600);
-    expect(await metric('record_window_seconds')).toBe(50);
-  });
-
-  it('never skips an entry of a later release, nor resets a budget by half', async () => {
+  it('loses nothing when the journal in Redis is deleted', async () => {
     const key = await weir.api.createKey({ limits: [budget(100)] });
-    await check(key).expect(200);
-    const keys = [await keyOf('state'), await keyOf('journal')];
-    const id = await redis.send('eval', APPEND_ENTRY, 2, ...keys, 'version', '3');
-    await check(key, { cost: 99 }).expect(200);
-
-    await weir.api.post(`/v1/keys/${key.id}/reset`, { limitName: 'allowance' }).expect(503);
-    expect((await balanceOf(weir.api, key)).used).toBe(100);
-    expect(await redis.send('xrange', keys[1], id, id)).toHaveLength(1);
-
-    await redis.send('xdel', keys[1], id);
-    await until(() =>
-      weir.api.post(`/v1/keys/${key.id}/reset`, { limitName: 'allowance' }).expect(200),
-    );
-    expect((await balanceOf(weir.api, key)).used).toBe(0);
+    await check(key, { cost: 2 }).expect(200);
+    await redis.send('del', await keyOf('journal'));
+    await check(key, { cost: 3 }).expect(200);
+    await settlesAt(weir.api, key, 5);
   });
 });

@@ -14,10 +14,12 @@ it("decides other tenants' calls at once while an outage's charges wait for Post
   for (const key of [degraded, other]) await weir.api.post('/v1/check', { key: key.secret });
 
   const ledger = weir.app.get(Ledger);
-  const saveLocal = ledger.saveLocal.bind(ledger);
+  const foldDegraded = ledger.foldDegraded.bind(ledger);
   let answer;
   const silence = new Promise((resolve) => (answer = resolve));
-  jest.spyOn(ledger, 'saveLocal').mockImplementation((all) => silence.then(() => saveLocal(all)));
+  jest
+    .spyOn(ledger, 'foldDegraded')
+    .mockImplementation((...all) => silence.then(() => foldDegraded(...all)));
   const call = new CheckCall({ key: degraded.secret, cost: 4 });
   const subject = weir.app.get(Directory).cache.subject(call.reference);
   const operation = call.operationFor(subject, weir.clock.nowMs());

@@ -67,7 +67,7 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     await settlesAt(weir.api, key, 10);
   });
 
-  it('takes back what it decided for callers who were told unavailable', async () => {
+  it('rolls back what it decided for callers who were told unavailable', async () => {
     const key = await warmKey();
     for (const path of ['/v1/check', '/v1/charges', '/v1/reservations']) {
       loseReplies('drop');
@@ -83,7 +83,7 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     await settlesAt(weir.api, key, 0);
   });
 
-  it('takes a call back once, however often the reply to that is lost', async () => {
+  it('rolls a call back once, however often the reply to that is lost', async () => {
     const key = await warmKey();
     await check(key, { cost: 30 }).expect(200);
     loseReplies('drop');
@@ -102,7 +102,7 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     await settlesAt(weir.api, key, 30);
   });
 
-  it('takes back an unanswered call that was repeated only in its own batch', async () => {
+  it('rolls back an unanswered call that was repeated only in its own batch', async () => {
     const key = await warmKey();
     loseReplies('drop');
     const checks = Array(2).fill({ key: key.secret, cost: 10, idempotencyKey: 'a' });
@@ -155,32 +155,6 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     expect(await balanceOf(weir.api, key)).toMatchObject({ used: 105, granted: 5 });
   });
 
-  it('loses no charge that only Redis and one process had', async () => {
-    const key = await warmKey();
-    // The entry is gone before any usage writer has read it.
-    proxy.onRequest = (bytes) => (/xrange/i.test(String(bytes)) ? 'cut' : 'pass');
-    await other.stop();
-    await decided(weir.api, { key: key.secret, cost: 70 });
-    await redis.send('flushall');
-    proxy.heal();
-    other = await startOther();
-    await settlesAt(other.api, key, 70);
-  });
-
-  it('settles a reservation that Redis has lost, once', async () => {
-    const key = await warmKey();
-    const { body } = await weir.api.post('/v1/reservations', {
-      key: key.secret,
-      cost: 30,
-      ttlMs: 60_000,
-    });
-    await redis.send('flushall');
-    await balanceOf(other.api, key);
-    for (const { api } of [other, weir])
-      await api.post(`/v1/reservations/${body.reservationId}/settle`, { cost: 20 }).expect(200);
-    await settlesAt(weir.api, key, 20);
-  });
-
   it('does not bring a settled hold back with an old snapshot', async () => {
     const key = await warmKey();
     const { body } = await weir.api.post('/v1/reservations', {
@@ -215,7 +189,6 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
   it('trims a journal whose entries reached Postgres while Redis was out of reach', async () => {
     const key = await warmKey();
     await other.stop();
-    proxy.onRequest = (bytes) => (/xrange/i.test(String(bytes)) ? 'cut' : 'pass');
     await check(key, { cost: 10 }).expect(200);
     proxy.onRequest = () => 'cut';
     await until(async () => (await totalsOf(weir.api, key)).cost.permits === 10);

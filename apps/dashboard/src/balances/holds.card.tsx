@@ -2,6 +2,7 @@ import type { OwnerKind } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { LIVE_MS, useRead } from '../api/api.hooks';
 import { describeCost } from '../format/amount.format';
+import { describeLabels } from '../format/label.format';
 import { countOf } from '../format/number.format';
 import { ResourceLink } from '../search/resource.link';
 import { Card, Loaded, Moment, Table } from '../ui';
@@ -32,6 +33,10 @@ export function HoldsCard({ kind, id }: { kind: OwnerKind; id: string }): ReactN
                   ) : (
                     'Tenant'
                   ),
+              },
+              items.some(({ labels }) => labels) && {
+                header: 'Labels',
+                cell: ({ labels }) => describeLabels(labels),
               },
               {
                 header: 'Expires',

@@ -1,7 +1,8 @@
 import { type Address, addressOf, groupOf, sourceOf } from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
 import { NEVER_MS } from '../rules/calendar';
-import type { Adjustment, HoldClosure } from '../rules/change';
+import type { CallRecord } from '../rules/call-record';
+import type { Adjustment } from '../rules/change';
 import { boundedSum, emptyTally, startPeriod, type Tally } from '../rules/tally';
 import type { Term, Terms } from '../rules/terms';
 
@@ -93,7 +94,7 @@ export class Accounts {
     for (const id of balances.keys()) if (!inForce.includes(id)) balances.delete(id);
   }
 
-  adjust(adjustment: Exclude<Adjustment, HoldClosure>): void {
+  adjust(adjustment: Exclude<Adjustment, CallRecord>): void {
     const { tenantId, ownerId, balanceId = '' } = adjustment;
     const address = addressOf(tenantId, ownerId, balanceId);
     if (adjustment.kind === 'forget') return this.drop(address.accountId);
@@ -117,9 +118,19 @@ export class Accounts {
     this.keep(address, tally, source);
   }
 
-  zeroBudgets(): void {
+  emptyTallies(): void {
     for (const balances of this.byId.values()) {
-      for (const balance of balances.values()) if (!isBucket(balance)) startPeriod(balance, 0);
+      for (const balance of balances.values()) {
+        if (!isBucket(balance)) Object.assign(balance, emptyTally());
+      }
+    }
+  }
+
+  *buckets(): Generator<[Address, Bucket]> {
+    for (const [accountId, balances] of this.byId) {
+      for (const [balanceId, balance] of balances) {
+        if (isBucket(balance)) yield [{ accountId, balanceId }, balance];
+      }
     }
   }
 

@@ -1,6 +1,9 @@
-import type { EngineCaps, OnEviction, OnFill } from '../engine';
+import type { EngineCaps, OnFill } from '../engine';
+import { apportion, sharesOf } from '../rules/apportion';
 import type { Adjustment } from '../rules/change';
+import { isAfter } from '../rules/journal';
 import {
+  type Action,
   type Admission,
   countOf,
   type HoldChange,
@@ -8,17 +11,15 @@ import {
   type Operation,
   type Outcome,
   type Reserving,
-  SETTLE_WINDOW_MS,
   type Status,
 } from '../rules/operation';
 import { effectsOf } from '../rules/postings';
 import { decisiveReading } from '../rules/verdict';
 import { Accounts } from './accounts';
-import { apportion, isSpared } from './apportion';
 import { BalancesInPlay } from './balances-in-play';
-import { FinishedRecords } from './finished-records';
-import { type Hold, Holds, type Share } from './holds';
-import { IdempotencyRecords } from './idempotency-records';
+import { Holds } from './holds';
+import { IdempotencyKeys } from './idempotency';
+import { FinishedRecords, type Hold } from './records';
 import { runLength } from './run-length';
 import { weigh } from './weigh';
 
@@ -31,19 +32,18 @@ interface Step {
 
 /** The rules of a decision, over balances in memory. The Lua follows this file. */
 export class Decider {
-  readonly accounts = new Accounts();
+  readonly finished = new FinishedRecords();
   readonly holds: Holds;
-  readonly idempotency: IdempotencyRecords;
-  private readonly finished: FinishedRecords;
+  private readonly keys = new IdempotencyKeys(this.finished);
 
+  /** `accounts` may have the buckets of an earlier epoch. */
   constructor(
-    private readonly caps: Omit<EngineCaps, 'maxBacklogBytes'>,
-    onEviction?: OnEviction,
+    private readonly caps: Pick<EngineCaps, 'maxHolds' | 'maxBalances'>,
+    private readonly epoch: number = 0,
+    readonly accounts: Accounts = new Accounts(),
     private readonly onFill?: OnFill,
   ) {
-    this.finished = new FinishedRecords(onEviction);
-    this.holds = new Holds(this.accounts, this.finished);
-    this.idempotency = new IdempotencyRecords(this.finished);
+    this.holds = new Holds(accounts, this.finished);
   }
 
   decide(operation: Operation, nowMs: number): Outcome {
@@ -56,19 +56,9 @@ export class Decider {
   }
 
   adjust(adjustment: Adjustment, nowMs: number): void {
-    if (adjustment.kind !== 'close') return this.accounts.adjust(adjustment);
-    const { tenantId, state, fingerprint } = adjustment;
-    const hold =
-      this.holds.find(adjustment.hold.id) ?? this.holds.addLost(tenantId, adjustment.hold);
-    if (state === 'expired') return;
-    hold.fingerprint = fingerprint;
-    this.holds.close(hold, state, nowMs);
-  }
-
-  sweep(nowMs: number): void {
-    this.holds.sweep(nowMs);
-    this.finished.sweep(nowMs);
-    this.accounts.dropResting(nowMs);
+    if (adjustment.kind === 'key') this.keys.restore(adjustment, nowMs);
+    else if (adjustment.kind === 'hold') this.holds.restore(adjustment, nowMs);
+    else this.accounts.adjust(adjustment);
   }
 
   private decideRun(operation: Operation, count: number, nowMs: number): Outcome {
@@ -81,14 +71,14 @@ export class Decider {
       expiresAtMs: 0,
     };
     if (action.verb === 'refuse') return outcome;
-    const idempotency = idempotencyOf(action);
-    const repeat = idempotency && this.idempotency.answer(idempotency, nowMs);
-    if (repeat) return repeat;
-
     this.holds.expireDue(tenant.id, nowMs);
-    if (action.verb === 'undo') {
-      return { ...outcome, status: this.undo(action.operation, action.outcome, nowMs) };
-    }
+    if (this.needsLookup(operation, nowMs)) return { ...outcome, status: 'needs_lookup' };
+    const idempotency = idempotencyOf(action);
+    const repeat = idempotency && this.keys.answer(idempotency, nowMs);
+    if (repeat === 'conflict') return { ...outcome, status: 'idempotency_conflict' };
+    if (repeat) return repeat;
+    if (action.verb === 'undo') return { ...outcome, status: this.undo(action, nowMs) };
+
     const balances = new BalancesInPlay(this.accounts, operation, this.caps.maxBalances, nowMs);
     const step = { operation, balances, outcome };
     outcome.readings = balances.readings;
@@ -99,15 +89,24 @@ export class Decider {
     } else outcome.status = this.changeHold(action, step);
     for (const reading of outcome.readings) reading.balance = { ...reading.balance };
 
-    if (outcome.status === 'done' && (idempotency || 'hold' in action)) {
-      const reservationId = action.verb === 'reserve' ? action.reservationId : undefined;
-      if (idempotency) {
-        this.idempotency.remember(tenant.id, idempotency, { ...outcome, reservationId });
-      }
-      const { unfinished } = this.holds.of(tenant.id);
-      this.finished.makeRoom(tenant.id, unfinished.size, this.caps.maxRecords, nowMs);
-    }
+    if (outcome.status === 'done' && idempotency)
+      this.keys.remember(idempotency, operation, outcome);
     return outcome;
+  }
+
+  /** True if Postgres must be asked for a record. Its answer holds if nothing was dropped since. */
+  private needsLookup({ action, tenant, lookup }: Operation, nowMs: number): boolean {
+    const { finished, epoch } = this;
+    const idempotency = idempotencyOf(action);
+    const isUnknown = idempotency
+      ? finished.mayLack(idempotency.keepMs, nowMs) && !finished.find(idempotency.id)
+      : 'hold' in action &&
+        action.verb !== 'reserve' &&
+        !this.holds.find(tenant.id, action.hold.id);
+    if (!isUnknown) return false;
+    if (!lookup || isAfter({ epoch, seq: finished.droppedSeq }, lookup)) return true;
+    if (lookup.record) this.adjust(lookup.record, nowMs);
+    return false;
   }
 
   /** A charge has been incurred already, so nothing refuses it. */
@@ -118,11 +117,8 @@ export class Decider {
     if (mayRefuse && !weigh(readings, operation, action.maxWaitMs ?? 0, outcome.atMs)) {
       return 'refused';
     }
-    if (action.verb === 'reserve') {
-      const { open, unfinished } = this.holds.of(operation.tenant.id);
-      if (open.size >= this.caps.maxHolds) return 'too_many_holds';
-      if (unfinished.size >= this.caps.maxRecords) return 'too_many_records';
-    }
+    const openHolds = this.holds.countOpen(operation.tenant.id);
+    if (action.verb === 'reserve' && openHolds >= this.caps.maxHolds) return 'too_many_holds';
     const amounts = apportion(readings, operation);
     if (mayRefuse && !balances.findRoom(amounts)) return 'too_many_balances';
 
@@ -140,9 +136,7 @@ export class Decider {
 
   private tellFill({ operation, balances }: Step): void {
     if (operation.action.verb === 'reserve') {
-      const { open, unfinished } = this.holds.of(operation.tenant.id);
-      this.onFill?.('holds', open.size);
-      this.onFill?.('records', unfinished.size);
+      this.onFill?.('holds', this.holds.countOpen(operation.tenant.id));
     }
     balances.readings.forEach(({ term }, slot) => {
       if (term.per)
@@ -152,38 +146,21 @@ export class Decider {
 
   private reserve(action: Reserving, amounts: number[], step: Step): void {
     const { operation, balances, outcome } = step;
-    const shares: Share[] = [];
-    amounts.forEach((amount, slot) => {
-      balances.hold(slot, amount);
-      if (!isSpared(balances.readings[slot]!))
-        shares.push({ ...balances.addresses[slot]!, amount });
-    });
+    amounts.forEach((amount, slot) => balances.hold(slot, amount));
     outcome.expiresAtMs = outcome.atMs + (decisiveReading(outcome)?.waitMs ?? 0) + action.ttlMs;
-    const { id, settleByMs, madeAtMs } = action.hold;
-    this.holds.add({
-      id,
-      tenantId: operation.tenant.id,
-      keyId: operation.key?.id ?? null,
-      cost: Object.fromEntries(operation.cost),
-      state: 'open',
-      madeAtMs,
-      expiresAtMs: outcome.expiresAtMs,
-      keepUntilMs: Math.max(settleByMs, outcome.expiresAtMs + SETTLE_WINDOW_MS),
-      shares,
-    });
+    const shares = sharesOf(operation, balances.readings, amounts);
+    const hold = { tenantId: operation.tenant.id, keepUntilMs: action.hold.settleByMs, shares };
+    this.holds.holdUntil(action.hold.id, hold, outcome.expiresAtMs);
   }
 
   private changeHold(action: HoldChange, step: Step): Status {
     const { operation, outcome } = step;
     const { verb } = action;
-    const found = this.holds.find(action.hold.id);
-    if (outcome.atMs >= (found?.keepUntilMs ?? action.hold.settleByMs))
-      return 'reservation_expired';
-    if (!found && this.finished.wasEvicted(operation.tenant.id, action.hold.madeAtMs)) {
-      return verb === 'extend' ? 'reservation_closed' : 'repeated';
-    }
-    const hold = found ?? this.holds.addLost(operation.tenant.id, action.hold);
-
+    const { id, settleByMs: keepUntilMs } = action.hold;
+    const tenantId = operation.tenant.id;
+    const unknown: Hold = { tenantId, state: 'expired', expiresAtMs: 0, keepUntilMs, shares: [] };
+    const hold = this.holds.find(tenantId, id) ?? unknown;
+    if (outcome.atMs >= hold.keepUntilMs) return 'reservation_expired';
     if (hold.state === 'settled') {
       const isSame = verb === 'settle' && hold.fingerprint === action.fingerprint;
       return isSame ? 'repeated' : 'reservation_closed';
@@ -193,14 +170,12 @@ export class Decider {
     if (verb === 'extend') {
       if (hold.state === 'expired') return 'reservation_expired';
       outcome.expiresAtMs = outcome.atMs + action.ttlMs;
-      this.holds.expireAt(hold, outcome.expiresAtMs);
-      hold.keepUntilMs = Math.max(hold.keepUntilMs, outcome.expiresAtMs + SETTLE_WINDOW_MS);
+      this.holds.holdUntil(id, hold, outcome.expiresAtMs);
     } else if (verb === 'settle') {
       this.settle(hold, step);
-      hold.fingerprint = action.fingerprint;
-      this.holds.close(hold, 'settled', outcome.atMs);
+      this.holds.close(id, hold, 'settled', action.fingerprint);
     } else {
-      this.holds.close(hold, 'released', outcome.atMs);
+      this.holds.close(id, hold, 'released');
     }
     return 'done';
   }
@@ -210,27 +185,29 @@ export class Decider {
     apportion(balances.readings, operation).forEach((amount, slot) => {
       const reading = balances.readings[slot]!;
       const { accountId, balanceId } = balances.addresses[slot]!;
-      const isBucket = reading.term.kind === 'bucket';
-      const share = isBucket
+      const isOnBucket = reading.term.kind === 'bucket' && hold.state === 'open';
+      const share = isOnBucket
         ? hold.shares.find((held) => held.accountId === accountId && held.balanceId === balanceId)
         : undefined;
-      if (isBucket && !share && reading.term.mode === 'shadow') return;
+      if (isOnBucket && !share && reading.term.mode === 'shadow') return;
       reading.charged = amount;
       balances.spend(slot, amount - (share?.amount ?? 0));
       if (share) share.amount = 0;
     });
   }
 
-  private undo(operation: Operation, outcome: Outcome, nowMs: number): Status {
-    if (outcome.status !== 'done') return 'done';
-    const { action } = operation;
-    const idempotency = idempotencyOf(action);
-    if (idempotency && !this.idempotency.rollBack(idempotency)) return 'refused';
-    const hold = action.verb === 'reserve' && this.holds.find(action.hold.id);
-    if (hold) this.holds.close(hold, 'released', nowMs);
-    for (const adjustment of effectsOf({ operation, outcome, voided: true })) {
-      this.accounts.adjust(adjustment);
+  private undo({ id, operation, outcome }: Action & { verb: 'undo' }, nowMs: number): Status {
+    if (this.finished.find(id)) return 'repeated';
+    const { action, tenant } = operation;
+    if (outcome.status === 'done') {
+      const idempotency = idempotencyOf(action);
+      if (idempotency && !this.keys.rollBack(idempotency, outcome.atMs)) return 'refused';
+      const hold = action.verb === 'reserve' && this.holds.find(tenant.id, action.hold.id);
+      if (hold) this.holds.close(action.hold.id, hold, 'released');
     }
+    for (const effect of effectsOf({ operation, outcome, undoId: id }))
+      this.accounts.adjust(effect);
+    this.keys.rememberUndo(id, nowMs);
     return 'done';
   }
 }

@@ -1,37 +1,18 @@
-import type { OpenHold } from '../engine';
-import type { Address } from '../rules/balance-id';
 import { addPermits } from '../rules/bucket';
-import type { HoldReference } from '../rules/operation';
+import { HOLD_STATES, type HoldRecord, type HoldState, type Share } from '../rules/call-record';
+import { SETTLE_WINDOW_MS } from '../rules/operation';
+import { boundedSum, emptyTally, type Tally } from '../rules/tally';
 import { type Accounts, isBucket } from './accounts';
-import type { FinishedRecords } from './finished-records';
-
-/** What a hold took from one balance. */
-export interface Share extends Address {
-  amount: number;
-}
-
-export interface Hold extends OpenHold {
-  id: string;
-  tenantId: string;
-  state: 'open' | 'expired' | 'settled' | 'released';
-  madeAtMs: number | undefined;
-  keepUntilMs: number;
-  shares: Share[];
-  /** Of the cost that it was settled at. */
-  fingerprint?: string;
-}
+import type { FinishedRecords, Hold } from './records';
 
 interface TenantHolds {
-  open: Set<Hold>;
-  /** Those whose record cannot be evicted: open, expired, or with no `madeAtMs`. */
-  unfinished: Set<Hold>;
+  open: Map<string, Hold>;
   /** No open hold expires before this. */
   nextExpiryMs: number;
 }
 
-/** Reservations, open and remembered. */
+/** Open reservations. One that closes or expires joins the finished records. */
 export class Holds {
-  private readonly byId = new Map<string, Hold>();
   private readonly byTenant = new Map<string, TenantHolds>();
 
   constructor(
@@ -39,66 +20,51 @@ export class Holds {
     private readonly finished: FinishedRecords,
   ) {}
 
-  find(id: string): Hold | undefined {
-    return this.byId.get(id);
+  find(tenantId: string, id: string): Hold | undefined {
+    return this.byTenant.get(tenantId)?.open.get(id) ?? this.finished.find<Hold>(id);
   }
 
-  of(tenantId: string): TenantHolds {
-    let holds = this.byTenant.get(tenantId);
-    if (!holds) {
-      holds = { open: new Set(), unfinished: new Set(), nextExpiryMs: Infinity };
-      this.byTenant.set(tenantId, holds);
-    }
-    return holds;
+  countOpen(tenantId: string): number {
+    return this.byTenant.get(tenantId)?.open.size ?? 0;
   }
 
-  add(hold: Hold): Hold {
-    const { open, unfinished } = this.of(hold.tenantId);
-    this.byId.set(hold.id, hold);
-    unfinished.add(hold);
-    if (hold.state === 'open') {
-      open.add(hold);
-      this.expireAt(hold, hold.expiresAtMs);
-    }
-    return hold;
-  }
-
-  /** Stands in for a hold that this engine does not have, as one that has expired. */
-  addLost(tenantId: string, { id, settleByMs, madeAtMs }: HoldReference): Hold {
-    return this.add({
-      id,
-      tenantId,
-      keyId: null,
-      cost: {},
-      state: 'expired',
-      madeAtMs,
-      expiresAtMs: 0,
-      keepUntilMs: settleByMs,
-      shares: [],
-    });
-  }
-
-  expireAt(hold: Hold, expiresAtMs: number): void {
-    const holds = this.of(hold.tenantId);
-    hold.expiresAtMs = expiresAtMs;
+  /** Opens a hold, or moves the expiry of one that is open. */
+  holdUntil(id: string, hold: Omit<Hold, 'state' | 'expiresAtMs'>, expiresAtMs: number): void {
+    const holds = this.byTenant.get(hold.tenantId) ?? { open: new Map(), nextExpiryMs: Infinity };
+    const keepUntilMs = Math.max(hold.keepUntilMs, expiresAtMs + SETTLE_WINDOW_MS);
+    holds.open.set(id, { ...hold, state: 'open', expiresAtMs, keepUntilMs });
     holds.nextExpiryMs = Math.min(holds.nextExpiryMs, expiresAtMs);
+    this.byTenant.set(hold.tenantId, holds);
   }
 
   /** Gives back whatever the hold still has. */
-  close(hold: Hold, state: Hold['state'], nowMs: number): void {
+  close(id: string, hold: Hold, state: HoldState, fingerprint?: string): void {
     for (const share of hold.shares) {
       const balance = this.accounts.find(share);
       if (balance && isBucket(balance)) addPermits(balance, share.amount);
       else if (balance) balance.held = Math.max(0, balance.held - share.amount);
-      share.amount = 0;
     }
-    const { id, tenantId, madeAtMs, keepUntilMs } = hold;
-    const { open, unfinished } = this.of(tenantId);
-    open.delete(hold);
-    hold.state = state;
-    if (state !== 'expired' && madeAtMs !== undefined && unfinished.delete(hold)) {
-      const drop = (): void => void this.byId.delete(id);
-      this.finished.add(tenantId, { atMs: nowMs, keepUntilMs, madeAtMs, drop });
+    this.byTenant.get(hold.tenantId)?.open.delete(id);
+    this.finished.add(id, { ...hold, state, shares: [], fingerprint });
+  }
+
+  /** Takes in what Postgres has of a hold, where that is further on than what is here. */
+  restore(stored: HoldRecord, nowMs: number): void {
+    const { id, tenantId, expiresAtMs, keepUntilMs } = stored;
+    const hold = this.find(tenantId, id);
+    if (stored.state !== 'open' || expiresAtMs <= nowMs) {
+      const state = stored.state === 'open' ? 'expired' : stored.state;
+      const unknown = { tenantId, state, expiresAtMs, keepUntilMs, shares: [] };
+      const isFurther = hold && HOLD_STATES.indexOf(state) > HOLD_STATES.indexOf(hold.state);
+      if (!hold || (isFurther && state !== 'expired')) {
+        this.close(id, hold ?? unknown, state, stored.fingerprint);
+      }
+    } else if (!hold) {
+      const shares = structuredClone(stored.shares);
+      for (const share of shares) this.holdAgain(share);
+      this.holdUntil(id, { tenantId, keepUntilMs, shares }, expiresAtMs);
+    } else if (hold.state === 'open' && hold.expiresAtMs < expiresAtMs) {
+      this.holdUntil(id, hold, expiresAtMs);
     }
   }
 
@@ -106,25 +72,22 @@ export class Holds {
     const holds = this.byTenant.get(tenantId);
     if (!holds || nowMs < holds.nextExpiryMs) return;
     holds.nextExpiryMs = Infinity;
-    for (const hold of holds.open) {
-      if (hold.expiresAtMs <= nowMs) this.close(hold, 'expired', nowMs);
-      else this.expireAt(hold, hold.expiresAtMs);
+    for (const [id, hold] of holds.open) {
+      if (hold.expiresAtMs <= nowMs) this.close(id, hold, 'expired');
+      else holds.nextExpiryMs = Math.min(holds.nextExpiryMs, hold.expiresAtMs);
     }
-  }
-
-  freeAll(): void {
-    for (const tenantId of this.byTenant.keys()) this.expireDue(tenantId, Infinity);
+    if (holds.open.size === 0) this.byTenant.delete(tenantId);
   }
 
   sweep(nowMs: number): void {
-    for (const [tenantId, { unfinished }] of this.byTenant) {
-      this.expireDue(tenantId, nowMs);
-      for (const hold of unfinished) {
-        if (hold.keepUntilMs > nowMs) continue;
-        unfinished.delete(hold);
-        this.byId.delete(hold.id);
-      }
-      if (unfinished.size === 0) this.byTenant.delete(tenantId);
-    }
+    for (const tenantId of this.byTenant.keys()) this.expireDue(tenantId, nowMs);
+  }
+
+  /** Buckets outlive a recovery, so only a tally needs its share again. */
+  private holdAgain(share: Share): void {
+    if (share.isBucket || share.amount === 0) return;
+    const tally = (this.accounts.find(share) as Tally | undefined) ?? emptyTally();
+    tally.held = boundedSum(tally.held, share.amount);
+    this.accounts.keep(share, tally);
   }
 }

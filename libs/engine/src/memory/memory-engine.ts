@@ -1,50 +1,69 @@
+import { pack } from 'msgpackr/pack';
+import { wireBatchOf } from '../codecs/batch-codec';
+import { entryOf, newSenderId, packHeader } from '../codecs/entry-codec';
+import { numbersOf } from '../codecs/outcome-codec';
 import type {
   Engine,
   EngineCaps,
-  EntryCopy,
   LedgerEngine,
-  OnEviction,
   OnFill,
-  OpenHold,
   Request,
   Result,
   ShardStatus,
 } from '../engine';
 import type { Adjustment, Change } from '../rules/change';
-import { isAfter, type JournalEntry, type JournalPosition, recordsOf } from '../rules/journal';
+import {
+  isAfter,
+  isBinding,
+  type Journal,
+  type JournalEntry,
+  type JournalPosition,
+  recordsOf,
+} from '../rules/journal';
+import type { Operation, Outcome } from '../rules/operation';
+import { effectsOf } from '../rules/postings';
 import { covers } from '../rules/terms';
+import { Accounts } from './accounts';
 import { Decider } from './decider';
 
-const SHARD = 'memory';
-/** About what a record costs on the heap, to hold the journal to the same cap as Redis's. */
-const RECORD_BYTES = 1000;
+export const MEMORY_SHARD = 'memory';
+
 const PAGE_ENTRIES = 5000;
-/** A sweep walks everything, so it is done no more often than this. */
+/** Looking over every balance is done no more often than this. */
 const SWEEP_INTERVAL_MS = 10_000;
+
+export interface MemoryOptions {
+  caps: EngineCaps;
+  nowMs(): number;
+  journal: Journal;
+  /** The shard that it stands in for during an outage. Its entries are then `degraded`. */
+  inPlaceOf?: string;
+  onFill?: OnFill;
+}
 
 /** One shard in this process's memory. It starts with nothing, and so needs restoring. */
 export class MemoryEngine implements Engine, LedgerEngine {
-  readonly shards = [SHARD];
+  readonly shards: [string];
   readonly isShared = false;
-  private readonly decider: Decider;
-  private journal: JournalEntry[] = [];
-  private head = { epoch: 0, seq: 0, offset: 0 };
-  private trimmedOffset = 0;
+  readonly connections = 0;
+  readonly accounts = new Accounts();
+  private readonly sender = newSenderId();
+  private decider: Decider;
+  private entries: JournalEntry[] = [];
+  private head = { epoch: 0, seq: 0, stamp: 0 };
+  private trimmedSeq = 0;
+  private backlogBytes = 0;
   private ready = false;
   private fence?: number;
   private sweptAtMs = 0;
 
-  constructor(
-    private readonly caps: EngineCaps,
-    private readonly nowMs: () => number,
-    onEviction?: OnEviction,
-    onFill?: OnFill,
-  ) {
-    this.decider = new Decider(caps, onEviction, onFill);
+  constructor(private readonly options: MemoryOptions) {
+    this.shards = [options.inPlaceOf ?? MEMORY_SHARD];
+    this.decider = new Decider(options.caps);
   }
 
   shardOf(): string {
-    return SHARD;
+    return this.shards[0];
   }
 
   isAnswering(): boolean {
@@ -52,100 +71,122 @@ export class MemoryEngine implements Engine, LedgerEngine {
   }
 
   async run(_shard: string, { operations, revision }: Request): Promise<Result> {
+    const { caps, journal } = this.options;
     if (!this.ready) return { kind: 'unrestored' };
     if (revision() < this.fence!) return { kind: 'stale', fence: this.fence!, changes: [] };
-    const journals = operations.some(({ action }) => action.verb !== 'read');
-    if (journals && this.head.offset - this.trimmedOffset > this.caps.maxBacklogBytes) {
+    const writes = operations.map(({ action }) => action.verb !== 'read');
+    if (writes.includes(true) && this.backlogBytes > caps.maxBacklogBytes) {
       return { kind: 'unavailable', reason: 'overloaded' };
     }
 
-    const nowMs = this.nowMs();
+    const nowMs = this.options.nowMs();
     const isCurrent = operations.every(
       ({ key, tenant }) => covers(tenant.terms, nowMs) && (!key || covers(key.terms, nowMs)),
     );
     if (!isCurrent) return { kind: 'other-period' };
 
-    this.decider.idempotency.batch += 1;
-    const outcomes = operations.map((operation) => this.decider.decide(operation, nowMs));
-    if (journals) {
-      const records = recordsOf(operations, outcomes);
-      this.head.seq += 1;
-      this.head.offset += records.length * RECORD_BYTES;
-      this.journal.push({ ...this.head, records: () => records });
+    const { decider } = this;
+    decider.finished.seq = this.head.seq + Number(writes.includes(true));
+    const outcomes = operations.map((operation) => decider.decide(operation, nowMs));
+    if (outcomes.some(({ status }, index) => writes[index] && status !== 'needs_lookup')) {
+      const entry = this.append(operations, outcomes, nowMs);
+      if (!isBinding(operations, outcomes)) journal.commitLater(entry);
+      else if (!(await journal.commit([entry]))) return this.discard(entry, operations, outcomes);
     }
     return { kind: 'decided', outcomes };
   }
 
   async status(): Promise<ShardStatus> {
-    const { ready, fence, head } = this;
-    const backlogBytes = head.offset - this.trimmedOffset;
-    return { ...head, ready, fence, backlogBytes, compactsRecords: true, nowMs: this.nowMs() };
-  }
-
-  async openHolds(tenantId: string): Promise<OpenHold[]> {
-    return [...this.decider.holds.of(tenantId).open]
-      .filter((hold) => hold.expiresAtMs > this.nowMs())
-      .map(({ keyId, cost, expiresAtMs }) => ({ keyId, cost, expiresAtMs }))
-      .sort((one, other) => one.expiresAtMs - other.expiresAtMs);
+    const { ready, fence, head, trimmedSeq, backlogBytes } = this;
+    const nowMs = this.options.nowMs();
+    return { ...head, nowMs, ready, isKept: false, fence, trimmedSeq, backlogBytes };
   }
 
   async raiseFence(_shard: string, changes: Change[]): Promise<number> {
     for (const { revision, adjustments } of changes) {
       if (revision - 1 !== this.fence) continue;
-      for (const adjustment of adjustments) this.decider.adjust(adjustment, this.nowMs());
+      this.takeIn(adjustments);
       this.fence = revision;
     }
     return this.fence ?? -1;
   }
 
   async readJournal(_shard: string, after: JournalPosition): Promise<JournalEntry[]> {
-    return this.journal.filter((entry) => isAfter(entry, after)).slice(0, PAGE_ENTRIES);
+    return this.entries.filter((entry) => isAfter(entry, after)).slice(0, PAGE_ENTRIES);
   }
 
-  async trimJournal(_shard: string, through: JournalPosition & { offset: number }): Promise<void> {
-    this.journal = this.journal.filter((entry) => isAfter(entry, through));
-    if (through.epoch === this.head.epoch) {
-      this.trimmedOffset = Math.max(this.trimmedOffset, through.offset);
-    }
-  }
-
-  /** The journal cannot be lost without the process, so a copy would save nothing. */
-  takeCopies(): EntryCopy[] {
-    return [];
+  async trimJournal(_shard: string, through: JournalPosition): Promise<void> {
+    this.entries = this.entries.filter((entry) => isAfter(entry, through));
+    this.backlogBytes = this.entries.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    if (through.epoch === this.head.epoch) this.trimmedSeq = Math.max(this.trimmedSeq, through.seq);
   }
 
   async seal(_shard: string, epoch: number): Promise<void> {
+    const { caps, onFill } = this.options;
     this.ready = false;
     this.fence = undefined;
-    this.head = { epoch, seq: 0, offset: 0 };
-    this.trimmedOffset = 0;
-    this.decider.accounts.zeroBudgets();
-    this.decider.holds.freeAll();
+    this.head = { epoch, seq: 0, stamp: 0 };
+    this.trimmedSeq = 0;
+    this.accounts.emptyTallies();
+    this.decider = new Decider(caps, epoch, this.accounts, onFill);
   }
 
   async restore(_shard: string, _epoch: number, adjustments: Adjustment[]): Promise<void> {
-    for (const adjustment of adjustments) this.decider.adjust(adjustment, this.nowMs());
+    this.takeIn(adjustments);
   }
 
-  async open(_shard: string, _epoch: number, fence: number): Promise<void> {
+  async open(_shard: string, _epoch: number, fence: number, lookUpUntilMs = 0): Promise<void> {
+    this.decider.finished.noteLacking(lookUpUntilMs, this.options.nowMs());
     this.fence = fence;
     this.ready = true;
   }
 
-  /** Nothing here is packed, so nothing is ever damaged or in an older form. */
-  async repair(): Promise<number> {
-    return 0;
-  }
-
-  async compactRecords(): Promise<void> {}
-
   async sweep(): Promise<void> {
-    const nowMs = this.nowMs();
+    const nowMs = this.options.nowMs();
+    const { holds, finished } = this.decider;
+    holds.sweep(nowMs);
+    finished.sweep(this.trimmedSeq, this.options.caps.maxRecords, nowMs);
     if (Math.abs(nowMs - this.sweptAtMs) >= SWEEP_INTERVAL_MS) {
       this.sweptAtMs = nowMs;
-      this.decider.sweep(nowMs);
+      this.accounts.dropResting(nowMs);
     }
   }
 
   async close(): Promise<void> {}
+
+  private takeIn(adjustments: Adjustment[]): void {
+    for (const adjustment of adjustments) this.decider.adjust(adjustment, this.options.nowMs());
+  }
+
+  private append(operations: Operation[], outcomes: Outcome[], atMs: number): JournalEntry {
+    const numbers: number[] = [];
+    for (const outcome of outcomes) {
+      for (let run: Outcome | undefined = outcome; run; run = run.rest) {
+        // A repeat's readings are under the first call's terms, which the entry lacks.
+        numbers.push(...numbersOf(run.status === 'repeated' ? { ...run, readings: [] } : run));
+      }
+    }
+    const { epoch, stamp: previousStamp } = this.head;
+    const seq = this.head.seq + 1;
+    this.head = { epoch, seq, stamp: Math.max(Date.now() * 1000, previousStamp + 1) };
+    const degraded = this.options.inPlaceOf !== undefined;
+    const identity = { sender: this.sender, number: seq, ordinal: seq, degraded };
+    const batch = wireBatchOf(operations);
+    const header = packHeader({ ...this.head, ...identity, previousStamp, atMs, offset: 0 }, batch);
+    const bytes = Buffer.concat([header, batch.operations, batch.notes, pack(numbers)]);
+    const entry = entryOf(this.shards[0], bytes);
+    this.entries.push(entry);
+    this.backlogBytes += bytes.length;
+    return entry;
+  }
+
+  /** A recovery sets right all that a void entry did, save its buckets. */
+  private discard({ epoch }: JournalEntry, operations: Operation[], outcomes: Outcome[]): Result {
+    for (const record of recordsOf(operations, outcomes)) {
+      const undone = effectsOf({ ...record, undoId: 'void' });
+      if (!record.undoId) this.takeIn(undone.filter(({ kind }) => kind === 'bucket'));
+    }
+    if (epoch === this.head.epoch) this.ready = false;
+    return { kind: 'unrestored' };
+  }
 }

@@ -1,31 +1,37 @@
-import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EngineCaps, EntryCopy, OnEviction, OnFill } from '../engine';
+import { type WireBatch, wireBatchOf } from '../codecs/batch-codec';
+import { entryOf, newSenderId, undosOfEntry } from '../codecs/entry-codec';
+import { OutcomeReader, repeatOf, unpack } from '../codecs/outcome-codec';
+import type { EngineCaps, OnFill } from '../engine';
 import { NEVER_MS } from '../rules/calendar';
-import { recordsOf } from '../rules/journal';
+import type { Journal, JournalEntry } from '../rules/journal';
 import type { Operation, Outcome } from '../rules/operation';
-import { undoOf } from '../rules/postings';
 import type { StoreClock } from '../rules/store-clock';
-import { type WireBatch, wireBatchOf } from './batch-codec';
-import { fieldsOf } from './journal-codec';
-import { outcomesOf, type Repeat } from './outcome-codec';
 import type { ShardScripts } from './scripts';
+import { type StreamEntry, streamedEntries } from './streamed-entries';
 
-/** As decide.lua answers. */
+/** As decide.lua answers. `entries` are those that its answers rest on, with its own last. */
 export type Reply =
-  | { kind: 'decided'; outcomes(): Outcome[] }
+  | { kind: 'decided'; outcomes: Outcome[]; entries: JournalEntry[] }
   | { kind: 'stale'; fence: number; touched: (Buffer | null)[] }
   | { kind: 'late' | 'other-period' | 'unrestored' | 'backlog' };
 
 type RawReply = [kind: Buffer, atMs: number, ...rest: unknown[]];
+/** The first outcome of an operation that was a repeat; `reference` counts from 1. */
+type Repeat = [
+  reference: number,
+  atMs: number,
+  memo: Buffer,
+  outcome: Buffer,
+  reservationId?: Buffer,
+];
 type Decided = [
   epoch: number,
-  seq: number,
   header: Buffer,
   outcomes: Buffer,
   repeats: Repeat[],
-  evictedAgeMs: number,
-  fullest: [holds: number, records: number, balances: number],
+  earlierEntries: StreamEntry[],
+  fullest: [holds: number, balances: number],
 ];
 
 interface NumberedBatch {
@@ -39,28 +45,47 @@ interface NumberedBatch {
 export interface SenderOptions {
   caps: EngineCaps;
   clock: StoreClock;
+  journal: Journal;
   /** Told why Redis is not answering, and undefined when it answers again. */
   onTrouble(error: unknown): void;
-  onEviction?: OnEviction;
   onFill?: OnFill;
 }
 
-const TENANT_CAPS = ['holds', 'records', 'balances'] as const;
+const TENANT_CAPS = ['holds', 'balances'] as const;
 const RESEND_PAUSE_MS = 10;
 const RECALL_PAUSE_MS = 25;
 /** The share of the time allowed that is left for a reply to come back in. */
 const REPLY_SHARE = 0.2;
+
+function outcomesOf(
+  operations: Operation[],
+  bytes: Buffer,
+  atMs: number,
+  repeats: Repeat[],
+): Outcome[] {
+  const reader = new OutcomeReader(unpack(bytes), atMs);
+  const outcomes = operations.map((operation) => reader.of(operation));
+  for (const [reference, firstAtMs, memo, outcome, reservationId] of repeats) {
+    outcomes[reference - 1] = repeatOf({
+      atMs: firstAtMs,
+      memo: memo.toString(),
+      outcome: unpack(outcome),
+      reservationId: reservationId?.toString(),
+    });
+  }
+  return outcomes;
+}
 
 /**
  * One process's numbered batches to one shard, one at a time. Redis remembers the last with its
  * reply, so sending a batch again is always safe.
  */
 export class BatchSender {
-  /** Of the journal entries written here, until they are taken. */
-  readonly copies: EntryCopy[] = [];
   /** Pending while a batch is unanswered; nothing more is sent until its fate is known. */
-  inDoubtBatch?: Promise<void>;
-  private readonly id = randomBytes(9).toString('base64url');
+  inDoubtBatch?: Promise<boolean>;
+  private readonly id = newSenderId();
+  /** The last batch that was decided. A Redis that lacks it has gone back in time. */
+  private previous = { epoch: 0, number: 0, ordinal: 0, atMs: 0 };
   private lastNumber = 0;
   private closed = false;
 
@@ -69,7 +94,7 @@ export class BatchSender {
     private readonly options: SenderOptions,
   ) {}
 
-  /** Undefined if there is no reply in time. The batch is then taken back if it was decided. */
+  /** Undefined if there is no reply in time. The batch is then rolled back if it was decided. */
   async send(
     operations: Operation[],
     revision: number,
@@ -80,6 +105,10 @@ export class BatchSender {
     const reply = await this.replyWithin(timeoutMs, () => this.post(batch, deadlineMs));
     if (reply) return this.accept(reply, batch);
     this.inDoubtBatch = this.rollBack(batch).finally(() => (this.inDoubtBatch = undefined));
+    await this.options.journal.abandon(
+      { sender: this.id, number: batch.number },
+      this.inDoubtBatch,
+    );
     return undefined;
   }
 
@@ -94,7 +123,8 @@ export class BatchSender {
   private post(batch: NumberedBatch, deadlineMs: number): Promise<RawReply> {
     const { number, revision, caps } = batch;
     const { journals, rules, operations, notes } = batch.wire;
-    const envelope = { sender: this.id, number, deadlineMs, revision, journals, caps };
+    const { id: sender, previous } = this;
+    const envelope = { sender, number, deadlineMs, revision, journals, caps, previous };
     return this.scripts.run<RawReply>('decide', JSON.stringify(envelope), rules, operations, notes);
   }
 
@@ -128,21 +158,27 @@ export class BatchSender {
     });
   }
 
-  private accept([label, atMs, ...rest]: RawReply, { operations, wire }: NumberedBatch): Reply {
+  private accept([label, atMs, ...rest]: RawReply, batch: NumberedBatch): Reply {
     const kind = label.toString() as Reply['kind'];
     if (kind === 'stale') {
       const [fence, ...touched] = rest as [number, ...(Buffer | null)[]];
       return { kind, fence, touched };
     }
     if (kind !== 'decided') return { kind };
-    const [epoch, seq, header, outcomes, repeats, evictedAgeMs, fullest] = rest as Decided;
+    const [epoch, header, outcomes, repeats, earlierEntries, fullest] = rest as Decided;
     const { shard } = this.scripts;
-    if (seq > 0) this.copies.push({ shard, epoch, seq, fields: fieldsOf(wire, header, outcomes) });
-    if (evictedAgeMs !== NEVER_MS) this.options.onEviction?.(evictedAgeMs);
+    const { number, operations, wire } = batch;
+    const entries = streamedEntries(shard, earlierEntries);
+    let ordinal = epoch === this.previous.epoch ? this.previous.ordinal : 0;
+    if (header.length > 0) {
+      entries.push(entryOf(shard, Buffer.concat([header, wire.operations, wire.notes, outcomes])));
+      ordinal += 1;
+    }
+    this.previous = { epoch, number, ordinal, atMs };
     TENANT_CAPS.forEach((cap, index) => {
       if (fullest[index]! > 0) this.options.onFill?.(cap, fullest[index]!);
     });
-    return { kind, outcomes: () => outcomesOf(operations, outcomes, atMs, repeats) };
+    return { kind, entries, outcomes: outcomesOf(operations, outcomes, atMs, repeats) };
   }
 
   /** Undefined only if the sender is closed first. */
@@ -158,17 +194,26 @@ export class BatchSender {
     return undefined;
   }
 
-  private async rollBack(batch: NumberedBatch): Promise<void> {
+  /** False if there is no entry here, though Redis may have had one and lost it. */
+  private async rollBack(batch: NumberedBatch): Promise<boolean> {
     // Past its deadline, a batch gets its first reply or is barred for good.
     const reply = await this.retryUntilAnswered(batch, 0);
-    if (reply?.kind === 'decided') {
-      const records = recordsOf(batch.operations, reply.outcomes());
-      const undos = records.flatMap((record) => undoOf(record) ?? []);
-      const uncapped = { ...batch.caps, maxBacklogBytes: Number.MAX_SAFE_INTEGER };
-      const undo = (): Promise<Reply | undefined> =>
-        this.retryUntilAnswered(this.numbered(undos, Number.MAX_SAFE_INTEGER, uncapped), NEVER_MS);
-      while ((await undo())?.kind === 'unrestored') await sleep(RECALL_PAUSE_MS);
+    const entry = reply?.kind === 'decided' && reply.entries.at(-1);
+    // One that is void was never counted, and a recovery wipes out what it did.
+    if (entry && (await this.options.journal.commit(reply.entries))) {
+      await this.undo(undosOfEntry(entry));
     }
     if (reply) this.options.onTrouble(undefined);
+    return Boolean(entry) && !this.closed;
+  }
+
+  private async undo(undos: Operation[]): Promise<void> {
+    const uncapped = { ...this.options.caps, maxBacklogBytes: Number.MAX_SAFE_INTEGER };
+    while (undos.length > 0 && !this.closed) {
+      const batch = this.numbered(undos, Number.MAX_SAFE_INTEGER, uncapped);
+      const reply = await this.retryUntilAnswered(batch, NEVER_MS);
+      if (reply?.kind === 'decided' && (await this.options.journal.commit(reply.entries))) return;
+      await sleep(RECALL_PAUSE_MS);
+    }
   }
 }

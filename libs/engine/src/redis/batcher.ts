@@ -1,10 +1,12 @@
 import type { Request, Result, Touch } from '../engine';
+import { isBinding, type Journal } from '../rules/journal';
 import type { Operation } from '../rules/operation';
 import type { BatchSender, Reply } from './batch-sender';
 import { RequestQueue, type Waiting } from './request-queue';
 
 const AWAY: Result = { kind: 'unavailable', reason: 'away' };
 const OVERLOADED: Result = { kind: 'unavailable', reason: 'overloaded' };
+const UNRESTORED: Result = { kind: 'unrestored' };
 const OUTDATED: Result = { kind: 'stale', fence: -1, changes: [] };
 
 /** With this many operations waiting, Redis starts on them while this process reads more. */
@@ -14,6 +16,7 @@ const LIMITS_PER_TIMEOUT = 4000;
 
 export interface BatcherOptions {
   timeoutMs: number;
+  journal: Journal;
   onBatch(operations: number): void;
 }
 
@@ -115,15 +118,18 @@ export class Batcher {
       return this.flushSoon();
     }
 
-    const outcomes = reply.outcomes();
+    const { outcomes, entries } = reply;
+    const { journal } = this.options;
+    // Handed over before the next batch is sent, so that entries are committed in their order.
+    const committing = isBinding(operations, outcomes) && journal.commit(entries);
+    if (!committing && entries.length > 0) journal.commitLater(entries.at(-1)!);
     this.sending = false;
     this.flush();
+    const isVoid = committing && !(await committing);
     let next = 0;
     for (const { request, resolve } of batch) {
-      resolve({
-        kind: 'decided',
-        outcomes: outcomes.slice(next, (next += request.operations.length)),
-      });
+      const own = outcomes.slice(next, (next += request.operations.length));
+      resolve(isVoid ? UNRESTORED : { kind: 'decided', outcomes: own });
     }
   }
 }

@@ -37,6 +37,8 @@ export function createClient(address: RedisAddress, timeoutMs: number): Redis | 
     tls,
     // An ACL that allowed CLIENT SETINFO could not be entered on Redis 7.0, which lacks it.
     disableClientInfo: true,
+    // It would need INFO. A server that is still loading says so to every script.
+    enableReadyCheck: false,
     connectTimeout: 1000,
     commandTimeout: silenceMs,
     socketTimeout: silenceMs,

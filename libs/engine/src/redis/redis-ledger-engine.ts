@@ -1,14 +1,12 @@
-import type { LedgerEngine } from '../engine';
+import { addressed } from '../codecs/addressed';
+import type { LedgerEngine, StoredTally } from '../engine';
 import { addressOf } from '../rules/balance-id';
 import type { Adjustment, BalanceReference, BudgetTotal, Change } from '../rules/change';
 import type { JournalEntry, JournalPosition } from '../rules/journal';
-import { addressed } from './addressed';
-import { entryOf } from './journal-codec';
-import { RedisShards } from './redis-shards';
+import { type RedisOptions, RedisShards } from './redis-shards';
+import { type StreamEntry, streamedEntries } from './streamed-entries';
 
-const JOURNAL_PAGE_BYTES = 512 * 1024;
-const FIRST_PAGE_ENTRIES = 8;
-const MAX_PAGE_ENTRIES = 200;
+const PAGE_ENTRIES = 50;
 /** These keep each script call to a few milliseconds. */
 const ADJUSTMENTS_PER_CALL = 1000;
 const ACCOUNTS_PER_CALL = 500;
@@ -18,12 +16,21 @@ const OWNERS_PER_SWEEP = 300;
 const SWEEPS_PER_ROUND = 60;
 const SWEEP_BUDGET_MS = 500;
 
+type TallyPage = [cursor: Buffer, ...rows: [Buffer, Buffer, number, number, number][]];
+
 /** Redis as the ledger uses it, on a connection of its own so that no decision waits behind it. */
 export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
   readonly isShared = true;
-  /** By shard: how many entries of the size last seen make a page. */
-  private readonly pageEntries = new Map<string, number>();
+  /** By shard: the steps of its recovery since the seal. */
+  private readonly steps = new Map<string, number>();
   private readonly sweepCursors = new Map<string, Buffer>();
+
+  constructor(
+    options: RedisOptions,
+    private readonly maxRecords: number,
+  ) {
+    super(options);
+  }
 
   async raiseFence(shard: string, changes: Change[]): Promise<number> {
     const waiting = changes.map(({ revision, touched, adjustments }) => ({
@@ -47,66 +54,81 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
 
   async readJournal(shard: string, after: JournalPosition): Promise<JournalEntry[]> {
     const range = [this.scriptsOf(shard).journalKey, `(${after.epoch}-${after.seq}`, '+'] as const;
-    const count = this.pageEntries.get(shard) ?? FIRST_PAGE_ENTRIES;
-    const page = await this.client.xrangeBuffer(...range, 'COUNT', count);
-    if (page.length > 0) {
-      const sizes = page.map(([, fields]) => fields.reduce((sum, { length }) => sum + length, 1));
-      const fitting = Math.ceil(JOURNAL_PAGE_BYTES / Math.max(...sizes));
-      this.pageEntries.set(shard, Math.min(MAX_PAGE_ENTRIES, fitting));
-    }
-    return page.map(([id, fields]) => {
-      const [epoch, seq] = id.toString().split('-').map(Number);
-      return entryOf({ epoch: epoch!, seq: seq! }, fields);
-    });
+    const page = await this.client.xrangeBuffer(...range, 'COUNT', PAGE_ENTRIES);
+    return streamedEntries(shard, page as StreamEntry[]);
   }
 
-  async trimJournal(shard: string, through: JournalPosition & { offset: number }): Promise<void> {
-    await this.scriptsOf(shard).run('trim', through.epoch, through.seq, through.offset);
+  async trimJournal(shard: string, { epoch, seq }: JournalPosition): Promise<void> {
+    await this.scriptsOf(shard).run('trim', epoch, seq);
   }
 
-  async seal(shard: string, epoch: number): Promise<void> {
-    await this.scriptsOf(shard).run('recover', 'seal', epoch);
+  async seal(shard: string, epoch: number, keepsState: boolean = false): Promise<void> {
+    await this.recoveryStep(shard, 'seal', epoch, { keepsState });
+    this.steps.set(shard, 0);
   }
 
   async restore(shard: string, epoch: number, adjustments: Adjustment[]): Promise<void> {
     for (let first = 0; first < adjustments.length; first += ADJUSTMENTS_PER_CALL) {
       const part = adjustments.slice(first, first + ADJUSTMENTS_PER_CALL).map(addressed);
-      await this.scriptsOf(shard).run('recover', 'restore', epoch, JSON.stringify(part));
+      await this.recoveryStep(shard, 'restore', epoch, part);
     }
   }
 
-  async open(shard: string, epoch: number, fence: number): Promise<void> {
-    await this.scriptsOf(shard).run('recover', 'open', epoch, fence);
+  open(shard: string, epoch: number, fence: number, lookUpUntilMs: number = 0): Promise<void> {
+    return this.recoveryStep(shard, 'open', epoch, { fence, lookUpUntilMs });
+  }
+
+  async *tallies(shard: string): AsyncGenerator<StoredTally[]> {
+    for (const kind of ['owners', 'detached']) {
+      let cursor = '0';
+      do {
+        const [next, ...rows] = await this.scriptsOf(shard).run<TallyPage>('tallies', kind, cursor);
+        cursor = String(next);
+        yield rows.map(([accountId, balanceId, periodEndMs, used, granted]) => {
+          const address = { accountId: String(accountId), balanceId: String(balanceId) };
+          return { ...address, periodEndMs, used, granted };
+        });
+      } while (cursor !== '0');
+    }
   }
 
   repair(
-    shard: string,
+    tenantId: string,
     fence: number,
     balances: BalanceReference[],
     totals: BudgetTotal[],
   ): Promise<number> {
     const accountIds = balances.map(
-      ({ tenantId, ownerId, balanceId }) => addressOf(tenantId, ownerId, balanceId).accountId,
+      ({ ownerId, balanceId }) => addressOf(tenantId, ownerId, balanceId).accountId,
     );
     const lists = [accountIds, totals.map(addressed)].map((list) => JSON.stringify(list));
-    return this.scriptsOf(shard).run<number>('repair', fence, ...lists);
-  }
-
-  async compactRecords(shard: string): Promise<void> {
-    await this.scriptsOf(shard).run('compactRecords');
+    return this.scriptsOf(this.shardOf(tenantId)).run<number>('repair', fence, ...lists, tenantId);
   }
 
   async sweep(shard: string): Promise<void> {
     const untilMs = performance.now() + SWEEP_BUDGET_MS;
+    const room = Math.ceil(this.maxRecords / this.shards.length);
     let hasMore: number;
     let detached: number;
-    do [hasMore, detached] = await this.scriptsOf(shard).run<[number, number]>('sweepRecords');
+    do
+      [hasMore, detached] = await this.scriptsOf(shard).run<[number, number]>('sweepRecords', room);
     while (hasMore && performance.now() < untilMs);
 
     await this.sweepAccounts(shard, 'owners', OWNERS_PER_SWEEP);
     for (let looked = 0; looked < detached / SWEEPS_PER_ROUND; looked += ACCOUNTS_PER_CALL) {
       await this.sweepAccounts(shard, 'detached', ACCOUNTS_PER_CALL);
     }
+  }
+
+  private async recoveryStep(
+    shard: string,
+    step: 'seal' | 'restore' | 'open',
+    epoch: number,
+    given: object,
+  ): Promise<void> {
+    const steps = this.steps.get(shard) ?? 0;
+    await this.scriptsOf(shard).run('recover', step, epoch, steps, JSON.stringify(given));
+    this.steps.set(shard, steps + 1);
   }
 
   private async sweepAccounts(

@@ -1,4 +1,5 @@
 import type { Cluster, Redis } from 'ioredis';
+import { unpack } from '../codecs/outcome-codec';
 import type { ShardStatus } from '../engine';
 import type { StoreClock } from '../rules/store-clock';
 import { connect, createClient, type RedisAddress } from './connection';
@@ -13,7 +14,24 @@ export interface RedisOptions {
   clock: StoreClock;
 }
 
-type StatusReply = [number, number, number, number, number, number, number, number];
+/** Those of its fields that say where a shard stands. recover.lua has them all. */
+interface Marker extends Omit<ShardStatus, 'fence' | 'backlogBytes' | 'nowMs'> {
+  fence: number;
+  offset: number;
+  trimmedOffset: number;
+}
+
+const NO_MARKER: Marker = {
+  ready: false,
+  isKept: false,
+  epoch: 0,
+  seq: 0,
+  stamp: 0,
+  trimmedSeq: 0,
+  fence: -1,
+  offset: 0,
+  trimmedOffset: 0,
+};
 
 /** An installation's shards, through one connection to Redis. */
 export class RedisShards {
@@ -45,19 +63,11 @@ export class RedisShards {
 
   async status(shard: string): Promise<ShardStatus> {
     const sentAt = performance.now();
-    const [nowMs, trusted, epoch, seq, fence, offset, backlogBytes, compacts] =
-      await this.scriptsOf(shard).run<StatusReply>('status');
+    const [nowMs, packed] = await this.scriptsOf(shard).run<[number, Buffer?]>('status');
     this.clock.observe(nowMs, sentAt);
-    return {
-      nowMs,
-      ready: trusted === 1,
-      epoch,
-      seq,
-      offset,
-      backlogBytes,
-      fence: fence < 0 ? undefined : fence,
-      compactsRecords: compacts === 1,
-    };
+    const marker = { ...NO_MARKER, ...(packed && unpack<Marker>(packed)) };
+    const fence = marker.fence < 0 ? undefined : marker.fence;
+    return { ...marker, nowMs, fence, backlogBytes: marker.offset - marker.trimmedOffset };
   }
 
   async close(): Promise<void> {

@@ -1,15 +1,11 @@
 import type { Cluster, Redis } from 'ioredis';
 import { hash } from 'node:crypto';
 import { keepSlotsFresh } from './connection';
-import compactRecords from './lua/compact-records.lua';
 import decide from './lua/decide.lua';
 import fence from './lua/fence.lua';
-import openHolds from './lua/open-holds.lua';
 import accounts from './lua/parts/accounts.lua';
 import balances from './lua/parts/balances.lua';
 import bucket from './lua/parts/bucket.lua';
-import finished from './lua/parts/finished.lua';
-import firstRelease from './lua/parts/first-release.lua';
 import holds from './lua/parts/holds.lua';
 import idempotency from './lua/parts/idempotency.lua';
 import inPlay from './lua/parts/in-play.lua';
@@ -22,6 +18,7 @@ import repair from './lua/repair.lua';
 import status from './lua/status.lua';
 import sweepAccounts from './lua/sweep-accounts.lua';
 import sweepRecords from './lua/sweep-records.lua';
+import tallies from './lua/tallies.lua';
 import trim from './lua/trim.lua';
 
 interface Script {
@@ -35,23 +32,31 @@ function script(flags: string, ...parts: string[]): Script {
   return { source, sha: hash('sha1', source) };
 }
 
-const state = [bucket, accounts, balances, records, finished, holds];
+const state = [bucket, accounts, balances, records, holds, idempotency];
 
 export const SCRIPTS = {
-  decide: script('', ...state, inPlay, weigh, firstRelease, idempotency, verbs, decide),
+  decide: script('', ...state, inPlay, weigh, verbs, decide),
   fence: script('', ...state, fence),
   recover: script('', ...state, recover),
-  repair: script('', bucket, accounts, balances, repair),
-  compactRecords: script('', compactRecords),
+  repair: script('', ...state, repair),
   sweepRecords: script('allow-oom', ...state, sweepRecords),
   sweepAccounts: script('allow-oom', bucket, accounts, sweepAccounts),
   trim: script('allow-oom', trim),
+  tallies: script('no-writes', bucket, accounts, tallies),
   status: script('no-writes', status),
-  openHolds: script('no-writes', ...state, openHolds),
 };
 
 /** In the order of marker.lua's KEYS. */
-const KEY_NAMES = ['state', 'records', 'due', 'open-holds', 'journal', 'detached', 'rooms-due'];
+const KEY_NAMES = [
+  'state',
+  'records',
+  'due',
+  'open-holds',
+  'journal',
+  'detached',
+  'brief',
+  'lasting',
+];
 
 /** Runs the scripts on one shard's keys, which share a hash tag. */
 export class ShardScripts {

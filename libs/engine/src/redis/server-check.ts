@@ -26,7 +26,6 @@ const FAULTS: [RegExp, string][] = [
   [/^MOVED/, 'it is a cluster, so set WEIR_REDIS_MODE=cluster'],
   [/unknown command .sentinel/i, 'it is not a sentinel, so unset WEIR_REDIS_MODE'],
   [/unknown command .eval/i, 'it runs no scripts; for a sentinel, set WEIR_REDIS_MODE=sentinel'],
-  [/unknown command .info/i, 'it does not let Weir run INFO'],
   [/Error compiling script/, 'it is older than Redis 7'],
   [/DENIED Redis is running in protected mode/, 'it is in protected mode, and needs a password'],
   [/wrong version number|packet length too long/, 'it does not speak TLS, so use redis://'],

@@ -1,6 +1,6 @@
 import type { Labels } from '@weir/contracts';
 import type { Bucket } from './bucket';
-import type { HoldReference } from './operation';
+import type { CallRecord } from './call-record';
 
 export interface BalanceReference {
   tenantId: string;
@@ -30,21 +30,13 @@ export interface BucketAdjustment extends BalanceReference {
   initial?: Bucket;
 }
 
-/** Remembers a hold that was made or closed elsewhere, so that it is settled once and only once. */
-export interface HoldClosure {
-  kind: 'close';
-  tenantId: string;
-  hold: HoldReference;
-  state: 'settled' | 'released' | 'expired';
-  fingerprint?: string;
-}
-
 /** A correction to a balance that no call makes: a grant, a reset, a restored total. */
 export type Adjustment =
   | BudgetAdjustment
   | BudgetTotal
   | BucketAdjustment
-  | HoldClosure
+  /** Tells of a call that the engine has lost, or that was decided elsewhere. */
+  | CallRecord
   /** Drops the account of a deleted key or tenant, or one of its detached balances. */
   | { kind: 'forget'; tenantId: string; ownerId: string; balanceId?: string };
 

@@ -1,9 +1,10 @@
 import type { DecisionCode, Labels, LimitBalance } from '@weir/contracts';
-import type { Amounts } from './amounts';
+import { type Amounts, NO_AMOUNTS } from './amounts';
 import { NEVER_MS } from './calendar';
+import type { HoldRecord } from './call-record';
 import type { JournalRecord } from './journal';
 import { limitBalancesOf } from './limit-status';
-import { ownerOf, type Reading, type Status } from './operation';
+import { type Operation, ownerOf, type Reading, type Status } from './operation';
 import { type Posting, postingsOf } from './postings';
 import { codeOf, decisiveReading, refusalCodeOf } from './verdict';
 
@@ -35,7 +36,7 @@ export interface CallFacts {
   labels: Labels | undefined;
   /** A hold that expired unsettled is no call and no refusal, and costs nothing. */
   code: DecisionCode | 'reservation_expired';
-  /** How many operations these facts stand for. Negative when they are taken back. */
+  /** How many operations these facts stand for. Negative when they are rolled back. */
   count: number;
   /** True of checks and reservations; false of charges, settlements and releases. */
   isCall: boolean;
@@ -55,7 +56,7 @@ export interface CallFacts {
   degraded: boolean;
 }
 
-const REFUSED: Status[] = ['refused', 'too_many_holds', 'too_many_records', 'too_many_balances'];
+const REFUSED: Status[] = ['refused', 'too_many_holds', 'too_many_balances'];
 const NO_REFUSALS: Refusal[] = [];
 
 const isExceeded = ({ exceeded }: Reading): boolean => exceeded;
@@ -80,9 +81,36 @@ function shadowRefusalsOf(record: JournalRecord): Refusal[] {
   return record.outcome.readings.filter(isExceeded).map((over) => refusalOf(record, over));
 }
 
+export function planOf({ key, tenant }: Operation): Pick<CallFacts, 'planId' | 'planVersion'> {
+  const { planId, planVersion } = key?.terms.planId ? key.terms : tenant.terms;
+  return { planId, planVersion };
+}
+
+export function factsOfExpiry(hold: HoldRecord): CallFacts {
+  const { tenantId, keyId, planId, planVersion, labels } = hold;
+  return {
+    atMs: hold.expiresAtMs,
+    tenantId,
+    keyId: keyId ?? '',
+    planId,
+    planVersion,
+    labels,
+    code: 'reservation_expired',
+    count: 1,
+    isCall: false,
+    cost: NO_AMOUNTS,
+    isCharged: false,
+    reserved: undefined,
+    refusal: undefined,
+    shadowRefusals: NO_REFUSALS,
+    postings: [],
+    degraded: false,
+  };
+}
+
 /** Undefined for what no report counts: reads, repeats, extensions and conflicts. */
 export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | undefined {
-  const { operation, outcome, voided } = record;
+  const { operation, outcome, undoId } = record;
   const { action, key, tenant } = operation;
   const { verb } = action;
   const isCall = verb === 'check' || verb === 'reserve' || verb === 'refuse';
@@ -90,7 +118,7 @@ export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | u
   if (verb === 'read' || verb === 'extend' || verb === 'undo') return undefined;
   if (!isDone && !(isCall && REFUSED.includes(outcome.status))) return undefined;
 
-  const { planId, planVersion } = key?.terms.planId ? key.terms : tenant.terms;
+  const { planId, planVersion } = planOf(operation);
   const decisive = isDone ? undefined : decisiveReading(outcome);
   const hasShadowRefusals = isDone && outcome.readings.some(isExceeded);
   return {
@@ -101,7 +129,7 @@ export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | u
     planVersion,
     labels: operation.labels,
     code: codeOf(operation, outcome),
-    count: voided ? -outcome.count : outcome.count,
+    count: undoId ? -outcome.count : outcome.count,
     isCall,
     cost: operation.cost,
     isCharged: isDone && verb !== 'reserve' && verb !== 'release',

@@ -1,11 +1,11 @@
-import type { Operation, Outcome } from './operation';
+import type { Operation, Outcome, Status } from './operation';
 
 /** One operation, and what came of one run of its calls. */
 export interface JournalRecord {
   operation: Operation;
   outcome: Outcome;
-  /** Takes back an earlier record, whose caller was told `unavailable`. */
-  voided: boolean;
+  /** Set if it rolls back an earlier record, whose caller never had its answer. */
+  undoId?: string;
 }
 
 /** Entries of a shard count up from 1 in each epoch, and a recovery starts a new epoch. */
@@ -14,37 +14,60 @@ export interface JournalPosition {
   seq: number;
 }
 
-/** The operations that were decided together. */
-export interface JournalEntry extends JournalPosition {
-  /** The bytes written in the epoch, up to and with this entry; 0 if that cannot be read. */
-  offset: number;
-  /** Throws an UnreadableEntry if the entry is damaged, and another error if it is too new. */
-  records(): JournalRecord[];
+/** Names a batch for good, which a position does not: after a rollback, two can have one. */
+export interface BatchId {
+  sender: string;
+  number: number;
 }
 
-export class UnreadableEntry extends Error {
-  constructor(
-    /** All that was stored of it. */
-    readonly fields: Uint8Array[],
-    cause: unknown,
-  ) {
-    super(cause instanceof Error ? cause.message : String(cause));
-  }
+/** The operations that were decided together. They stay bytes until they are read. */
+export interface JournalEntry extends JournalPosition, BatchId {
+  shard: string;
+  /** Its sender's entries count up from 1 in each epoch. */
+  ordinal: number;
+  /** Microseconds that rise with `seq`. Entries in another order are of two histories. */
+  stamp: number;
+  previousStamp: number;
+  /** Decided from one process's memory, so its epoch is its outage's and not its shard's. */
+  degraded: boolean;
+  bytes: Uint8Array;
+}
+
+/** Where an engine's entries are made durable. */
+export interface Journal {
+  /** Whether their calls may be answered. If not the entries are void, and the shard needs restoring. */
+  commit(entries: JournalEntry[]): Promise<boolean>;
+  /** For an entry whose answers wait for nothing. */
+  commitLater(entry: JournalEntry): void;
+  /**
+   * Notes that a batch's callers are about to be told `unavailable`, so that it is rolled back
+   * even if this process dies. `isSettled` tells whether this process saw to it.
+   */
+  abandon(batch: BatchId, isSettled: Promise<boolean>): Promise<void>;
 }
 
 export function isAfter(position: JournalPosition, other: JournalPosition): boolean {
   return position.epoch === other.epoch ? position.seq > other.seq : position.epoch > other.epoch;
 }
 
-/** Adds a record for each run. An undo that was carried out is recorded as what it took back. */
+const BINDING: Status[] = ['done', 'repeated', 'reservation_closed', 'idempotency_conflict'];
+
+/** Whether any answer says that something was charged or closed, and so must wait for the commit. */
+export function isBinding(operations: Operation[], outcomes: Outcome[]): boolean {
+  return outcomes.some(
+    ({ status }, index) => operations[index]!.action.verb !== 'read' && BINDING.includes(status),
+  );
+}
+
+/** Adds a record for each run. An undo that was carried out is recorded as what it rolled back. */
 function addRecords(records: JournalRecord[], operation: Operation, outcome: Outcome): void {
   const { action } = operation;
   if (action.verb === 'undo' && outcome.status === 'done') {
-    records.push({ operation: action.operation, outcome: action.outcome, voided: true });
+    records.push({ operation: action.operation, outcome: action.outcome, undoId: action.id });
     return;
   }
   for (let run: Outcome | undefined = outcome; run; run = run.rest) {
-    records.push({ operation, outcome: run, voided: false });
+    records.push({ operation, outcome: run });
   }
 }
 

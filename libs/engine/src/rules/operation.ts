@@ -1,6 +1,7 @@
 import type { DecisionCode, Labels, OwnerKind } from '@weir/contracts';
 import type { Amounts } from './amounts';
 import type { Bucket } from './bucket';
+import type { Lookup } from './call-record';
 import type { Tally } from './tally';
 import type { Term, Terms } from './terms';
 
@@ -9,6 +10,7 @@ export const SETTLE_WINDOW_MS = 86_400_000;
 
 /** A repeat under the same id gets the first allowed outcome, or a conflict if it differs. */
 export interface Idempotency {
+  /** From `recordIdOf`. */
   id: string;
   fingerprint: string;
   keepMs: number;
@@ -16,10 +18,8 @@ export interface Idempotency {
 
 export interface HoldReference {
   id: string;
-  /** By its first expiry. Until then, a hold that is not found was lost and can still be closed. */
+  /** By its first expiry. Until then, a hold of which there is no record can still be closed. */
   settleByMs: number;
-  /** Tells a hold whose record was evicted from one that was lost. Without it, none is evicted. */
-  madeAtMs?: number;
 }
 
 interface Queueing {
@@ -54,8 +54,8 @@ export type Action =
   /** Only records refusals that need no balance. */
   | { verb: 'refuse'; code: DecisionCode; count: number }
   | { verb: 'read'; everyLimit: boolean }
-  /** Takes back an operation whose caller was told `unavailable`. */
-  | { verb: 'undo'; operation: Operation; outcome: Outcome };
+  /** Rolls back an operation whose caller never had its answer. One `id` does so only once. */
+  | { verb: 'undo'; id: string; operation: Operation; outcome: Outcome };
 
 export interface OwnerTerms {
   id: string;
@@ -74,6 +74,8 @@ export interface Operation {
   cost: Amounts;
   /** Only for the journal and the answer: no rule reads them. */
   labels: Labels | undefined;
+  /** Postgres's answer, if the engine has said `needs_lookup`. */
+  lookup?: Lookup;
 }
 
 /** One balance as an operation left it. */
@@ -97,7 +99,8 @@ export const STATUSES = [
   /** Done before, and nothing has changed now. */
   'repeated',
   'too_many_holds',
-  'too_many_records',
+  /** The engine may have dropped the record of its key or hold, so nothing was done. */
+  'needs_lookup',
   'idempotency_conflict',
   'reservation_closed',
   'reservation_expired',

@@ -2,11 +2,15 @@ import type { Labels, OwnerKind } from '@weir/contracts';
 import { NO_AMOUNTS } from './amounts';
 import { choosingLabels } from './balance-id';
 import { type Bucket, fullBucket } from './bucket';
-import type { BalanceReference, BucketAdjustment, BudgetAdjustment, HoldClosure } from './change';
+import { recordIdOf } from './call-record';
+import type { BalanceReference, BucketAdjustment, BudgetAdjustment } from './change';
 import type { JournalRecord } from './journal';
-import { type Operation, ownerOf } from './operation';
+import { type Operation, ownerOf, type Status } from './operation';
 import type { Tally } from './tally';
 import { type BudgetTerm, NO_TERMS, type Term } from './terms';
+
+const UNDONE_VERBS = ['check', 'reserve', 'charge', 'refuse'];
+const UNDECIDED: Status[] = ['repeated', 'idempotency_conflict', 'needs_lookup', 'damaged'];
 
 /** What one budget paid of one operation. */
 export interface Posting {
@@ -15,7 +19,7 @@ export interface Posting {
   term: BudgetTerm;
   balanceId: string;
   periodEndMs: number;
-  /** Negative when it is taken back. */
+  /** Negative when it is rolled back. */
   amount: number;
   /** For one of the operations. Exact sums start from this, as `amount` may be rounded. */
   each: number;
@@ -32,7 +36,7 @@ export function balancesOf(operation: Operation, kind?: Term['kind']): BalanceRe
   });
 }
 
-export function postingsOf({ operation, outcome, voided }: JournalRecord): Posting[] {
+export function postingsOf({ operation, outcome, undoId }: JournalRecord): Posting[] {
   const postings: Posting[] = [];
   if (outcome.status !== 'done') return postings;
   outcome.readings.forEach(({ owner, term, balance, charged }, index) => {
@@ -43,7 +47,7 @@ export function postingsOf({ operation, outcome, voided }: JournalRecord): Posti
       term,
       balanceId: operation.balanceIds[index]!,
       periodEndMs: (balance as Tally).endMs,
-      amount: charged * (voided ? -outcome.count : outcome.count),
+      amount: charged * (undoId ? -outcome.count : outcome.count),
       each: charged,
     });
   });
@@ -70,7 +74,7 @@ export function adjustmentOf(
 
 /** What a record did to balances, as adjustments that do it again where it is missing. */
 export function effectsOf(record: JournalRecord): (BucketAdjustment | BudgetAdjustment)[] {
-  const { operation, outcome, voided } = record;
+  const { operation, outcome, undoId } = record;
   if (outcome.status !== 'done') return [];
   const tenantId = operation.tenant.id;
   const buckets = outcome.readings.flatMap((reading, index): BucketAdjustment[] => {
@@ -79,37 +83,31 @@ export function effectsOf(record: JournalRecord): (BucketAdjustment | BudgetAdju
     const ownerId = ownerOf(operation, owner).id;
     const balanceId = operation.balanceIds[index]!;
     const initial = fullBucket(term, (balance as Bucket).atMs);
-    const permits = charged * (voided ? outcome.count : -outcome.count);
+    const permits = charged * (undoId ? outcome.count : -outcome.count);
     return [{ kind: 'bucket', tenantId, ownerId, balanceId, permits, initial }];
   });
   const budgets = postingsOf(record).map((paid) => adjustmentOf(tenantId, paid, operation.labels));
   return [...buckets, ...budgets];
 }
 
-/** What an engine that missed a record must remember of its hold. */
-export function closureOf({ operation, outcome, voided }: JournalRecord): HoldClosure | undefined {
-  const { action } = operation;
-  if (outcome.status !== 'done' || voided || !('hold' in action)) return undefined;
-  const closure = { kind: 'close', tenantId: operation.tenant.id, hold: action.hold } as const;
-  if (action.verb === 'settle') {
-    return { ...closure, state: 'settled', fingerprint: action.fingerprint };
-  }
-  return { ...closure, state: action.verb === 'release' ? 'released' : 'expired' };
-}
-
 /**
- * The operation that takes a record back, if it should be. Settling, releasing and extending
- * stand: they are safe to repeat, and the cost was real.
+ * The operations that roll back a batch, named after it. Settling, releasing and extending stand:
+ * they are safe to repeat, and the cost was real.
  */
-export function undoOf({ operation, outcome }: JournalRecord): Operation | undefined {
-  if (!['check', 'reserve', 'charge', 'refuse'].includes(operation.action.verb)) return undefined;
-  if (outcome.status === 'repeated' || outcome.status === 'damaged') return undefined;
-  return {
-    action: { verb: 'undo', operation, outcome: { ...outcome, rest: undefined } },
-    key: undefined,
-    tenant: { id: operation.tenant.id, terms: NO_TERMS, editedAtMs: 0 },
-    balanceIds: [],
-    cost: NO_AMOUNTS,
-    labels: undefined,
-  };
+export function undosOf(records: JournalRecord[], batchName: string): Operation[] {
+  return records.flatMap(({ operation, outcome, undoId }, index): Operation[] => {
+    if (undoId || !UNDONE_VERBS.includes(operation.action.verb)) return [];
+    if (UNDECIDED.includes(outcome.status)) return [];
+    const id = recordIdOf(`undo:${batchName}:${index}`);
+    return [
+      {
+        action: { verb: 'undo', id, operation, outcome: { ...outcome, rest: undefined } },
+        key: undefined,
+        tenant: { id: operation.tenant.id, terms: NO_TERMS, editedAtMs: 0 },
+        balanceIds: [],
+        cost: NO_AMOUNTS,
+        labels: undefined,
+      },
+    ];
+  });
 }

@@ -30,7 +30,7 @@ export function decisiveReading({ readings }: Outcome): Reading | undefined {
 export function codeOf(operation: Operation, outcome: Outcome): DecisionCode {
   const { status } = outcome;
   if (status === 'done' || status === 'repeated') return 'ok';
-  if (status === 'damaged') return 'unavailable';
+  if (status === 'damaged' || status === 'needs_lookup') return 'unavailable';
   if (status === 'reservation_closed' || status === 'reservation_expired') {
     throw new Error(`${status} is not a decision`);
   }

@@ -149,6 +149,13 @@ export interface Grant {
 
 export interface Holds {
   /** The 100 that expire first. */
-  items: { keyId: string | null; cost: Record<string, number>; expiresAt: string }[];
+  items: {
+    /** The reservation's id. Only the platform's admins see it. */
+    id?: string;
+    keyId: string | null;
+    cost: Record<string, number>;
+    labels?: Record<string, string>;
+    expiresAt: string;
+  }[];
   total: number;
 }

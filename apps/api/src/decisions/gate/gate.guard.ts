@@ -9,7 +9,7 @@ import { ProblemError } from '../../platform/http/problem';
 import { PROBLEM_TYPE, problemBody } from '../../platform/http/problem.filter';
 import { Clock } from '../../platform/time/clock';
 import { Decisions } from '../decisions.service';
-import type { Requester } from '../metering/call';
+import type { Call, Requester } from '../metering/call';
 import { Requesters } from '../requesters.service';
 import { GateCall, gateCheck, SiteCall } from './gate-call';
 
@@ -68,10 +68,12 @@ export class GateGuard {
       }
 
       const gate = requester?.gate ?? DEFAULT_GATE;
-      const decision = await this.decide(requester, gateCheck(headers, gate), gate);
+      const calls: Call[] = [];
+      const decision = await this.decide(requester, gateCheck(headers, gate), gate, calls);
 
       if (!decision.allowed) return refuseClient(reply, decision, gate);
       if (decision.waitMs) await setTimeout(decision.waitMs);
+      this.decisions.rollBackIfGone(request.socket, calls);
       reply.headers(rateLimitFields(decision));
       return admit(reply, decision.keyId, decision.keyId && decision.tenantId);
     } catch (error) {
@@ -85,14 +87,16 @@ export class GateGuard {
 
   /**
    * A key is no way round the keyless tenant's limits by label. They come before the key's own, so
-   * that a customer is not billed for what they refuse, but after a wrong key's 401.
+   * that a customer is not billed for what they refuse, but after a wrong key's 401. Each is added to `calls`.
    */
   private async decide(
     requester: Requester | undefined,
     check: CheckRequest,
     { keylessTenantId }: GateSettings,
+    calls: Call[],
   ): Promise<CallDecision> {
     const call = new GateCall(check);
+    calls.push(call);
     const decideOwn = async (): Promise<CallDecision> =>
       (await this.decisions.decide(requester, [call]))[0]!;
     if (keylessTenantId === undefined || check.key === undefined) return decideOwn();
@@ -104,6 +108,7 @@ export class GateGuard {
     if (early && (!early.allowed || early.tenantId === keylessTenantId)) return early;
 
     const siteCall = new SiteCall(keylessTenantId, check);
+    calls.push(siteCall);
     const site = (await this.decisions.decide(requester, [siteCall]))[0]!;
     if (!site.allowed && siteCall.meetsLimits && site.code !== 'key_unknown') return site;
     const own = early ?? (await decideOwn());

@@ -1,5 +1,5 @@
 import type { Labels } from '@weir/contracts';
-import type { Operation, Outcome } from '@weir/engine';
+import type { Lookup, Operation, Outcome } from '@weir/engine';
 import type { Reference } from '../../catalog/owners/lookup-query';
 import type { Evictable, Subject } from '../../catalog/owners/subject';
 
@@ -19,6 +19,10 @@ export interface Call {
   count?: number;
   /** Echoed in an allowed decision. */
   reservationId?: string;
+  /** What Postgres has of its key or hold, once the engine has asked for that. */
+  lookup?: Lookup;
+  /** What came of it, once it is decided. */
+  answer?: Answer;
   /** What to do for the subject, or undefined to treat it as unknown. May be asked more than once. */
   operationFor(subject: Subject, nowMs: number): Operation | undefined;
 }

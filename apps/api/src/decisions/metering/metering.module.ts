@@ -1,12 +1,14 @@
 import { Module } from '@nestjs/common';
 import { DirectoryModule } from '../../catalog/directory/directory.module';
 import { LedgerModule } from '../../sync/ledger.module';
+import { Rollbacks } from '../../sync/rollbacks.service';
 import { Fallback } from '../outages/fallback.service';
+import { CallLookups } from './call-lookups.service';
 import { Metering } from './metering.service';
 
 @Module({
   imports: [DirectoryModule, LedgerModule],
-  providers: [Fallback, Metering],
-  exports: [Metering],
+  providers: [CallLookups, Fallback, Metering, Rollbacks],
+  exports: [Metering, Rollbacks],
 })
 export class MeteringModule {}

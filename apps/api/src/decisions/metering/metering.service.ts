@@ -11,6 +11,7 @@ import { Clock } from '../../platform/time/clock';
 import { Ledger } from '../../sync/ledger.service';
 import { Fallback } from '../outages/fallback.service';
 import type { Answer, Requester, Call, Planned } from './call';
+import { CallLookups } from './call-lookups.service';
 import { type Group, planCalls, unknownKeys } from './plan-calls';
 
 /** Each further attempt follows a change or a recovery, so this many means something is wrong. */
@@ -20,12 +21,15 @@ const MAX_ATTEMPTS = 30;
 @Injectable()
 export class Metering {
   private readonly recoveries: SharedWaits;
+  /** By shard: the engine's count of connections when it was last compared with Postgres. */
+  private readonly verifiedAt = new Map<string, number>();
 
   constructor(
     @Inject(ENGINE) private readonly engine: Engine,
     private readonly directory: Directory,
     private readonly ledger: Ledger,
     private readonly fallback: Fallback,
+    private readonly lookups: CallLookups,
     private readonly clock: Clock,
     settings: Settings,
   ) {
@@ -66,7 +70,7 @@ export class Metering {
     return Array.from(answers, (answer) => answer ?? 'unavailable');
   }
 
-  /** Answers the group's calls, or leaves them all for another attempt and gives false. */
+  /** Answers the group's calls, or leaves some for another attempt and gives false. */
   private async decide(
     shard: string,
     group: Group,
@@ -75,6 +79,12 @@ export class Metering {
     answers: Answer[],
   ): Promise<boolean> {
     const { planned, unknown } = group;
+    const { connections } = this.engine;
+    if (this.verifiedAt.get(shard) !== connections) {
+      // A commit would notice an older Redis too, but a read or a refusal has none to wait for.
+      await this.recovers(shard);
+      this.verifiedAt.set(shard, connections);
+    }
     if (this.fallback.isInUse(shard) && this.engine.isAnswering(shard)) {
       await this.fallback.handBack(shard, planned);
     }
@@ -88,9 +98,14 @@ export class Metering {
     });
 
     if (result.kind === 'decided') {
+      const unsure: Planned[] = [];
       planned.forEach((call, position) => {
-        answers[call.index] = this.answerTo(call, result.outcomes[position]!);
+        const outcome = result.outcomes[position]!;
+        if (outcome.status === 'needs_lookup') unsure.push(call);
+        else answers[call.index] = this.answerTo(call, outcome);
       });
+      for (const index of unknown) answers[index] = 'key_unknown';
+      return unsure.length === 0 || this.lookUp(shard, unsure, calls, answers);
     } else if (result.kind === 'other-period') {
       return false;
     } else if (result.kind === 'stale') {
@@ -114,6 +129,22 @@ export class Metering {
     return true;
   }
 
+  /** Gives calls what Postgres has of them for their next attempt. */
+  private async lookUp(
+    shard: string,
+    unsure: Planned[],
+    calls: Call[],
+    answers: Answer[],
+  ): Promise<false> {
+    const operations = unsure.map(({ operation }) => operation);
+    (await this.lookups.find(shard, operations)).forEach((lookup, position) => {
+      const { index } = unsure[position]!;
+      if (lookup) calls[index]!.lookup = lookup;
+      else answers[index] = 'unavailable';
+    });
+    return false;
+  }
+
   private answerTo({ subject, operation }: Planned, outcome: Outcome): Answer {
     if (outcome.status !== 'damaged') return { subject, operation, outcome, degraded: false };
     const tenantId = operation.tenant.id;
@@ -130,6 +161,6 @@ export class Metering {
   }
 
   private recovers(shard: string): Promise<boolean> {
-    return this.recoveries.succeeds(shard, () => this.ledger.sync([shard]));
+    return this.recoveries.succeeds(shard, () => this.ledger.verify(shard));
   }
 }

@@ -73,6 +73,7 @@ export function planCalls(
       groups.set(shard, (group = { planned: [], unknown: [], parts: [requester], freshAt }));
     }
     if (subject && operation) {
+      if (call.lookup) operation.lookup = call.lookup;
       group.planned.push({ index, subject, operation });
     } else {
       group.unknown.push(index);

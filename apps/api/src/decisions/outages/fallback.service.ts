@@ -15,6 +15,7 @@ import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
 import { Clock } from '../../platform/time/clock';
 import { readTotals } from '../../sync/budget-totals';
+import { Committer } from '../../sync/journal/committer';
 import { Ledger } from '../../sync/ledger.service';
 import type { Answer, Planned } from '../metering/call';
 import { Outage } from './outage';
@@ -35,6 +36,7 @@ export class Fallback implements OnApplicationBootstrap, OnApplicationShutdown {
     private readonly database: Database,
     private readonly directory: Directory,
     private readonly ledger: Ledger,
+    private readonly committer: Committer,
     private readonly clock: Clock,
     private readonly jobs: Jobs,
     private readonly settings: Settings,
@@ -66,6 +68,7 @@ export class Fallback implements OnApplicationBootstrap, OnApplicationShutdown {
       if (outcomes === 'again') return false;
       outcomes?.forEach((outcome, position) => {
         const { index, subject, operation } = local[position]!;
+        if (outcome.status === 'needs_lookup') return;
         answers[index] = { subject, operation, outcome, degraded: true };
       });
       this.metrics.degraded.inc(outcomes?.length ?? 0);
@@ -96,6 +99,8 @@ export class Fallback implements OnApplicationBootstrap, OnApplicationShutdown {
   private beginOutage(shard: string): Outage {
     const nowMs = (): number => this.clock.nowMs();
     const outage = new Outage({
+      shard,
+      journal: this.committer,
       caps: capsOf(this.settings),
       nowMs,
       revision: this.directory.revision,
@@ -109,7 +114,7 @@ export class Fallback implements OnApplicationBootstrap, OnApplicationShutdown {
   private async saveJournals(): Promise<void> {
     const finished = this.deciding === 0 ? [...this.ended] : [];
     for (const outage of [...this.outages.values(), ...this.ended]) {
-      await outage.drain((entries) => this.ledger.saveLocal(entries));
+      await outage.drain((entries) => this.ledger.foldDegraded(outage.shard, entries));
     }
     for (const outage of finished) this.ended.delete(outage);
     await this.followChanges();

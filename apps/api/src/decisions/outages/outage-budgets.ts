@@ -4,6 +4,7 @@ import {
   type BudgetTotal,
   type JournalEntry,
   effectsOf,
+  recordsIn,
 } from '@weir/engine';
 import { succeedsWithin } from '../../platform/jobs/waiting';
 
@@ -55,7 +56,7 @@ export class OutageBudgets {
   }
 
   noteSaved(entries: JournalEntry[]): void {
-    for (const record of entries.flatMap((entry) => entry.records())) {
+    for (const record of entries.flatMap(({ bytes }) => recordsIn(bytes))) {
       for (const effect of effectsOf(record)) if (effect.kind === 'budget') this.share(effect);
     }
   }

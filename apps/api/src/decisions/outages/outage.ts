@@ -3,19 +3,23 @@ import {
   balancesOf,
   type BudgetAdjustment,
   type EngineCaps,
+  idempotencyOf,
+  type Journal,
   type JournalEntry,
   MemoryEngine,
+  NO_LOOKUP,
   type Operation,
   type Outcome,
 } from '@weir/engine';
 import { randomInt } from 'node:crypto';
 import type { ChangesSince } from '../../catalog/changes/change-log';
-import { LOCAL_SHARD } from '../../sync/fold';
 import { type BudgetSource, OutageBudgets } from './outage-budgets';
 
 export interface OutageOptions extends BudgetSource {
+  shard: string;
   caps: EngineCaps;
   nowMs(): number;
+  journal: Journal;
   /** Later changes are followed. */
   revision: number;
 }
@@ -29,6 +33,7 @@ const resetsBucket = (adjustment: Adjustment): boolean =>
 
 /** This process's own balances for one outage of one shard. */
 export class Outage {
+  readonly shard: string;
   /** Those for whom something was decided here. */
   readonly tenantIds = new Set<string>();
   /** Up to which changes have been followed. */
@@ -37,15 +42,18 @@ export class Outage {
   private readonly epoch = randomInt(1, 2 ** 48);
   private readonly opened: Promise<void>;
   private readonly budgets: OutageBudgets;
+  /** An entry could not be committed, so the journal here has calls that were never answered. */
+  private isBroken = false;
   private readonly holdIds = new Set<string>();
 
   constructor(options: OutageOptions) {
+    this.shard = options.shard;
     this.revision = options.revision;
     this.budgets = new OutageBudgets(options, (additions) => this.adjust(additions));
-    this.engine = new MemoryEngine(options.caps, options.nowMs);
+    this.engine = new MemoryEngine({ ...options, inPlaceOf: options.shard });
     this.opened = this.engine
-      .seal(LOCAL_SHARD, this.epoch)
-      .then(() => this.engine.open(LOCAL_SHARD, this.epoch, 0));
+      .seal(this.shard, this.epoch)
+      .then(() => this.engine.open(this.shard, this.epoch, 0));
   }
 
   /** A hold made in Redis must be closed there, or it would be charged in both places. */
@@ -58,7 +66,11 @@ export class Outage {
   async decide(operations: Operation[]): Promise<Outcome[] | 'again' | undefined> {
     await this.opened;
     await this.budgets.seed(operations.flatMap((operation) => balancesOf(operation, 'budget')));
-    const result = await this.engine.run(LOCAL_SHARD, { operations, revision: () => 0 });
+    for (const operation of operations) {
+      if (idempotencyOf(operation.action)) operation.lookup = NO_LOOKUP;
+    }
+    const result = await this.engine.run(this.shard, { operations, revision: () => 0 });
+    this.isBroken ||= result.kind === 'unrestored';
     if (result.kind !== 'decided') return result.kind === 'other-period' ? 'again' : undefined;
     operations.forEach(({ action, tenant }, index) => {
       this.tenantIds.add(tenant.id);
@@ -72,12 +84,12 @@ export class Outage {
   /** Hands the journal to `save` until none is left. */
   async drain(save: (entries: JournalEntry[]) => Promise<void>): Promise<void> {
     const { seq } = await this.engine.status();
-    for (let last = 0; last < seq;) {
-      const entries = await this.engine.readJournal(LOCAL_SHARD, { epoch: 0, seq: 0 });
+    for (let last = 0; last < seq && !this.isBroken;) {
+      const entries = await this.engine.readJournal(this.shard, { epoch: 0, seq: 0 });
       if (entries.length === 0) break;
       await save(entries);
       this.budgets.noteSaved(entries);
-      await this.engine.trimJournal(LOCAL_SHARD, entries.at(-1)!);
+      await this.engine.trimJournal(this.shard, entries.at(-1)!);
       last = entries.at(-1)!.seq;
     }
     await this.engine.sweep();
@@ -94,6 +106,6 @@ export class Outage {
   }
 
   private adjust(adjustments: Adjustment[]): Promise<void> {
-    return this.engine.restore(LOCAL_SHARD, this.epoch, adjustments);
+    return this.engine.restore(this.shard, this.epoch, adjustments);
   }
 }

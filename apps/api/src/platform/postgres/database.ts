@@ -12,14 +12,14 @@ export { inTransaction } from './transaction';
 
 export type Transaction = Prisma.TransactionClient;
 
-type Pools = Record<'management' | 'reports' | 'lookups' | 'ledger', Pool>;
+type Pools = Record<'management' | 'reports' | 'lookups' | 'commits', Pool>;
 
 function poolsFrom(poolFor: (purpose: keyof Pools) => Pool): Pools {
   return {
     management: poolFor('management'),
     reports: poolFor('reports'),
     lookups: poolFor('lookups'),
-    ledger: poolFor('ledger'),
+    commits: poolFor('commits'),
   };
 }
 

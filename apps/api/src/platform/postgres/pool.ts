@@ -9,7 +9,7 @@ import { type WriteRefusal, writeRefusalOf } from './postgres-away';
 // Otherwise pg writes a Date in the process's zone, and loses the seconds of an odd offset.
 pg.defaults.parseInputDatesAsUTC = true;
 
-const APPLICATION_NAME = 'weir/2';
+const APPLICATION_NAME = 'weir/3';
 
 /** A disk counts as full for this long after a write failed for it. The ledger tries more often. */
 const FULL_FOR_MS = 5000;
@@ -18,7 +18,8 @@ const FULL_FOR_MS = 5000;
 const POOLS = {
   management: { max: 6, query_timeout: 30_000, connectionTimeoutMillis: 5000 },
   reports: { max: 4, query_timeout: 120_000, connectionTimeoutMillis: 10_000 },
-  lookups: { max: 3, query_timeout: 2000, connectionTimeoutMillis: 2000 },
+  commits: { max: 1, query_timeout: 2000, connectionTimeoutMillis: 2000, idleTimeoutMillis: 0 },
+  lookups: { max: 4, query_timeout: 2000, connectionTimeoutMillis: 2000 },
   ledger: { max: 3, query_timeout: 30_000, connectionTimeoutMillis: 5000 },
   migrations: { max: 1, connectionTimeoutMillis: 5000 },
 } satisfies Record<string, pg.PoolConfig>;

@@ -1,14 +1,16 @@
 -- Decides a batch of operations, at most once, and writes it to the journal.
 --
--- ARGV[2]     {sender, number, deadlineMs, revision, journals, caps}: a sender's batches count up
+-- ARGV[2]     {sender, number, deadlineMs, revision, journals, caps, previous}: a sender's batches
+--               count up, and `previous` is the {epoch, number, ordinal, atMs} of its last decided
 -- ARGV[3..5]  the batch's rules, operations and notes, as batch-codec.ts writes them
--- Answers     {'decided', now, epoch, seq, header, outcomes, repeats, evictedAgeMs, fullest}
---               with seq 0 if not journalled, and the most {holds, records, balances} in a tenant
+-- Answers     {'decided', now, epoch, header, outcomes, repeats, entries rested on, fullest}
+--               with no header if not journalled, and the most {holds, balances} in a tenant
 --             {'stale', now, fence, what each revision since the batch's touched...}
 --             {'late' | 'other-period' | 'unrestored' | 'backlog', now}
 
 local MAX_TOUCHES = 100
 local LAST_REPLY_KEEP_MS = 86400000
+local ENTRY_HEADER = '<BBddddddddI4I4c12' -- as entry-codec.ts reads it
 
 local envelope = cjson.decode(ARGV[2])
 local lastReplyId = 'lane:' .. envelope.sender
@@ -16,9 +18,19 @@ local last = findRecord(lastReplyId)
 
 local function answerOnce(reply)
   local keepUntilMs = now + LAST_REPLY_KEEP_MS
-  addRecord(lastReplyId, { number = envelope.number, reply = reply, keepUntilMs = keepUntilMs })
+  putTimedRecord(lastReplyId, { number = envelope.number, reply = reply, keepUntilMs = keepUntilMs })
   saveRecords()
   return reply
+end
+
+-- Redis has gone back in time if it lacks a batch that it answered.
+local function hasLost(batch)
+  if batch.epoch ~= marker.epoch then
+    return batch.epoch > marker.epoch
+  elseif last then
+    return last.number < batch.number
+  end
+  return now < batch.atMs + LAST_REPLY_KEEP_MS
 end
 
 local function staleReply()
@@ -31,7 +43,11 @@ local function staleReply()
   return reply
 end
 
-local caps = envelope.caps
+local caps, previous = envelope.caps, envelope.previous
+if isTrusted() and hasLost(previous) then
+  marker.ready = false
+  saveMarker()
+end
 if last and last.number >= envelope.number then
   return last.number == envelope.number and last.reply or { 'late', now }
 elseif now >= envelope.deadlineMs then
@@ -50,21 +66,57 @@ if now < rules.startMs or now >= rules.endMs then
 end
 local batch = cjson.decode(ARGV[4])
 maxBalances = caps.maxBalances
-local repeats = {}
-local mostHolds, mostRecords, mostBalances = 0, 0, 0
+local repeats, firstInBatch = {}, {}
+local mostHolds, mostBalances = 0, 0
+local isJournalled = false
+if envelope.journals then
+  recordSeq = marker.seq + 1
+end
+
+-- False if Postgres must be asked for a record. Its answer holds if nothing was dropped since.
+local function isKnown(index, id)
+  if findRecord(id) then
+    return true
+  end
+  local lookup = rules.lookups[tostring(index)]
+  local isCurrent = lookup
+    and (lookup.epoch > marker.epoch or (lookup.epoch == marker.epoch and lookup.seq >= marker.droppedSeq))
+  if isCurrent and lookup.record then
+    takeIn(lookup.record)
+  end
+  return isCurrent
+end
+
+local function needsLookup(index, action)
+  local idempotency = action.idempotency
+  if idempotency then
+    return now < marker.lookUpUntilMs[queueFor(idempotency.keepMs)]
+      and not isKnown(index, 'key:' .. idempotency.id)
+  end
+  return action.hold and action.verb ~= 'reserve' and not isKnown(index, 'hold:' .. action.hold.id)
+end
 
 -- True if the operation is a repeat, and so has been answered.
 local function answerRepeat(index, idempotency)
-  local id, first, isFirstRelease = findFirst(idempotency.id)
-  if not first then
+  local id = 'key:' .. idempotency.id
+  local first = findRecord(id)
+  local memo = first and first.keepUntilMs > now and findRecord(first.memoId)
+  if not memo then
+    return false
+  end
+  restOn(first)
+  if first.state == 'undone' then
     return false
   elseif first.fingerprint ~= idempotency.fingerprint then
     writeOutcome(IDEMPOTENCY_CONFLICT)
     return true
   end
-  noteRepeat(id, first)
-  local memo, version = findRecord(first.memoId).text, isFirstRelease and 1 or 2
-  repeats[#repeats + 1] = { index, first.atMs, memo, version, first.outcome, first.ticket }
+  -- A repeat in the first's own batch is rolled back with it; any other has been answered.
+  if not firstInBatch[id] and not first.wasRepeated then
+    first.wasRepeated = true
+    putRecord(id, first)
+  end
+  repeats[#repeats + 1] = { index, first.atMs, memo.text, first.outcome, first.reservationId }
   writeOutcome(REPEATED)
   return true
 end
@@ -79,14 +131,20 @@ local function decide(index, action, wanted)
   local verb = action.verb
   slotCount = 0
   if verb == 'refuse' then
+    isJournalled = true
     return writeOutcome(REFUSED, wanted)
-  elseif action.idempotency and answerRepeat(index, action.idempotency) then
-    return
   end
-
   local tenant, key = batch.tenants[index], batch.keys[index]
   local tenantId, cost = batch.ownerIds[tenant], batch.costs[batch.costOf[index]]
   expireDueHolds(tenantId, accountOf(tenantId))
+  if (action.idempotency or action.hold) and needsLookup(index, action) then
+    return writeOutcome(NEEDS_LOOKUP)
+  end
+  isJournalled = isJournalled or verb ~= 'read'
+  if action.idempotency and answerRepeat(index, action.idempotency) then
+    return
+  end
+
   if verb == 'undo' then
     return writeOutcome(undo(action))
   end
@@ -104,23 +162,29 @@ local function decide(index, action, wanted)
 
   local status, expiresAtMs, count = DONE, nil, nil
   if verb == 'check' or verb == 'reserve' or verb == 'charge' then
-    local keyId = batch.ownerIds[key]
-    status, expiresAtMs, count = admit(tenantId, keyId, cost, action, wanted, caps, taken > before)
+    status, expiresAtMs, count = admit(tenantId, cost, action, wanted, caps, taken > before)
   elseif verb ~= 'read' then
-    status, expiresAtMs = changeHold(tenantId, cost, action)
+    status, expiresAtMs = changeHold(cost, action)
   end
   if verb == 'reserve' then
     mostHolds = max(mostHolds, accounts[tenantId].holdCount)
-    mostRecords = max(mostRecords, accounts[tenantId].recordCount)
   end
   local start = numberCount + 1
   writeOutcome(status, count or wanted, expiresAtMs, status == DONE and verb ~= 'reserve')
 
-  if status == DONE and (action.idempotency or action.hold) then
-    if action.idempotency then
-      remember(tenantId, action, rules.memos[action.memo], start)
-    end
-    makeRoom(tenantId, caps.maxRecords)
+  local idempotency = status == DONE and action.idempotency
+  if idempotency then
+    firstInBatch['key:' .. idempotency.id] = true
+    remember({
+      id = idempotency.id,
+      state = 'done',
+      fingerprint = idempotency.fingerprint,
+      atMs = now,
+      keepUntilMs = now + idempotency.keepMs,
+      memo = rules.memos[action.memo],
+      outcome = { unpack(numbers, start, numberCount) },
+      reservationId = action.reservationId,
+    })
   end
   return count
 end
@@ -136,20 +200,31 @@ for index = 1, #batch.actionOf do
 end
 local outcomes = cmsgpack.pack(numbers)
 
-local seq, header = 0, ''
-if envelope.journals then
-  seq = marker.seq + 1
-  marker.seq, marker.offset = seq, marker.offset + #ARGV[4] + #ARGV[5] + #outcomes
-  header = pack('<dd', now, marker.offset)
-  local id = digits(marker.epoch) .. '-' .. digits(seq)
-  local fields = { 'header', header, 'operations', ARGV[4], 'notes', ARGV[5], 'outcomes', outcomes }
-  call('XADD', JOURNAL, id, 'version', 2, unpack(fields))
-  saveMarker()
+local earlierEntries = {}
+for seq in next, restsOn do
+  earlierEntries[#earlierEntries + 1] = call('XRANGE', JOURNAL, entryId(seq), entryId(seq))[1]
+end
+
+local header = ''
+if isJournalled then
+  local operations, notes, previousStamp = ARGV[4], ARGV[5], marker.stamp
+  marker.seq, marker.stamp = marker.seq + 1, max(realTimeUs, previousStamp + 1)
+  marker.offset = marker.offset + #operations + #notes + #outcomes
+  local ordinal = previous.epoch == marker.epoch and previous.ordinal + 1 or 1
+  header = pack(
+    ENTRY_HEADER, 3, 0, marker.offset, marker.epoch, marker.seq, marker.stamp, previousStamp,
+    ordinal, envelope.number, now, #operations, #notes, envelope.sender
+  )
+  local fields = { 'header', header, 'operations', operations, 'notes', notes, 'outcomes', outcomes }
+  call('XADD', JOURNAL, entryId(marker.seq), unpack(fields))
 end
 saveAccounts()
 
 for _, size in next, groupSizes do
   mostBalances = max(mostBalances, size)
 end
-local epoch, fullest = marker.epoch, { mostHolds, mostRecords, mostBalances }
-return answerOnce({ 'decided', now, epoch, seq, header, outcomes, repeats, evictedAgeMs, fullest })
+local fullest = { mostHolds, mostBalances }
+local reply =
+  answerOnce({ 'decided', now, marker.epoch, header, outcomes, repeats, earlierEntries, fullest })
+saveMarker()
+return reply

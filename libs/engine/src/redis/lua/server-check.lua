@@ -7,10 +7,6 @@
 local key = KEYS[1]
 local forbidden, denied = {}, {}
 
-local info = redis.pcall('INFO', 'replication')
-if type(info) ~= 'string' or not string.find(info, 'master_replid:', 1, true) then
-  table.insert(forbidden, 'INFO replication')
-end
 if redis.pcall('TIME').err then
   table.insert(forbidden, 'TIME')
 end
@@ -18,7 +14,6 @@ end
 -- Every command that Weir sends or its scripts call, with arguments of the right number.
 local COMMANDS = {
   { 'evalsha', '', '0' },
-  { 'info' },
   { 'time' },
   { 'del', key },
   { 'hget', key, '' },
@@ -27,15 +22,11 @@ local COMMANDS = {
   { 'hdel', key, '' },
   { 'hscan', key, '0' },
   { 'hlen', key },
-  { 'hincrby', key, '', '0' },
   { 'xadd', key, '*', '', '' },
   { 'xtrim', key, 'MINID', '0' },
   { 'xrange', key, '-', '+' },
   { 'zadd', key, '0', '' },
   { 'zrem', key, '' },
-  { 'zcard', key },
-  { 'zscore', key, '' },
-  { 'zrange', key, '0', '0' },
   { 'zrangebylex', key, '-', '+' },
   { 'zrangebyscore', key, '0', '0' },
 }

@@ -1,10 +1,9 @@
--- Expires some holds, and drops some records whose time is over.
+-- Expires some holds, and drops some records whose time is over or for which there is no room.
 --
+-- ARGV[2]  how many finished records the shard may keep
 -- Answers  {1 if more are due, how many detached accounts there are}
 
 local PAGE = 300
--- After this, a hold that has no record cannot be settled anyway.
-local GONE_KEEP_MS = 49 * 3600000
 
 if not isTrusted() then
   return { 0, 0 }
@@ -12,50 +11,67 @@ end
 
 local dueIds = call('ZRANGEBYSCORE', DUE, '-inf', digits(now), 'LIMIT', 0, PAGE)
 for _, id in ipairs(dueIds) do
-  local record = findRecord(id)
-  if record and record.state == 'open' then
-    expireDueHolds(record.tenantId, accountOf(record.tenantId))
-  end
-  if record and record.keepUntilMs > now then
-    -- A hold that is still open past its time belongs to a damaged account, and must wait.
-    scores[DUE][id] = max(dueMs(record), now + 1)
+  local tenantId, record = string.match(id, '^tenant:(.*)'), findRecord(id)
+  if tenantId then
+    local account = accountOf(tenantId)
+    expireDueHolds(tenantId, account)
+    setNextExpiry(tenantId, account.nextExpiryMs)
+  elseif record and record.keepUntilMs > now then
+    scores[DUE][id] = record.keepUntilMs
   else
-    countRecord(record or {}, -1)
-    dropRecord(id, {})
+    scores[DUE][id] = false
+    putRecord(id, false)
   end
 end
 
-local allowance = PAGE
-
--- Drops what has expired at the front of a queue, and answers when the next does.
-local function expireFront(tenantId, room, queue)
-  local front = frontOf(tenantId, room, queue)
-  while front and front.keepUntilMs <= now and allowance > 0 do
-    dropFront(tenantId, room, front)
-    front, allowance = frontOf(tenantId, room, queue), allowance - 1
-  end
-  return front and front.keepUntilMs or NEVER
-end
-
-local dueTenantIds = call('ZRANGEBYSCORE', ROOMS_DUE, '-inf', digits(now), 'LIMIT', 0, PAGE)
-for _, tenantId in ipairs(dueTenantIds) do
-  local room, nextMs = findRecord('room:' .. tenantId), 0
-  if room then
-    nextMs = min(expireFront(tenantId, room, 'brief'), expireFront(tenantId, room, 'lasting'))
-  end
-  local isEmpty = not room or nextMs == NEVER
-  if room and isEmpty then
-    nextMs = room.goneThroughMs + GONE_KEEP_MS
-  end
-  if isEmpty and nextMs <= now then
-    putRecord('room:' .. tenantId, false)
-    scores[ROOMS_DUE][tenantId] = false
-  else
-    scores[ROOMS_DUE][tenantId] = nextMs
+-- What one script finished, if Postgres has it all.
+local function frontOf(queue)
+  local entry = call('XRANGE', QUEUES[queue], '-', '+', 'COUNT', 1)[1]
+  local item = entry and cmsgpack.unpack(entry[2][2])
+  if item and (item.epoch < marker.epoch or item.seq <= marker.trimmedSeq) then
+    item.queue, item.atMs, item.count = queue, string.match(entry[1], '(%d+)-(%d+)')
+    return item
   end
 end
 
-saveAccounts()
-saveRecords()
-local hasMore = #dueIds == PAGE or #dueTenantIds == PAGE or allowance == 0
-return { hasMore and 1 or 0, call('HLEN', DETACHED) }
+local function drop(item)
+  for _, id in ipairs(item.ids) do
+    local record = findRecord(id)
+    -- One that was written since is further back in a queue.
+    if record and record.seq == item.seq then
+      putRecord(id, false)
+      if record.atMs and record.keepUntilMs > now then
+        marker.lookUpUntilMs[item.queue] = max(marker.lookUpUntilMs[item.queue], record.keepUntilMs)
+      end
+    end
+  end
+  if item.epoch == marker.epoch then
+    marker.droppedSeq = max(marker.droppedSeq, item.seq)
+  end
+  marker.recordCount = marker.recordCount - #item.ids
+  call('XTRIM', QUEUES[item.queue], 'MINID', item.atMs .. '-' .. digits(item.count + 1))
+end
+
+local function nextToDrop()
+  local brief, lasting = frontOf('brief'), frontOf('lasting')
+  if brief and brief.untilMs <= now then
+    return brief
+  elseif lasting and lasting.untilMs <= now then
+    return lasting
+  elseif marker.recordCount > tonumber(ARGV[2]) then
+    return brief and (not lasting or tonumber(brief.atMs) <= tonumber(lasting.atMs)) and brief or lasting
+  end
+end
+
+local allowance, item = PAGE, nextToDrop()
+while item and allowance > 0 do
+  drop(item)
+  allowance, item = allowance - #item.ids, nextToDrop()
+end
+
+if #dueIds > 0 or allowance < PAGE then
+  saveAccounts()
+  saveRecords()
+  saveMarker()
+end
+return { (#dueIds == PAGE or item) and 1 or 0, call('HLEN', DETACHED) }

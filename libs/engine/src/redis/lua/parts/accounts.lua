@@ -6,13 +6,12 @@
 -- comes its source: a mark of who made it, nothing if that is not known, or UNCOUNTED.
 
 local pack, unpackFrom, concat = struct.pack, struct.unpack, table.concat
-local HEADER = '<ddI4I4' -- epoch, nextExpiryMs, holdCount, recordCount
+local HEADER = '<ddd' -- generation, nextExpiryMs, holdCount
 local BALANCE = '<sBdddddd' -- balance id, 1 for a bucket, then its fields
 local DETACHED_BUCKET, DETACHED_BUCKET_BYTES = '<dddddd', 48
-local DETACHED_TALLY, DETACHED_TALLY_BYTES = '<ddddd', 40 -- its fields, then the epoch
+local DETACHED_TALLY, DETACHED_TALLY_BYTES = '<ddddd', 40 -- its fields, then the generation
 local DIGEST_LENGTH = 22
 local SOURCE_LENGTH, UNCOUNTED = 7, '-' -- too short to make a tally as long as a bucket
-local FREE_ALL_HOLDS = -1 -- as a tenant's nextExpiryMs
 local MAX_ARGUMENTS = 4000 -- Lua's stack takes about 8000
 
 local accounts, preloaded = {}, {}
@@ -33,28 +32,27 @@ local function bucketOf(level, fraction, atMs, capacity, refill, intervalMs)
   }
 end
 
--- A recovery restores every budget that is not zero, so one of an earlier epoch is.
-local function tallyOf(used, held, granted, endMs, epoch)
-  if epoch ~= marker.epoch then
-    return { used = 0, held = held, granted = 0, endMs = 0 }
+-- A recovery restores every hold, and every budget that is not zero, so an earlier tally is empty.
+local function tallyOf(used, held, granted, endMs, generation)
+  if generation ~= marker.generation then
+    return { used = 0, held = 0, granted = 0, endMs = 0 }
   end
   return { used = used, held = held, granted = granted, endMs = endMs }
 end
 
 local function unpackOwner(account, packed)
-  local epoch, nextExpiryMs, holdCount, recordCount, position = unpackFrom(HEADER, packed)
+  local generation, nextExpiryMs, holdCount, position = unpackFrom(HEADER, packed)
   local balances, count = {}, 0
   while position <= #packed do
     local id, kind, a, b, c, d, e, f, nextPosition = unpackFrom(BALANCE, packed, position)
     assert(kind == 0 or (kind == 1 and d >= 1 and e >= 1 and f >= 1))
-    balances[id] = kind == 1 and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, epoch)
+    balances[id] = kind == 1 and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, generation)
     position, count = nextPosition, count + 1
   end
-  assert(epoch >= 0 and epoch <= marker.epoch and epoch % 1 == 0)
-  -- A recovery frees every hold, as a rollback may have brought back some that were closed.
-  local isRecovered = epoch ~= marker.epoch and holdCount > 0
-  account.nextExpiryMs = isRecovered and FREE_ALL_HOLDS or nextExpiryMs
-  account.holdCount, account.recordCount = holdCount, recordCount
+  assert(generation >= 0 and generation <= marker.generation and generation % 1 == 0)
+  if generation == marker.generation then
+    account.nextExpiryMs, account.holdCount = nextExpiryMs, holdCount
+  end
   account.balances, account.storedCount = balances, count
 end
 
@@ -77,7 +75,6 @@ local function readAccount(accountId, packed, isDetached)
     storedCount = 0,
     nextExpiryMs = NEVER,
     holdCount = 0,
-    recordCount = 0,
   }
   if packed then
     account.isDamaged = not pcall(isDetached and unpackDetached or unpackOwner, account, packed)
@@ -145,8 +142,7 @@ local pieces = {}
 
 local function packOwner(account)
   local count = 1
-  pieces[1] =
-    pack(HEADER, marker.epoch, account.nextExpiryMs, account.holdCount, account.recordCount)
+  pieces[1] = pack(HEADER, marker.generation, account.nextExpiryMs, account.holdCount)
   for id, b in next, account.balances do
     count = count + 1
     pieces[count] = b.level
@@ -159,7 +155,7 @@ end
 local function packDetached(b)
   return b.level
       and pack(DETACHED_BUCKET, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
-    or pack(DETACHED_TALLY, b.used, b.held, b.granted, b.endMs, marker.epoch)
+    or pack(DETACHED_TALLY, b.used, b.held, b.granted, b.endMs, marker.generation)
 end
 
 local function callInParts(command, hash, arguments)
@@ -172,7 +168,7 @@ local function saveAccounts()
   local owners, ownerCount, detached, dropped = {}, 0, {}, {}
   for id, account in next, accounts do
     if not account.isDetached then
-      if account.recordCount > 0 or next(account.balances) then
+      if account.holdCount > 0 or next(account.balances) then
         if not account.isDamaged then
           owners[ownerCount + 1], owners[ownerCount + 2] = id, packOwner(account)
           ownerCount = ownerCount + 2

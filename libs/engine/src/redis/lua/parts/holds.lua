@@ -1,28 +1,14 @@
--- Reservations, as in memory/holds.ts. A share's `ownerId` is the id of its account.
+-- Reservations, as in memory/holds.ts.
 
 local SETTLE_WINDOW_MS = 86400000
-
-local function addHold(tenantId, reference, hold)
-  hold.tenantId, hold.madeAtMs = tenantId, reference.madeAtMs
-  hold.keepUntilMs = max(reference.settleByMs, hold.expiresAtMs + SETTLE_WINDOW_MS)
-  addRecord('hold:' .. reference.id, hold)
-  return hold
-end
-
--- Stands in for a hold that Redis does not have, as one that has expired.
-local function addLostHold(tenantId, reference)
-  return addHold(tenantId, reference, { state = 'expired', expiresAtMs = 0, shares = {} })
-end
 
 local function openHoldName(tenantId, expiresAtMs, id)
   return string.format('%s %015.0f %s', tenantId, expiresAtMs, id)
 end
 
-local function listHold(id, hold)
-  local account = accountOf(hold.tenantId)
-  account.holdCount = account.holdCount + 1
-  account.nextExpiryMs = min(account.nextExpiryMs, hold.expiresAtMs)
-  scores[OPEN_HOLDS][openHoldName(hold.tenantId, hold.expiresAtMs, id)] = 0
+local function setNextExpiry(tenantId, atMs)
+  accountOf(tenantId).nextExpiryMs = atMs
+  scores[DUE]['tenant:' .. tenantId] = atMs ~= NEVER and atMs
 end
 
 local function unlist(tenantId, name)
@@ -31,37 +17,44 @@ local function unlist(tenantId, name)
   scores[OPEN_HOLDS][name] = false
 end
 
-local function unlistHold(id, hold)
-  unlist(hold.tenantId, openHoldName(hold.tenantId, hold.expiresAtMs, id))
+-- Opens a hold of {tenantId, keepUntilMs, shares}, or moves the expiry of one that is open.
+local function holdUntil(id, hold, expiresAtMs)
+  local tenantId = hold.tenantId
+  if hold.state then
+    unlist(tenantId, openHoldName(tenantId, hold.expiresAtMs, id))
+  end
+  hold.state, hold.expiresAtMs = 'open', expiresAtMs
+  hold.keepUntilMs = max(hold.keepUntilMs, expiresAtMs + SETTLE_WINDOW_MS)
+  putRecord(id, hold)
+
+  local account = accountOf(tenantId)
+  account.holdCount = account.holdCount + 1
+  if expiresAtMs < account.nextExpiryMs then
+    setNextExpiry(tenantId, expiresAtMs)
+  end
+  scores[OPEN_HOLDS][openHoldName(tenantId, expiresAtMs, id)] = 0
 end
 
 -- Gives back whatever the hold still has.
-local function closeHold(id, hold, state)
-  for _, share in ipairs(hold.shares or {}) do
-    local balance = accountOf(share.ownerId).balances[share.balanceId]
-    if balance and balance.level then
-      addPermits(balance, share.amount)
-    elseif balance then
-      balance.held = max(0, balance.held - share.amount)
-    end
-    share.amount = 0
-  end
+local function closeHold(id, hold, state, fingerprint)
   if hold.state == 'open' then
-    unlistHold(id, hold)
+    for _, share in ipairs(hold.shares) do
+      local balance = accountOf(share.accountId).balances[share.balanceId]
+      if balance and balance.level then
+        addPermits(balance, share.amount)
+      elseif balance then
+        balance.held = max(0, balance.held - share.amount)
+      end
+    end
+    unlist(hold.tenantId, openHoldName(hold.tenantId, hold.expiresAtMs, id))
   end
-  hold.state = state
-  if state ~= 'expired' then
-    hold.shares, hold.cost = {}, nil
-  end
+  finishRecord(id, { state = state, keepUntilMs = hold.keepUntilMs, fingerprint = fingerprint })
+end
 
-  local tenantId = hold.tenantId
-  if state ~= 'expired' and hold.madeAtMs and tenantId then
-    dropRecord(id, hold)
-    hold.tenantId = nil
-    addFinished(tenantId, id, hold)
-  else
-    putRecord(id, hold)
-  end
+-- The names of a tenant's open holds that expire before a time.
+local function openHoldNames(tenantId, beforeMs)
+  local last = '(' .. openHoldName(tenantId, beforeMs, '')
+  return call('ZRANGEBYLEX', OPEN_HOLDS, '[' .. tenantId .. ' ', last)
 end
 
 -- Runs before any of the tenant's holds is changed, so OPEN_HOLDS is up to date.
@@ -69,9 +62,7 @@ local function expireDueHolds(tenantId, account)
   if now < account.nextExpiryMs then
     return
   end
-  local dueBeforeMs = account.nextExpiryMs == FREE_ALL_HOLDS and NEVER or now + 1
-  local first, notDue = '[' .. tenantId .. ' ', '(' .. openHoldName(tenantId, dueBeforeMs, '')
-  for _, name in ipairs(call('ZRANGEBYLEX', OPEN_HOLDS, first, notDue)) do
+  for _, name in ipairs(openHoldNames(tenantId, now + 1)) do
     local id = string.match(name, '%S+$')
     local hold = findRecord(id)
     if hold then
@@ -80,19 +71,43 @@ local function expireDueHolds(tenantId, account)
       unlist(tenantId, name)
     end
   end
+  local notDue = '(' .. openHoldName(tenantId, now + 1, '')
   local soonest = call('ZRANGEBYLEX', OPEN_HOLDS, notDue, '(' .. tenantId .. '!', 'LIMIT', 0, 1)[1]
-  account.nextExpiryMs = soonest and tonumber(string.match(soonest, ' (%d+) ')) or NEVER
+  setNextExpiry(tenantId, soonest and tonumber(string.match(soonest, ' (%d+) ')) or NEVER)
 end
 
--- Takes in an adjustment of any kind.
-local function takeIn(adjustment)
-  if adjustment.kind ~= 'close' then
-    return adjust(adjustment)
+-- Buckets outlive a recovery, so only a tally needs its share again.
+local function holdAgain(share)
+  if not share.isBucket and share.amount > 0 then
+    local account = accountOf(share.accountId)
+    local tally = account.balances[share.balanceId] or emptyTally()
+    tally.held = boundedSum(tally.held, share.amount)
+    account.balances[share.balanceId] = tally
+    if isUnkept(account) then
+      keepAccount(share.accountId, account, '')
+    end
   end
-  local id = 'hold:' .. adjustment.hold.id
-  local hold = findRecord(id) or addLostHold(adjustment.tenantId, adjustment.hold)
-  if adjustment.state ~= 'expired' then
-    hold.fingerprint = adjustment.fingerprint
-    closeHold(id, hold, adjustment.state)
+end
+
+local PROGRESS = { open = 1, expired = 2, released = 3, settled = 4 }
+
+-- Takes in what Postgres has of a hold, where that is further on than what is here.
+local function restoreHold(stored)
+  local id = 'hold:' .. stored.id
+  local hold, state = findRecord(id), stored.state
+  if state ~= 'open' or stored.expiresAtMs <= now then
+    local isClosed = PROGRESS[state] > PROGRESS.expired
+    if not hold or (isClosed and PROGRESS[state] > PROGRESS[hold.state]) then
+      hold = hold or { keepUntilMs = stored.keepUntilMs }
+      closeHold(id, hold, isClosed and state or 'expired', stored.fingerprint)
+    end
+  elseif not hold then
+    for _, share in ipairs(stored.shares) do
+      holdAgain(share)
+    end
+    hold = { tenantId = stored.tenantId, keepUntilMs = stored.keepUntilMs, shares = stored.shares }
+    holdUntil(id, hold, stored.expiresAtMs)
+  elseif hold.state == 'open' and hold.expiresAtMs < stored.expiresAtMs then
+    holdUntil(id, hold, stored.expiresAtMs)
   end
 end

@@ -1,55 +1,49 @@
--- The first allowed outcome of each idempotency key, as in memory/idempotency-records.ts.
+-- The first allowed outcome of each idempotency key, as in memory/idempotency.ts.
 
 local MEMO_SLACK_MS = 3600000
 
-local memoIds, firstInBatch = {}, {}
-
-local function compactId(idempotencyId)
-  return 'i:' .. string.sub(redis.sha1hex(idempotencyId), 1, 26)
-end
-
--- Answers the record's id, the record, and whether it is in the first release's form.
-local function findFirst(idempotencyId)
-  for form, id in ipairs({ compactId(idempotencyId), firstReleaseId(idempotencyId) }) do
-    local first = findRecord(id)
-    if first and first.keepUntilMs > now and findRecord(first.memoId) then
-      return id, first, form == 2
-    end
-  end
-end
-
--- A repeat in the first's own batch is taken back with it; any other has been answered.
-local function noteRepeat(id, first)
-  if not firstInBatch[id] and not first.wasRepeated then
-    first.wasRepeated = true
-    putRecord(id, first)
-  end
-end
+local memoIds = {}
 
 -- A memo is the terms that an outcome was decided by, stored once for all records that share them.
 local function keepMemo(text, keepUntilMs)
   memoIds[text] = memoIds[text] or 'memo:' .. string.sub(redis.sha1hex(text), 1, 20)
   local memo = findRecord(memoIds[text])
   if not memo or memo.keepUntilMs < keepUntilMs then
-    addRecord(memoIds[text], { text = text, keepUntilMs = keepUntilMs + MEMO_SLACK_MS })
+    putTimedRecord(memoIds[text], { text = text, keepUntilMs = keepUntilMs + MEMO_SLACK_MS })
   end
   return memoIds[text]
 end
 
--- Remembers the outcome that was just written, whose numbers start at `start`.
-local function remember(tenantId, action, memo, start)
-  local idempotency, isCompact = action.idempotency, marker.compactsRecords
-  local id = isCompact and compactId(idempotency.id) or firstReleaseId(idempotency.id)
-  local keepUntilMs = now + idempotency.keepMs
-  countRecord(findRecord(id) or {}, -1)
-  firstInBatch[id] = true
-  addFinished(tenantId, id, {
-    fingerprint = idempotency.fingerprint,
-    keepUntilMs = keepUntilMs,
-    atMs = now,
-    memoId = keepMemo(memo, keepUntilMs),
-    outcome = isCompact and cmsgpack.pack({ unpack(numbers, start, numberCount) })
-      or firstReleaseOutcome(numbers[start], numbers[start + 3]),
-    ticket = action.reservationId,
+-- `first` is a KeyRecord of rules/call-record.ts.
+local function remember(first, wasRepeated)
+  finishRecord('key:' .. first.id, {
+    state = first.state,
+    fingerprint = first.fingerprint,
+    keepUntilMs = first.keepUntilMs,
+    atMs = first.atMs,
+    memoId = keepMemo(first.memo, first.keepUntilMs),
+    outcome = cmsgpack.pack(first.outcome),
+    reservationId = first.reservationId,
+    wasRepeated = wasRepeated,
   })
+end
+
+-- Takes in what Postgres has of a key. It cannot tell whether a retry was answered with it.
+local function restoreKey(stored)
+  local known = findRecord('key:' .. stored.id)
+  local isUndone = known and stored.state == 'undone' and stored.atMs == known.atMs
+  if not known or known.keepUntilMs <= now or isUndone then
+    remember(stored, true)
+  end
+end
+
+-- Takes in an adjustment of any kind.
+local function takeIn(adjustment)
+  if adjustment.kind == 'key' then
+    restoreKey(adjustment)
+  elseif adjustment.kind == 'hold' then
+    restoreHold(adjustment)
+  else
+    adjust(adjustment)
+  end
 end

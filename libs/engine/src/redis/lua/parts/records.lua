@@ -1,21 +1,30 @@
--- Records of any kind. Nothing is written until saveRecords, and a damaged one counts as lost.
+-- Records of any kind, as in memory/records.ts. Nothing is written until saveRecords, and a damaged
+-- one counts as lost.
+
+local BRIEF_MS = 3600000
 
 -- A finished record is stored as the list of these, which takes a fraction of a map's bytes.
 local FINISHED_FIELDS = {
   'keepUntilMs',
-  'fingerprint',
+  'seq',
   'state',
-  'madeAtMs',
+  'fingerprint',
   'atMs',
   'memoId',
   'outcome',
-  'ticket',
+  'reservationId',
   'wasRepeated',
 }
 
 local records, changedRecords = {}, {}
 -- By sorted set: the new score of each member, or false for one to remove.
-local scores = { [DUE] = {}, [OPEN_HOLDS] = {}, [ROOMS_DUE] = {} }
+local scores = { [DUE] = {}, [OPEN_HOLDS] = {} }
+-- By queue: what this script has finished.
+local finished = {}
+-- The last journal entry that a record written now rests on.
+local recordSeq = marker and marker.seq
+-- The seqs of the entries that this script's answers rest on, and that Postgres may lack.
+local restsOn = {}
 
 local function unpackRecord(packed)
   local stored = unpackTable(packed)
@@ -30,7 +39,7 @@ local function unpackRecord(packed)
 end
 
 local function packRecord(record)
-  if not record.isFinished or not marker.compactsRecords then
+  if not record.isFinished then
     return cmsgpack.pack(record)
   end
   local list = {}
@@ -52,34 +61,33 @@ local function putRecord(id, record)
   records[id], changedRecords[id] = record, true
 end
 
--- When the sweep must next look at a record.
-local function dueMs(record)
-  return record.state == 'open' and record.expiresAtMs or record.keepUntilMs
-end
-
--- A record with a tenantId counts among that tenant's unfinished ones.
-local function countRecord(record, step)
-  if record.tenantId then
-    local account = accountOf(record.tenantId)
-    account.recordCount = max(0, account.recordCount + step)
-  end
-end
-
--- For a record that stays until it is due.
-local function addRecord(id, record)
+-- For a record that stays until its `keepUntilMs`.
+local function putTimedRecord(id, record)
   if not findRecord(id) then
-    countRecord(record, 1)
-    scores[DUE][id] = dueMs(record)
+    scores[DUE][id] = record.keepUntilMs
   end
   putRecord(id, record)
 end
 
-local function dropRecord(id, record)
-  countRecord(record, -1)
-  if not record.isFinished or not marker.compactsRecords then
-    scores[DUE][id] = false
+-- Each queue then expires from its front.
+local function queueFor(keepMs)
+  return keepMs <= BRIEF_MS and 'brief' or 'lasting'
+end
+
+-- For a record that may be dropped once Postgres has it.
+local function finishRecord(id, record)
+  record.isFinished, record.seq = true, recordSeq
+  putRecord(id, record)
+  local queue = queueFor(record.keepUntilMs - (record.atMs or 0))
+  local item = finished[queue] or { epoch = marker.epoch, seq = recordSeq, untilMs = 0, ids = {} }
+  item.ids[#item.ids + 1], item.untilMs = id, max(item.untilMs, record.keepUntilMs)
+  finished[queue] = item
+end
+
+local function restOn(record)
+  if record.seq > marker.trimmedSeq and record.seq <= marker.seq then
+    restsOn[record.seq] = true
   end
-  putRecord(id, false)
 end
 
 local function saveScores(set, changed)
@@ -108,5 +116,9 @@ local function saveRecords()
   callInParts('HDEL', RECORDS, dropped)
   for set, changed in next, scores do
     saveScores(set, changed)
+  end
+  for queue, item in next, finished do
+    call('XADD', QUEUES[queue], '*', 'item', cmsgpack.pack(item))
+    marker.recordCount = marker.recordCount + #item.ids
   end
 end

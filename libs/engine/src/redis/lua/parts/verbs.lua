@@ -1,34 +1,32 @@
 -- What each verb does to the balances in hand, as in memory/decider.ts.
 -- Each answers a status, and when the hold expires if it leaves one open.
 
-local DONE, REFUSED, REPEATED, TOO_MANY_HOLDS, TOO_MANY_RECORDS = 0, 1, 2, 3, 4
+local DONE, REFUSED, REPEATED, TOO_MANY_HOLDS, NEEDS_LOOKUP = 0, 1, 2, 3, 4
 local IDEMPOTENCY_CONFLICT, RESERVATION_CLOSED, RESERVATION_EXPIRED = 5, 6, 7
 local TOO_MANY_BALANCES, DAMAGED = 8, 9
 
-local function reserve(tenantId, keyId, cost, action, queueMs)
+local function reserve(tenantId, action, queueMs)
   local shares = {}
   for slot = 1, slotCount do
-    local amount = amounts[slot]
+    local term, amount = terms[slot], amounts[slot]
     take(slot, amount, 'held')
     if not isSpared(slot) then
-      shares[#shares + 1] =
-        { ownerId = accountIds[slot], balanceId = terms[slot].balanceId, amount = amount }
+      shares[#shares + 1] = {
+        accountId = accountIds[slot],
+        balanceId = term.balanceId,
+        amount = amount,
+        isBucket = term.capacity and true,
+      }
     end
   end
-  local hold = addHold(tenantId, action.hold, {
-    keyId = keyId,
-    cost = cost,
-    state = 'open',
-    expiresAtMs = now + queueMs + action.ttlMs,
-    shares = shares,
-  })
-  listHold('hold:' .. action.hold.id, hold)
+  local hold = { tenantId = tenantId, keepUntilMs = action.hold.settleByMs, shares = shares }
+  holdUntil('hold:' .. action.hold.id, hold, now + queueMs + action.ttlMs)
   return DONE, hold.expiresAtMs
 end
 
 -- check, reserve and charge. A charge has been incurred already, so nothing refuses it.
 -- Of `wanted` like checks, it also answers how many it has admitted.
-local function admit(tenantId, keyId, cost, action, wanted, caps, hasDetached)
+local function admit(tenantId, cost, action, wanted, caps, hasDetached)
   local verb, fits, queueMs = action.verb, true, 0
   if verb ~= 'charge' then
     fits, queueMs = weigh(verb, cost, action.maxWaitMs or 0)
@@ -37,15 +35,13 @@ local function admit(tenantId, keyId, cost, action, wanted, caps, hasDetached)
     return REFUSED
   elseif verb == 'reserve' and accounts[tenantId].holdCount >= caps.maxHolds then
     return TOO_MANY_HOLDS
-  elseif verb == 'reserve' and accounts[tenantId].recordCount >= caps.maxRecords then
-    return TOO_MANY_RECORDS
   end
 
   apportion(verb, cost)
   if hasDetached and verb ~= 'charge' and not findRoom() then
     return TOO_MANY_BALANCES
   elseif verb == 'reserve' then
-    return reserve(tenantId, keyId, cost, action, queueMs)
+    return reserve(tenantId, action, queueMs)
   end
   local count = wanted > 1 and runLength(wanted) or 1
   for slot = 1, slotCount do
@@ -56,7 +52,7 @@ end
 
 local function shareOf(hold, slot)
   for _, share in ipairs(hold.shares) do
-    if share.ownerId == accountIds[slot] and share.balanceId == terms[slot].balanceId then
+    if share.accountId == accountIds[slot] and share.balanceId == terms[slot].balanceId then
       return share
     end
   end
@@ -67,8 +63,9 @@ local function settle(hold, cost)
   apportion('settle', cost)
   for slot = 1, slotCount do
     local term = terms[slot]
-    local share = term.capacity and shareOf(hold, slot)
-    if term.capacity and term.isShadow and not share then
+    local isOnBucket = term.capacity and hold.state == 'open'
+    local share = isOnBucket and shareOf(hold, slot)
+    if isOnBucket and term.isShadow and not share then
       amounts[slot] = 0
     end
     take(slot, amounts[slot] - (share and share.amount or 0), 'used')
@@ -79,20 +76,17 @@ local function settle(hold, cost)
 end
 
 -- settle, release and extend
-local function changeHold(tenantId, cost, action)
+local function changeHold(cost, action)
   local verb, id = action.verb, 'hold:' .. action.hold.id
-  local hold = findRecord(id)
-  if now >= (hold and hold.keepUntilMs or action.hold.settleByMs) then
+  local hold = findRecord(id) or { state = 'expired', keepUntilMs = action.hold.settleByMs }
+  if now >= hold.keepUntilMs then
     return RESERVATION_EXPIRED
-  elseif not hold and wasEvicted(tenantId, action.hold.madeAtMs) then
-    return verb == 'extend' and RESERVATION_CLOSED or REPEATED
-  end
-  hold = hold or addLostHold(tenantId, action.hold)
-
-  if hold.state == 'settled' then
+  elseif hold.state == 'settled' then
+    restOn(hold)
     local isSame = verb == 'settle' and hold.fingerprint == action.fingerprint
     return isSame and REPEATED or RESERVATION_CLOSED
   elseif hold.state == 'released' then
+    restOn(hold)
     return verb == 'release' and REPEATED or RESERVATION_CLOSED
   end
 
@@ -100,32 +94,33 @@ local function changeHold(tenantId, cost, action)
     if hold.state == 'expired' then
       return RESERVATION_EXPIRED
     end
-    unlistHold(id, hold)
-    hold.expiresAtMs = now + action.ttlMs
-    hold.keepUntilMs = max(hold.keepUntilMs, hold.expiresAtMs + SETTLE_WINDOW_MS)
-    listHold(id, hold)
-    putRecord(id, hold)
+    holdUntil(id, hold, now + action.ttlMs)
     return DONE, hold.expiresAtMs
   elseif verb == 'settle' then
     settle(hold, cost)
-    hold.fingerprint = action.fingerprint
-    closeHold(id, hold, 'settled')
+    closeHold(id, hold, 'settled', action.fingerprint)
   else
     closeHold(id, hold, 'released')
   end
   return DONE
 end
 
--- Takes back an operation whose caller was told "unavailable", unless a retry has since been
--- answered with its outcome.
+-- Rolls back, once, a call whose caller never had its answer. One that a retry may have been
+-- answered with stands.
 local function undo(action)
+  local ownId = 'key:' .. action.id
+  if findRecord(ownId) then
+    restOn(findRecord(ownId))
+    return REPEATED
+  end
   if action.idempotencyId then
-    local id, first = findFirst(action.idempotencyId)
-    if first and first.wasRepeated then
+    local id = 'key:' .. action.idempotencyId
+    local first = findRecord(id)
+    if not first or first.wasRepeated or first.atMs ~= action.atMs then
       return REFUSED
-    elseif first then
-      dropRecord(id, first)
     end
+    first.state = 'undone'
+    finishRecord(id, first)
   end
   local hold = action.holdId and findRecord('hold:' .. action.holdId)
   if hold then
@@ -134,5 +129,6 @@ local function undo(action)
   for _, adjustment in ipairs(action.adjustments) do
     adjust(adjustment)
   end
+  finishRecord(ownId, { state = 'done', atMs = now, keepUntilMs = now + SETTLE_WINDOW_MS })
   return DONE
 end

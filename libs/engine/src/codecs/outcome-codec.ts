@@ -1,24 +1,26 @@
 import type { OwnerKind } from '@weir/contracts';
 import { Unpackr } from 'msgpackr/unpack';
+import type { KeyRecord } from '../rules/call-record';
 import { countOf, type Operation, type Outcome, type Reading, STATUSES } from '../rules/operation';
 import type { Term, Terms } from '../rules/terms';
-import { FirstReleaseOutcomes } from './first-release/outcomes';
+import { encodeTerms } from './terms-codec';
 
 const EXCEEDED = 1;
 const SKIPPED = 2;
-const unpackr = new Unpackr({ int64AsType: 'number' });
+const unpackr = new Unpackr({ int64AsType: 'number', mapsAsObjects: true });
+
+export function unpack<Value>(bytes: Uint8Array): Value {
+  return unpackr.unpack(bytes) as Value;
+}
 
 /** Reads, one after another, the outcomes that `writeOutcome` in in-play.lua wrote. */
 export class OutcomeReader {
-  private readonly numbers: number[];
   private position = 0;
 
   constructor(
-    bytes: Uint8Array,
+    private readonly numbers: number[],
     private readonly atMs: number,
-  ) {
-    this.numbers = unpackr.unpack(bytes) as number[];
-  }
+  ) {}
 
   /** Whether exactly all the numbers have been read. */
   get isAtEnd(): boolean {
@@ -77,36 +79,34 @@ export class OutcomeReader {
   }
 }
 
-/** The first outcome of an operation that was a repeat; `reference` counts from 1. */
-export type Repeat = [
-  reference: number,
-  atMs: number,
-  memo: Buffer,
-  version: 1 | 2,
-  outcome: Buffer,
-  reservationId?: Buffer,
-];
-
-/** The terms that a remembered outcome was decided by, which may have changed since. */
-type Memo = [keyTerms: Terms | null, tenantTerms: Terms];
-
-export function outcomesOf(
-  operations: Operation[],
-  bytes: Buffer,
-  atMs: number,
-  repeats: Repeat[],
-): Outcome[] {
-  const reader = new OutcomeReader(bytes, atMs);
-  const outcomes = operations.map((operation) => reader.of(operation));
-  for (const [reference, firstAtMs, memo, version, packed, reservationId] of repeats) {
-    const [keyTerms, tenantTerms] = JSON.parse(memo.toString()) as Memo;
-    const Reader = version === 1 ? FirstReleaseOutcomes : OutcomeReader;
-    const first = new Reader(packed, firstAtMs).next(keyTerms ?? undefined, tenantTerms);
-    outcomes[reference - 1] = {
-      ...first,
-      status: 'repeated',
-      reservationId: reservationId?.toString(),
-    };
+/** One run of an outcome, as the Lua writes it. */
+export function numbersOf({ status, count, atMs, readings, expiresAtMs }: Outcome): number[] {
+  const numbers = [STATUSES.indexOf(status), count, readings.length, expiresAtMs];
+  for (const { term, balance, waitMs, exceeded, skipped, charged } of readings) {
+    numbers.push(exceeded ? EXCEEDED : skipped ? SKIPPED : 0, waitMs, charged);
+    if ('level' in balance) {
+      numbers.push(balance.level, balance.fraction, balance.atMs - atMs);
+    } else {
+      const endMs = balance.endMs - (term.kind === 'budget' ? term.endMs : 0);
+      numbers.push(balance.used, balance.held, balance.granted, endMs);
+    }
   }
-  return outcomes;
+  return numbers;
+}
+
+/** The terms that an outcome is decided by, which may have changed by the time of a repeat. */
+export function memoOf({ key, tenant }: Operation): string {
+  return `[${key ? encodeTerms(key.terms).whole : null},${encodeTerms(tenant.terms).whole}]`;
+}
+
+/** What a repeat is answered. */
+export function repeatOf({
+  atMs,
+  memo,
+  outcome,
+  reservationId,
+}: Pick<KeyRecord, 'atMs' | 'memo' | 'outcome' | 'reservationId'>): Outcome {
+  const [keyTerms, tenantTerms] = JSON.parse(memo) as [Terms | null, Terms];
+  const first = new OutcomeReader(outcome, atMs).next(keyTerms ?? undefined, tenantTerms);
+  return { ...first, status: 'repeated', reservationId };
 }

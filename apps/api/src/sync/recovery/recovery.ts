@@ -1,13 +1,18 @@
-import type { BudgetTotal } from '@weir/engine';
+import type { Adjustment, BudgetTotal, HoldRecord } from '@weir/engine';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LOCK_REVISION, readChangesSince } from '../catalog/changes/change-log';
-import { coalesced } from '../platform/jobs/waiting';
-import { inTransaction } from '../platform/postgres/transaction';
-import { compactTotals, readTotals, readTotalsPage } from './budget-totals';
-import type { JournalFolder } from './journal-folder';
-import { beginEpoch, type Claim, CLAIM_MS, claimShard, extendClaims } from './recovery-claim';
-import type { Stores } from './stores';
+import { LOCK_REVISION, readChangesSince } from '../../catalog/changes/change-log';
+import { coalesced } from '../../platform/jobs/waiting';
+import { inTransaction } from '../../platform/postgres/transaction';
+import { compactTotals, readTotals, readTotalsPage } from '../budget-totals';
+import { readOpenHolds, readRecentCalls } from '../calls';
+import type { JournalFolder } from '../fold/journal-folder';
+import { sealEpoch } from '../journal/journal-table';
+import type { Stores } from '../stores';
+import { beginEpoch, type Claim, CLAIM_MS, claimShard, extendClaims } from './claim';
+import { adoptTallies } from './lost-totals';
 
+/** Older calls are looked up when they are repeated, as restoring them would delay every call. */
+const RECENT_CALLS = 10_000;
 const WAIT_FOR_OTHER_MS = 20;
 
 /** Some shards' recovery, in which one that fails drops out and the others go on. */
@@ -29,7 +34,7 @@ class Round {
   }
 }
 
-/** Rebuilds shards that may have lost state, from what survived and from Postgres, in bounded steps. */
+/** Rebuilds shards that may have lost state, from Postgres, in bounded steps. */
 export class Recovery {
   /** By shard: the epoch in which it is known to be broken, though it may look sound. */
   private wanted = new Map<string, number | undefined>();
@@ -76,38 +81,68 @@ export class Recovery {
   }
 
   private async rebuild(round: Round): Promise<void> {
+    const { events, nowMs } = this.stores;
     const startedAt = performance.now();
+    await round.forEach((claim) => this.endEpoch(claim));
+    if (round.going.length === 0) return;
+    await this.foldOtherShards();
+    const lookUpUntilMs = await this.restore(round);
     await round.forEach(async (claim) => {
-      await this.folder.foldSurvivors(claim.shard, claim.epoch);
-      await this.folder.replayCopies(claim.shard, claim.epoch);
-      await beginEpoch(this.stores, claim);
-    });
-    if (round.going.length > 0) await this.restoreBudgets(round);
-    await round.forEach(async (claim) => {
-      await this.open(claim);
+      const { shard, lackingFromMs, previousEpoch } = claim;
+      await this.open(claim, lookUpUntilMs);
       const durationMs = Math.round(performance.now() - startedAt);
-      if (claim.previousEpoch > 0) this.stores.events.recovered(claim.shard, durationMs);
+      if (lackingFromMs !== undefined) events.wentBack(shard, lackingFromMs, nowMs());
+      else if (previousEpoch > 0) events.recovered(shard, durationMs);
     });
   }
 
-  private async restoreBudgets(round: Round): Promise<void> {
+  /** A call that was answered is committed, or is with its process. Whatever else the engine has is void. */
+  private async endEpoch(claim: Claim): Promise<void> {
+    const { stores, folder } = this;
+    const { shard, epoch } = claim;
+    const isKept = claim.lackingFromMs !== undefined;
+    if (isKept) await folder.rescue(shard, { epoch: 0, seq: 0 }, { epoch, seq: 0 }, true);
+    await sealEpoch(stores.pool, shard, claim.previousEpoch);
+    await folder.foldCommitted(shard);
+    await beginEpoch(stores, claim);
+    await stores.engine.trimJournal(shard, { epoch, seq: 0 });
+    if (isKept) await adoptTallies(stores, shard);
+  }
+
+  /** A process that was killed before a change of Redis mode may have left entries of its shards. */
+  private async foldOtherShards(): Promise<void> {
+    const { rows } = await this.stores.pool.query<{ shard: string }>(
+      'SELECT DISTINCT shard FROM journal WHERE shard <> ALL ($1)',
+      [this.stores.engine.shards],
+    );
+    for (const { shard } of rows) await this.folder.foldCommitted(shard);
+  }
+
+  /** Restores budgets, open holds and recent calls. Answers until when the other calls are kept. */
+  private async restore(round: Round): Promise<number> {
     const { engine, pool } = this.stores;
     const nowMs = this.stores.nowMs();
     const tenantIds = await this.tenantsOf(round.going);
-    await compactTotals(pool, nowMs);
-
-    const restore = (page: BudgetTotal[]): Promise<void> =>
+    const restore = (page: Adjustment[]): Promise<void> =>
       round.forEach(({ shard, epoch }) => {
-        const totals = page.filter(({ tenantId }) => engine.shardOf(tenantId) === shard);
-        return engine.restore(shard, epoch, totals);
+        const own = page.filter(({ tenantId }) => engine.shardOf(tenantId) === shard);
+        return engine.restore(shard, epoch, own);
       });
-    let page = await readTotalsPage(pool, undefined, tenantIds, nowMs);
-    while (page.length > 0 && round.going.length > 0) {
-      [page] = await Promise.all([
-        readTotalsPage(pool, page.at(-1), tenantIds, nowMs),
-        restore(page),
-      ]);
-    }
+    const restoreAll = async <Item extends Adjustment>(
+      pageAfter: (last: Item | undefined) => Promise<Item[]>,
+    ): Promise<void> => {
+      let page = await pageAfter(undefined);
+      while (page.length > 0 && round.going.length > 0) {
+        [page] = await Promise.all([pageAfter(page.at(-1)), restore(page)]);
+      }
+    };
+
+    await compactTotals(pool, nowMs);
+    await restoreAll<BudgetTotal>((last) => readTotalsPage(pool, last, tenantIds, nowMs));
+    await restoreAll<HoldRecord>((last) => readOpenHolds(pool, tenantIds, last));
+    const recent = (await readRecentCalls(pool, tenantIds, RECENT_CALLS, nowMs)).reverse();
+    await restore(recent);
+    return recent.length === RECENT_CALLS ? recent[0]!.keepUntilMs : 0;
   }
 
   /** Null for all of them. */
@@ -120,7 +155,7 @@ export class Recovery {
   }
 
   /** A page may or may not have had a change made meanwhile, so those budgets are read again. */
-  private open({ shard, epoch, revision: since }: Claim): Promise<void> {
+  private open({ shard, epoch, revision: since }: Claim, lookUpUntilMs: number): Promise<void> {
     const { engine, pool } = this.stores;
     return inTransaction(pool, async (client) => {
       await client.query(LOCK_REVISION);
@@ -133,7 +168,7 @@ export class Recovery {
       const totals = await readTotals(client, budgets, this.stores.nowMs());
       const others = adjustments.filter(({ kind }) => kind !== 'budget');
       await engine.restore(shard, epoch, [...totals, ...others]);
-      await engine.open(shard, epoch, revision);
+      await engine.open(shard, epoch, revision, lookUpUntilMs);
     });
   }
 }

@@ -1,8 +1,9 @@
 import type { Pool } from 'pg';
-import { LOCK_REVISION, readChangesSince } from '../catalog/changes/change-log';
-import { inTransaction } from '../platform/postgres/transaction';
-import { isSound } from './progress';
-import type { Stores } from './stores';
+import { LOCK_REVISION, readChangesSince } from '../../catalog/changes/change-log';
+import { inTransaction } from '../../platform/postgres/transaction';
+import { LOCK_SHARD } from '../fold/fold';
+import { diagnose, readProgress } from '../progress';
+import type { Stores } from '../stores';
 
 /** One process's right to recover a shard. It lapses unless it is renewed. */
 export interface Claim {
@@ -12,19 +13,18 @@ export interface Claim {
   previousEpoch: number;
   /** Changes up to here are in the buckets, and in the budgets that Postgres will give. */
   revision: number;
+  /** Set if it is Postgres that went back: from when it lacks usage. The shard's state is then kept. */
+  lackingFromMs?: number;
 }
 
 export const CLAIM_MS = 4000;
 
-interface ShardRow {
-  epoch: number;
-  nextEpoch: number;
-  isClaimed: boolean;
-}
+/** Past any revision that a process has seen, so that every cache starts afresh. */
+const REVISION_LEAP = 1000;
 
 /** Seals a shard that is not sound, or is still in `brokenEpoch`, unless another process has. */
 export async function claimShard(
-  { engine, pool }: Stores,
+  { engine, pool, nowMs }: Stores,
   shard: string,
   brokenEpoch: number | undefined,
 ): Promise<Claim | 'sound' | 'taken'> {
@@ -33,35 +33,36 @@ export async function claimShard(
   if (engine.isShared && (await pool.query(claimed, [shard])).rowCount) return 'taken';
 
   return inTransaction(pool, async (client) => {
-    const { revision } = (await client.query<{ revision: number }>(LOCK_REVISION)).rows[0]!;
-    // Epochs follow Postgres's clock, so that none is used again after it is restored from a backup.
-    const { rows } = await client.query<ShardRow>(
-      `INSERT INTO shards (name, epoch) VALUES ($1, 0)
-       ON CONFLICT (name) DO UPDATE SET epoch = shards.epoch
-       RETURNING epoch::float8, coalesce(recovery_until > clock_timestamp(), false) AS "isClaimed",
-         greatest(epoch + 1, recovery_epoch + 1,
-           floor(extract(epoch FROM clock_timestamp()) * 1000))::float8 AS "nextEpoch"`,
-      [shard],
-    );
-    const row = rows[0]!;
+    await client.query(LOCK_SHARD, [shard]);
+    await client.query(LOCK_REVISION);
+    const progress = (await readProgress(client, [shard], nowMs()))[0]!;
     const status = await engine.status(shard);
-    if (isSound(status, row.epoch, revision) && status.epoch !== brokenEpoch) return 'sound';
-    if (row.isClaimed && engine.isShared) return 'taken';
+    const diagnosis = diagnose(progress, status);
+    if (diagnosis === 'sound' && status.epoch !== brokenEpoch) return 'sound';
+    if (engine.isShared && (await client.query(claimed, [shard])).rowCount) return 'taken';
 
-    // Buckets survive a recovery, so they take in the resets that they missed.
-    if (status.fence !== undefined) {
+    let { revision } = progress;
+    if ((status.fence ?? 0) > revision) {
+      revision = status.fence! + REVISION_LEAP;
+      await client.query('UPDATE installation SET revision = $1', [revision]);
+    } else if (status.fence !== undefined) {
+      // Buckets survive a recovery, so they take in the resets that they missed.
       const { changes } = await readChangesSince(client, status.fence);
       if (changes) await engine.raiseFence(shard, changes);
     }
-    const epoch = Math.max(row.nextEpoch, status.epoch + 1);
-    await engine.seal(shard, epoch);
+    // Epochs follow Postgres's clock, so that none is used again after it is restored from a backup.
+    const { rows } = await client.query<{ now: Date }>('SELECT clock_timestamp() AS now');
+    const known = Math.max(progress.epoch, progress.recoveryEpoch, status.epoch);
+    const epoch = Math.max(known + 1, rows[0]!.now.getTime());
+    await engine.seal(shard, epoch, diagnosis === 'ahead');
     await client.query(
       `UPDATE shards SET recovery_epoch = $2,
          recovery_until = clock_timestamp() + ${CLAIM_MS} * interval '1 ms'
        WHERE name = $1`,
       [shard, epoch],
     );
-    return { shard, epoch, previousEpoch: row.epoch, revision };
+    const lackingFromMs = diagnosis === 'ahead' ? progress.completeThroughMs : undefined;
+    return { shard, epoch, previousEpoch: progress.epoch, revision, lackingFromMs };
   });
 }
 
@@ -80,12 +81,12 @@ export async function extendClaims(pool: Pool, claims: Claim[], ms: number): Pro
 export async function beginEpoch({ engine, pool }: Stores, claim: Claim): Promise<void> {
   const { shard, epoch, previousEpoch } = claim;
   await inTransaction(pool, async (client) => {
-    await client.query(LOCK_REVISION);
     const { rowCount } = await client.query(
       'UPDATE shards SET epoch = $2 WHERE name = $1 AND recovery_epoch = $2 AND epoch = $3',
       [shard, epoch, previousEpoch],
     );
     if (!rowCount) throw new Error('Another recovery has taken over');
+    await client.query('DELETE FROM sealed_epochs WHERE shard = $1', [shard]);
     // Shards of another Redis mode are out of date from here on, should it ever be used again.
     await client.query('UPDATE shards SET epoch = 0 WHERE name <> ALL($1)', [engine.shards]);
   });

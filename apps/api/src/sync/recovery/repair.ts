@@ -1,9 +1,9 @@
 import type { BalanceReference } from '@weir/engine';
 import type { ClientBase } from 'pg';
-import { LOCK_REVISION } from '../catalog/changes/change-log';
-import { inTransaction } from '../platform/postgres/transaction';
-import { readTotals } from './budget-totals';
-import type { Stores } from './stores';
+import { LOCK_REVISION } from '../../catalog/changes/change-log';
+import { inTransaction } from '../../platform/postgres/transaction';
+import { readTotals } from '../budget-totals';
+import type { Stores } from '../stores';
 
 /** An account also keeps the budgets of limits that do not apply now, or are no longer in force. */
 async function attachedBudgets(
@@ -34,7 +34,7 @@ export async function repairBalances(
     const ownerIds = balances.map(({ ownerId }) => ownerId);
     const budgets = [...balances, ...(await attachedBudgets(client, ownerIds))];
     const totals = await readTotals(client, budgets, nowMs());
-    return engine.repair(engine.shardOf(tenantId), revision, balances, totals);
+    return engine.repair?.(tenantId, revision, balances, totals) ?? 0;
   });
   if (repaired > 0) events.repaired(tenantId, repaired);
 }

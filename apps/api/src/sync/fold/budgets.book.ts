@@ -6,8 +6,8 @@ import {
   type Posting,
 } from '@weir/engine';
 import type { ClientBase } from 'pg';
-import { rowSender } from '../platform/postgres/insert-rows';
-import type { Book } from './book';
+import { rowSender } from '../../platform/postgres/insert-rows';
+import type { Book } from '../book';
 
 interface BudgetDelta {
   tenantId: string;

@@ -1,6 +1,6 @@
-import { type Adjustment, closureOf, type JournalRecord, effectsOf } from '@weir/engine';
+import { type Adjustment, type CallRecord, type JournalRecord, effectsOf } from '@weir/engine';
 import type { ClientBase } from 'pg';
-import { appendChangeQuery } from '../catalog/changes/change-log';
+import { appendChangeQuery } from '../../catalog/changes/change-log';
 
 const ADJUSTMENTS_PER_CHANGE = 1000;
 
@@ -9,8 +9,6 @@ export class MissedEffects {
   private readonly byId = new Map<string, Adjustment>();
 
   add(record: JournalRecord): void {
-    const closure = closureOf(record);
-    if (closure) this.byId.set(closure.hold.id, closure);
     for (const effect of effectsOf(record)) {
       const period = effect.kind === 'budget' ? effect.periodEndMs : '';
       const id = `${effect.ownerId} ${effect.balanceId} ${period}`;
@@ -21,7 +19,10 @@ export class MissedEffects {
     }
   }
 
-  /** Needs LOCK_REVISION, if anything was added. */
+  addCall(call: CallRecord | undefined): void {
+    if (call) this.byId.set(call.id, { ...call, labels: undefined });
+  }
+
   async write(client: ClientBase, now: Date): Promise<void> {
     const all = [...this.byId.values()];
     for (let first = 0; first < all.length; first += ADJUSTMENTS_PER_CHANGE) {

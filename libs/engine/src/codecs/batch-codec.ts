@@ -5,6 +5,7 @@ import { type Action, idempotencyOf, type Operation, type OwnerTerms } from '../
 import { effectsOf } from '../rules/postings';
 import { ALL_TIME, isDetached, type Terms } from '../rules/terms';
 import { addressed } from './addressed';
+import { memoOf } from './outcome-codec';
 import { encodeTerms } from './terms-codec';
 
 /** A batch in three JSON texts, so that neither the Lua nor the journal gets more than it needs. */
@@ -52,12 +53,14 @@ function references<Item>(add: (item: Item) => number): (item: Item) => number {
   };
 }
 
-function undoAction({ operation, outcome }: Action & { verb: 'undo' }): object {
+function undoAction({ id, operation, outcome }: Action & { verb: 'undo' }): object {
   const { action } = operation;
   const isDone = outcome.status === 'done';
   return {
     verb: 'undo',
-    adjustments: effectsOf({ operation, outcome, voided: true }).map(addressed),
+    id,
+    atMs: outcome.atMs,
+    adjustments: effectsOf({ operation, outcome, undoId: id }).map(addressed),
     idempotencyId: isDone ? idempotencyOf(action)?.id : undefined,
     holdId: isDone && action.verb === 'reserve' ? action.hold.id : undefined,
   };
@@ -87,6 +90,8 @@ class BatchWriter {
   /** For each operation: how many detached accounts the earlier ones have. */
   private readonly detachedBefore: number[] = [];
   private readonly memos: string[] = [];
+  /** By the operation's reference. */
+  private readonly lookups: Record<number, object> = {};
   private readonly latestOwners = new Map<string, number>();
 
   private readonly termsReference = references((terms: Terms) => {
@@ -103,15 +108,18 @@ class BatchWriter {
   private readonly memoReference = references((memo: string) => this.memos.push(memo));
 
   add(operation: Operation, index: number): void {
-    const { action, key, tenant, cost, labels } = operation;
+    const { action, key, tenant, cost, labels, lookup } = operation;
     const { columns, notes } = this;
     columns.actionOf.push(this.actionReference(this.sentAction(operation)));
     columns.costOf.push(this.costReference(cost));
     columns.tenants.push(this.ownerReference(tenant));
     columns.keys.push(key ? this.ownerReference(key) : 0);
     if (labels) notes.labels[index] = labels;
+    if (lookup) {
+      this.lookups[index + 1] = { ...lookup, record: lookup.record && addressed(lookup.record) };
+    }
     if (action.verb === 'undo') {
-      const undone = { ...action.operation, cost: [...action.operation.cost] };
+      const undone = { ...action.operation, lookup: undefined, cost: [...action.operation.cost] };
       notes.undos[index] = { ...action, operation: undone };
     }
 
@@ -123,11 +131,11 @@ class BatchWriter {
 
   finish(journals: boolean): WireBatch {
     const encoded = this.terms.map(encodeTerms);
-    const { editedAtMs, memos, detachedAccountIds: detachedIds } = this;
+    const { editedAtMs, memos, lookups, detachedAccountIds: detachedIds } = this;
     const detachedBefore = detachedIds.length > 0 ? this.detachedBefore : [];
     const rules = withTerms(
       encoded.map((terms) => terms.rules),
-      { ...this.span, editedAtMs, memos, detachedIds, detachedBefore },
+      { ...this.span, editedAtMs, memos, lookups, detachedIds, detachedBefore },
     );
     const notes = withTerms(
       encoded.map((terms) => terms.whole),
@@ -149,13 +157,10 @@ class BatchWriter {
     return ownerIds.length;
   }
 
-  private sentAction({ action, key, tenant }: Operation): object {
+  private sentAction(operation: Operation): object {
+    const { action } = operation;
     if (action.verb === 'undo') return undoAction(action);
-    if (idempotencyOf(action)) {
-      const keyTerms = key ? encodeTerms(key.terms).whole : null;
-      const memo = this.memoReference(`[${keyTerms},${encodeTerms(tenant.terms).whole}]`);
-      return { ...action, memo };
-    }
+    if (idempotencyOf(action)) return { ...action, memo: this.memoReference(memoOf(operation)) };
     return action.verb === 'reserve' ? { ...action, reservationId: undefined } : action;
   }
 

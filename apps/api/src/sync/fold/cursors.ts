@@ -1,0 +1,77 @@
+import type { ClientBase } from 'pg';
+import type { StoredEntry } from '../journal/journal-store';
+
+/** Which entries of one epoch are folded: all up to `seq`, and some beyond. */
+class Cursor {
+  seq = 0;
+  readonly beyond = new Set<number>();
+  headSeq = 0;
+  headStamp = 0;
+
+  constructor(
+    readonly source: string,
+    readonly epoch: number,
+  ) {}
+
+  /** False if it was there already. */
+  add(place: number, stamp: number): boolean {
+    if (place <= this.seq || this.beyond.has(place)) return false;
+    this.beyond.add(place);
+    while (this.beyond.delete(this.seq + 1)) this.seq += 1;
+    if (place > this.headSeq) [this.headSeq, this.headStamp] = [place, stamp];
+    return true;
+  }
+}
+
+type Row = Omit<Cursor, 'add' | 'beyond'> & { beyond: number[] };
+
+/**
+ * A fold's cursors. A sender's says whether an entry has been counted. The shard's says how far
+ * its journal is whole, which no single sender's can.
+ */
+export class Cursors {
+  private readonly byId = new Map<string, Cursor>();
+
+  constructor(
+    private readonly client: ClientBase,
+    private readonly shard: string,
+  ) {}
+
+  /** Reads those that some entries need. */
+  async load(entries: Pick<StoredEntry, 'sender' | 'epoch'>[]): Promise<void> {
+    const added: Cursor[] = [];
+    for (const { sender, epoch } of entries) {
+      for (const source of [sender, this.shard]) {
+        if (this.of(source, epoch)) continue;
+        added.push(new Cursor(source, epoch));
+        this.byId.set(`${source} ${epoch}`, added.at(-1)!);
+      }
+    }
+    if (added.length === 0) return;
+    const { rows } = await this.client.query<Row>(
+      `SELECT source, epoch::float8, seq::float8, beyond::float8[], head_seq::float8 AS "headSeq",
+         head_stamp::float8 AS "headStamp"
+       FROM journal_cursors WHERE (source, epoch) IN (SELECT * FROM unnest($1::text[], $2::bigint[]))`,
+      [added.map(({ source }) => source), added.map(({ epoch }) => epoch)],
+    );
+    for (const row of rows) {
+      Object.assign(this.of(row.source, row.epoch), { ...row, beyond: new Set(row.beyond) });
+    }
+  }
+
+  of(source: string, epoch: number): Cursor {
+    return this.byId.get(`${source} ${epoch}`)!;
+  }
+
+  async write(): Promise<void> {
+    const cursors = [...this.byId.values()].filter(({ headSeq }) => headSeq > 0);
+    await this.client.query(
+      `INSERT INTO journal_cursors (source, epoch, seq, beyond, head_seq, head_stamp)
+       SELECT * FROM json_to_recordset($1) AS sent(
+         source text, epoch bigint, seq bigint, beyond bigint[], "headSeq" bigint, "headStamp" bigint)
+       ON CONFLICT (source, epoch) DO UPDATE SET seq = excluded.seq, beyond = excluded.beyond,
+         head_seq = excluded.head_seq, head_stamp = excluded.head_stamp`,
+      [JSON.stringify(cursors.map((cursor) => ({ ...cursor, beyond: [...cursor.beyond] })))],
+    );
+  }
+}

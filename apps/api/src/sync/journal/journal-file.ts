@@ -1,0 +1,123 @@
+import { entryOf, type JournalEntry } from '@weir/engine';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { crc32 } from 'node:zlib';
+import type { ClientBase } from 'pg';
+import type { Log } from '../../platform/log';
+import { type Handover, inPages, type JournalStore, type StoredEntry } from './journal-store';
+
+/** Each entry follows its length and its CRC-32. */
+const FRAME_BYTES = 8;
+const SEGMENT_BYTES = 4 * 2 ** 20;
+const ACTIVITY = 'Writing the journal';
+
+interface Segment {
+  name: string;
+  size: number;
+  /** Those that are not yet folded. */
+  entries: Set<StoredEntry>;
+  /** Only the last is open. */
+  file?: fs.FileHandle;
+}
+
+function framed({ bytes }: JournalEntry): Uint8Array[] {
+  const frame = Buffer.alloc(FRAME_BYTES);
+  frame.writeUInt32LE(bytes.length);
+  frame.writeUInt32LE(crc32(bytes), 4);
+  return [frame, bytes];
+}
+
+/** Stops at a write that a crash cut short. None of its calls was answered. */
+function* entriesIn(shard: string, contents: Buffer): Generator<JournalEntry> {
+  for (let start = FRAME_BYTES; start < contents.length;) {
+    const bytes = contents.subarray(start, start + contents.readUInt32LE(start - FRAME_BYTES));
+    if (bytes.length === 0 || crc32(bytes) !== contents.readUInt32LE(start - 4)) return;
+    yield entryOf(shard, bytes);
+    start += bytes.length + FRAME_BYTES;
+  }
+}
+
+async function flushFolder(dir: string): Promise<void> {
+  const folder = await fs.open(dir);
+  await folder.sync().finally(() => folder.close());
+}
+
+/** The embedded journal: files that are appended to and flushed, so no query can delay an answer. */
+export class JournalFile implements JournalStore {
+  /** After a failed write, later entries of that epoch may rest on what was not written. */
+  private readonly voidEpochs = new Set<number>();
+
+  private constructor(
+    private readonly dir: string,
+    private readonly segments: Segment[],
+    private readonly log: Log,
+  ) {}
+
+  static async open(dir: string, shard: string, log: Log): Promise<JournalFile> {
+    await fs.mkdir(dir, { recursive: true });
+    await flushFolder(path.dirname(dir));
+    const segments: Segment[] = [];
+    for (const name of (await fs.readdir(dir)).filter((name) => /^\d+$/.test(name)).sort()) {
+      const contents = await fs.readFile(path.join(dir, name));
+      segments.push({ name, size: contents.length, entries: new Set(entriesIn(shard, contents)) });
+    }
+    return new JournalFile(dir, segments, log);
+  }
+
+  /** Never rejects. Calls that were answered without waiting are still folded if it fails. */
+  async write(handovers: Handover[]): Promise<number[]> {
+    const stands = ({ entry, isAnswered }: Handover): boolean =>
+      isAnswered || !this.voidEpochs.has(entry.epoch);
+    const segment = await this.lastSegment();
+    try {
+      await this.append(segment, handovers.filter(stands));
+      this.log.working(ACTIVITY);
+    } catch (error) {
+      this.log.failed(ACTIVITY, error);
+      for (const { entry } of handovers) this.voidEpochs.add(entry.epoch);
+      await segment.file?.truncate(segment.size).catch(() => {});
+    }
+    for (const { entry } of handovers.filter(stands)) segment.entries.add(entry);
+    return handovers.flatMap((handover, place) => (stands(handover) ? [] : place));
+  }
+
+  async *pages(_client: ClientBase): AsyncGenerator<StoredEntry[]> {
+    const entries = this.segments.flatMap((segment) => [...segment.entries]);
+    yield* inPages(entries, ({ bytes }) => bytes.length);
+  }
+
+  async release(entries: StoredEntry[]): Promise<void> {
+    for (const segment of this.segments) for (const entry of entries) segment.entries.delete(entry);
+    while (this.segments.length > 1 && this.segments[0]!.entries.size === 0) await this.dropFirst();
+  }
+
+  async close(): Promise<void> {
+    await this.segments.at(-1)?.file?.close();
+    while (this.segments[0]?.entries.size === 0) await this.dropFirst();
+  }
+
+  private dropFirst(): Promise<void> {
+    return fs.rm(path.join(this.dir, this.segments.shift()!.name), { force: true });
+  }
+
+  /** An earlier process's may end in half a write, so it is not written to. */
+  private async lastSegment(): Promise<Segment> {
+    const last = this.segments.at(-1);
+    if (last && (last.size === 0 || (last.file && last.size < SEGMENT_BYTES))) return last;
+    await last?.file?.close().catch(() => {});
+    const name = String(Number(last?.name ?? 0) + 1).padStart(12, '0');
+    this.segments.push({ name, size: 0, entries: new Set() });
+    return this.segments.at(-1)!;
+  }
+
+  private async append(segment: Segment, handovers: Handover[]): Promise<void> {
+    if (!segment.file) {
+      segment.file = await fs.open(path.join(this.dir, segment.name), 'a', 0o600);
+      await flushFolder(this.dir);
+    }
+    const contents = Buffer.concat(handovers.flatMap(({ entry }) => framed(entry)));
+    await segment.file.appendFile(contents);
+    await segment.file.datasync();
+    segment.size += contents.length;
+  }
+}

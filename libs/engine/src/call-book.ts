@@ -1,0 +1,148 @@
+import { memoOf, numbersOf } from './codecs/outcome-codec';
+import { apportion, sharesOf } from './rules/apportion';
+import type { CallRecord, HoldRecord, KeyRecord, Recorded } from './rules/call-record';
+import { planOf } from './rules/facts';
+import type { JournalRecord } from './rules/journal';
+import {
+  type HoldChange,
+  type HoldReference,
+  type Idempotency,
+  idempotencyOf,
+  SETTLE_WINDOW_MS,
+} from './rules/operation';
+
+/** The ids under which a record's call may be known. */
+export function callIdsOf({ operation: { action }, outcome, undoId }: JournalRecord): string[] {
+  const ids = undoId ? [undoId] : [];
+  if (outcome.status !== 'done') return ids;
+  const idempotency = idempotencyOf(action);
+  if (idempotency) ids.push(idempotency.id);
+  if ('hold' in action) ids.push(action.hold.id);
+  return ids;
+}
+
+function describe({ operation, outcome }: JournalRecord): Omit<Recorded, 'id' | 'keepUntilMs'> {
+  const { tenant, key, cost, labels } = operation;
+  const keyId = key?.id ?? null;
+  return { tenantId: tenant.id, keyId, atMs: outcome.atMs, cost: Object.fromEntries(cost), labels };
+}
+
+function holdOf(record: JournalRecord, { id, settleByMs }: HoldReference): HoldRecord {
+  return {
+    ...describe(record),
+    ...planOf(record.operation),
+    kind: 'hold',
+    id,
+    state: 'expired',
+    expiresAtMs: 0,
+    settleByMs,
+    keepUntilMs: settleByMs,
+    shares: [],
+  };
+}
+
+function openUntil(hold: HoldRecord, expiresAtMs: number): HoldRecord {
+  const keepUntilMs = Math.max(hold.keepUntilMs, expiresAtMs + SETTLE_WINDOW_MS);
+  return { ...hold, state: 'open', expiresAtMs, keepUntilMs };
+}
+
+/** The judge of "once": it says which journal records count, and keeps the records of their calls. */
+export class CallBook {
+  /** Holds that were found to have expired before they were closed. */
+  readonly expired: HoldRecord[] = [];
+
+  /** `calls` has what is stored under every id that will be asked about, and is kept up to date. */
+  constructor(private readonly calls: Map<string, CallRecord>) {}
+
+  /** False if what the record did has been counted already. */
+  admit(record: JournalRecord): boolean {
+    const { action } = record.operation;
+    if (record.undoId) return this.undo(record, record.undoId);
+    if (record.outcome.status !== 'done') return true;
+    if (action.verb === 'reserve') this.reserve(record, action.hold);
+    else if ('hold' in action) return this.changeHold(record, action);
+    const idempotency = idempotencyOf(action);
+    return !idempotency || this.remember(record, idempotency);
+  }
+
+  expire(hold: HoldRecord): void {
+    this.expired.push(hold);
+    this.put({ ...hold, state: 'expired', shares: [] });
+  }
+
+  private put(call: CallRecord): void {
+    this.calls.set(call.id, call);
+  }
+
+  /** A call that was answered under a key in use, with another cost, was still a call. */
+  private remember(record: JournalRecord, { id, fingerprint, keepMs }: Idempotency): boolean {
+    const { operation, outcome } = record;
+    const first = this.calls.get(id);
+    if (first?.state === 'done' && Math.abs(outcome.atMs - first.atMs) < keepMs) {
+      return first.fingerprint !== fingerprint;
+    }
+    if (first && first.atMs > outcome.atMs) return true;
+    this.put({
+      ...describe(record),
+      kind: 'key',
+      id,
+      state: 'done',
+      keepUntilMs: outcome.atMs + keepMs,
+      fingerprint,
+      memo: memoOf(operation),
+      outcome: numbersOf(outcome),
+      reservationId:
+        'reservationId' in operation.action ? operation.action.reservationId : undefined,
+    });
+    return true;
+  }
+
+  /** Its closing may have come first, from another process. */
+  private reserve(record: JournalRecord, reference: HoldReference): void {
+    if (this.calls.has(reference.id)) return;
+    const { operation, outcome } = record;
+    const shares = sharesOf(operation, outcome.readings, apportion(outcome.readings, operation));
+    this.put(openUntil({ ...holdOf(record, reference), shares }, outcome.expiresAtMs));
+  }
+
+  private changeHold(record: JournalRecord, action: HoldChange): boolean {
+    const { operation, outcome } = record;
+    const hold = (this.calls.get(action.hold.id) as HoldRecord) ?? holdOf(record, action.hold);
+    if (action.verb === 'extend') {
+      if (hold.state === 'open') this.put(openUntil(hold, outcome.expiresAtMs));
+      return true;
+    }
+    if (hold.state === 'settled' || (hold.state === 'released' && action.verb === 'release')) {
+      return false;
+    }
+    if (hold.state === 'open' && hold.expiresAtMs <= outcome.atMs) this.expire(hold);
+    if (action.verb === 'release') {
+      this.put({ ...hold, state: 'released', shares: [] });
+    } else {
+      const cost = Object.fromEntries(operation.cost);
+      this.put({ ...hold, state: 'settled', shares: [], cost, fingerprint: action.fingerprint });
+    }
+    return true;
+  }
+
+  private undo(record: JournalRecord, id: string): boolean {
+    if (this.calls.has(id)) return false;
+    const { operation, outcome } = record;
+    const keepUntilMs = outcome.atMs + SETTLE_WINDOW_MS;
+    const unanswered = { fingerprint: '', memo: '', outcome: [] };
+    this.put({ ...describe(record), kind: 'key', id, state: 'done', keepUntilMs, ...unanswered });
+    if (outcome.status !== 'done') return true;
+
+    const { action } = operation;
+    if (action.verb === 'reserve') {
+      this.put({ ...holdOf(record, action.hold), state: 'released' });
+    }
+    const idempotency = idempotencyOf(action);
+    const first = idempotency && (this.calls.get(idempotency.id) as KeyRecord | undefined);
+    if (!first) return true;
+    // If it is another call's, this one was a repeat and was never counted.
+    if (first.atMs !== outcome.atMs) return first.fingerprint !== idempotency.fingerprint;
+    this.put({ ...first, state: 'undone' });
+    return true;
+  }
+}

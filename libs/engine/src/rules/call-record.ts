@@ -1,0 +1,67 @@
+import type { Labels } from '@weir/contracts';
+import { hash } from 'node:crypto';
+import type { Address } from './balance-id';
+import type { JournalPosition } from './journal';
+
+/** What a hold took from one balance. */
+export interface Share extends Address {
+  amount: number;
+  isBucket?: true;
+}
+
+export interface Recorded {
+  id: string;
+  tenantId: string;
+  keyId: string | null;
+  atMs: number;
+  /** After this, its id may name another call. */
+  keepUntilMs: number;
+  cost: Record<string, number>;
+  labels?: Labels;
+}
+
+/** The first allowed call under an idempotency key, or an undo. */
+export interface KeyRecord extends Recorded {
+  kind: 'key';
+  state: 'done' | 'undone';
+  fingerprint: string;
+  /** The terms that it was decided by, and its outcome under them, as outcome-codec.ts has both. */
+  memo: string;
+  outcome: number[];
+  reservationId?: string;
+}
+
+/** In the order in which a hold may go through them. */
+export const HOLD_STATES = ['open', 'expired', 'released', 'settled'] as const;
+export type HoldState = (typeof HOLD_STATES)[number];
+
+/** A reservation. Once it is settled, `cost` is what it was settled at. */
+export interface HoldRecord extends Recorded {
+  kind: 'hold';
+  state: HoldState;
+  expiresAtMs: number;
+  settleByMs: number;
+  /** The plan that reports count it under. */
+  planId: string;
+  planVersion: number;
+  /** While it is open. */
+  shares: Share[];
+  /** Of the cost that it was settled at. */
+  fingerprint?: string;
+}
+
+/** What makes a call happen once. Postgres has them all, and an engine caches some. */
+export type CallRecord = KeyRecord | HoldRecord;
+
+/** What Postgres has under an id, and how much of the shard's journal it had when it said so. */
+export interface Lookup extends JournalPosition {
+  record?: CallRecord;
+}
+
+/** Has an engine take a key for new without asking. The fold still finds it if it was not. */
+export const NO_LOOKUP: Lookup = { epoch: Number.MAX_SAFE_INTEGER, seq: 0 };
+
+/** Stored records depend on this, so it may never change. */
+export function recordIdOf(name: string): string {
+  return hash('sha1', name).slice(0, 26);
+}
