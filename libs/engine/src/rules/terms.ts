@@ -10,7 +10,7 @@ type Resolved<Kind> = Omit<Kind, 'when' | 'unless' | 'overrides' | 'alertAt'> &
     /** An expiring grant to the budget of its name. What it has left at `endMs` is gone. */
     isGrant?: true;
     /**
-     * On a trial's term for one balance of a real chain: how many terms on that balance's own is.
+     * On a trial's term for one balance of a real chain: that balance's place, less its own.
      * The trial's balance has its holds, and how much more or less it has used than the real one.
      */
     realOffset?: number;
