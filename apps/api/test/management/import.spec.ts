@@ -53,6 +53,17 @@ it('writes nothing in a dry run, and adds nothing the second time', async () => 
   expect((await keys()).map((key) => key.name)).toEqual(['Key 2', 'Key 1', 'Key 0']);
 });
 
+it('names the rows that stop a key which is already active in Weir', async () => {
+  const [header, ...rows] = csvOf(3).split('\n');
+  const withBans = (...bans: boolean[]) =>
+    [`${header},banned`, ...rows.map((row, at) => `${row},${bans[at]}`)].join('\n');
+  await send(withBans(true, false, false)).expect(200);
+  expect((await send(withBans(true, true, false))).body).toMatchObject({
+    skipped: 3,
+    warnings: [expect.stringContaining('stay active: row 3.')],
+  });
+});
+
 it('revives no secret that was revoked or rotated away', async () => {
   const csv = csvOf(2);
   await send(csv);

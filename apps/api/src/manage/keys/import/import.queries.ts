@@ -3,13 +3,16 @@ import { sql } from '../../../platform/postgres/sql';
 
 /** A deleted key gives its secret up to an import. A revoked key and a replaced secret never do. */
 const TAKEN_SECRETS = sql`(
-  SELECT sha256, tenant_id FROM key_secrets JOIN keys ON keys.id = key_id
+  SELECT sha256, tenant_id, status = 'active' AND key_secrets.expires_at IS NULL AS is_active
+  FROM key_secrets JOIN keys ON keys.id = key_id
   WHERE deleted_at IS NULL OR status = 'revoked' OR key_secrets.expires_at IS NOT NULL) AS taken`;
 
 export interface KnownSecrets {
   count: number;
   /** The rows whose secret is another tenant's. */
   foreignRows: number[];
+  /** The rows that disable or revoke a secret which works. */
+  stoppedRows: number[];
 }
 
 export async function findKnownSecrets(
@@ -20,8 +23,10 @@ export async function findKnownSecrets(
   const [known] = await tx.$queryRaw<KnownSecrets[]>`
     SELECT count(*)::int AS count,
       coalesce(array_agg("row" ORDER BY "row") FILTER (WHERE tenant_id <> ${tenantId}), '{}')
-        AS "foreignRows"
-    FROM json_to_recordset(${batch}::text::json) AS incoming("row" int, sha256 text)
+        AS "foreignRows",
+      coalesce(array_agg("row" ORDER BY "row") FILTER (WHERE is_active AND status <> 'active'), '{}')
+        AS "stoppedRows"
+    FROM json_to_recordset(${batch}::text::json) AS incoming("row" int, sha256 text, status text)
     JOIN ${TAKEN_SECRETS} USING (sha256)`;
   return known!;
 }

@@ -36,6 +36,16 @@ function refusal(errors: FieldError[]): ProblemError {
   return new ProblemError('invalid_request', `Nothing was imported. ${reasons}`, shown);
 }
 
+/** The file may be older than an operator's decision, so an import changes no key that Weir has. */
+function stillActive(rows: number[]): string[] {
+  if (rows.length === 0) return [];
+  const more = rows.length > MAX_FAULTS ? ` and ${rows.length - MAX_FAULTS} more` : '';
+  const which = `${rows.length === 1 ? 'row' : 'rows'} ${rows.slice(0, MAX_FAULTS).join(', ')}${more}`;
+  return [
+    `The file stops keys that Weir already has, and they stay active: ${which}. Disable or revoke them in Weir.`,
+  ];
+}
+
 @Injectable()
 export class KeyImport {
   private lastTurn: Promise<unknown> = Promise.resolve();
@@ -57,21 +67,13 @@ export class KeyImport {
     const tenantId = await tenantForKeys(prisma, caller, target);
     const file = await this.prepareInTurn(await receive());
     if (file.errors.length > 0) throw refusal(file.errors);
-    const resultOf = (imported: number): ImportResult => ({
-      imported,
-      skipped: file.rowCount - imported,
-      dryRun: target.dryRun,
-      ignoredColumns: file.ignoredColumns.length > 0 ? file.ignoredColumns : undefined,
-      warnings: file.warnings.length > 0 ? file.warnings : undefined,
-    });
-    if (target.dryRun) {
-      return new Committed(resultOf(await this.countNew(prisma, file, tenantId)), true);
-    }
+    const { dryRun } = target;
+    if (dryRun) return new Committed(await this.foresee(prisma, file, tenantId, dryRun), true);
 
     const planId = target.planId ?? null;
     const insert = async (tx: Transaction): Promise<ImportResult> => {
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(${IMPORT_LOCK})`;
-      const result = resultOf(await this.countNew(tx, file, tenantId));
+      const result = await this.foresee(tx, file, tenantId, dryRun);
       if (result.imported === 0) return result;
       const now = this.clock.now();
       await forgetQueryPlans(tx);
@@ -99,16 +101,30 @@ export class KeyImport {
     });
   }
 
-  private async countNew(tx: Transaction, file: PreparedImport, tenantId: string): Promise<number> {
-    let count = file.keyCount;
+  private async foresee(
+    tx: Transaction,
+    file: PreparedImport,
+    tenantId: string,
+    dryRun: boolean,
+  ): Promise<ImportResult> {
+    let imported = file.keyCount;
+    const stoppedRows: number[] = [];
     for (const batch of file.batches) {
       const known = await findKnownSecrets(tx, batch, tenantId);
       const cause = 'this secret is already in use outside the tenant';
       const errors = known.foreignRows.map((row) => rowError(row, 'key', cause));
       if (errors.length > 0) throw refusal(errors);
-      count -= known.count;
+      imported -= known.count;
+      stoppedRows.push(...known.stoppedRows);
     }
-    return count;
+    const warnings = [...file.warnings, ...stillActive(stoppedRows)];
+    return {
+      imported,
+      skipped: file.rowCount - imported,
+      dryRun,
+      ignoredColumns: file.ignoredColumns.length > 0 ? file.ignoredColumns : undefined,
+      warnings: warnings.length > 0 ? warnings : undefined,
+    };
   }
 
   /** One worker at a time, so that imports take at most one core and one worker's memory. */
