@@ -11,6 +11,7 @@ import { RangeFilter } from '../filters/range.filter';
 import { useTimeRange } from '../filters/time-range';
 import { hrefOf } from '../filters/url-state';
 import { countOf } from '../format/number.format';
+import { LimitList } from '../limits/limit.list';
 import { detailHref } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
@@ -18,6 +19,7 @@ import { ManagedNotice } from '../shell/managed.notice';
 import {
   Badge,
   Button,
+  Card,
   FormDialog,
   Menu,
   Notice,
@@ -32,7 +34,7 @@ import { PlanEditor } from './plan.editor';
 import { ShadowNotices } from './shadow.notices';
 import { VersionsCard } from './versions.card';
 
-/** A tenant does not read the patterns of a shared plan, so it cannot copy them. */
+/** A tenant does not read the patterns of a shared plan, so it can neither copy nor try them. */
 function hasWithheldPatterns({ limits }: Plan): boolean {
   return limits
     .flatMap(({ when = {}, unless = {} }) => [...Object.values(when), ...Object.values(unless)])
@@ -98,6 +100,18 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
   const mayEdit = isPlatformAdmin || (isAdmin && plan.tenantId !== null && plan.tenantCount === 0);
   const range = useTimeRange('24h');
   const edits = usePlanEdits(plan.id);
+  const history = (
+    <>
+      <TrafficCard
+        title="Traffic"
+        actions={<RangeFilter range={range} subject={{ underPlanId: plan.id }} />}
+        subject={{ underPlanId: plan.id }}
+        range={range}
+        edits={edits}
+      />
+      <VersionsCard plan={plan} mayEdit={mayEdit} />
+    </>
+  );
   return (
     <>
       <PageHeader
@@ -136,16 +150,20 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
         </Notice>
       )}
       <ShadowNotices plan={plan} mayEdit={mayEdit} />
-      <PlanEditor plan={plan} mayEdit={mayEdit}>
-        <TrafficCard
-          title="Traffic"
-          actions={<RangeFilter range={range} subject={{ underPlanId: plan.id }} />}
-          subject={{ underPlanId: plan.id }}
-          range={range}
-          edits={edits}
-        />
-        <VersionsCard plan={plan} mayEdit={mayEdit} />
-      </PlanEditor>
+      {hasWithheldPatterns(plan) ? (
+        <>
+          <Card title="Limits" description="Only the platform sees which label values they name.">
+            <div className="p-4 text-[13px]">
+              <LimitList limits={plan.limits} />
+            </div>
+          </Card>
+          {history}
+        </>
+      ) : (
+        <PlanEditor plan={plan} mayEdit={mayEdit}>
+          {history}
+        </PlanEditor>
+      )}
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { bucket } from '@weir/testing/limits';
+import { bucket, budget } from '@weir/testing/limits';
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -41,6 +41,21 @@ export function peopleCases(stage: Stage) {
     await expectText(hooksTab, 'failing');
     await hooksTab.getByRole('button', { name: 'New webhook' }).waitFor({ state: 'detached' });
     await watcher.page.context().close();
+  });
+
+  test("a tenant's admin reads a shared plan without the users that it names", async () => {
+    const { api, signIn } = stage.installation;
+    const limits = [budget(5, 'day', { per: ['user'], unless: { user: 'u_staff' } })];
+    const plan = await api.create('/v1/plans', { name: 'With exceptions', limits });
+    const tenant = await api.create('/v1/tenants', { name: 'Curious' });
+    const admin = await signIn({ name: 'Curious admin', role: 'admin', tenantId: tenant.id });
+    await admin.page.goto(`/plans/detail/?id=${plan.id}`);
+    await expectText(
+      admin.page.getByRole('main'),
+      /Limits.*user is one that the platform has named/,
+    );
+    expect(await admin.page.getByRole('main').textContent()).not.toMatch(/u_staff|Duplicate/);
+    await admin.page.context().close();
   });
 
   test('removing an admin names all that they made, and ends what is chosen', async () => {
