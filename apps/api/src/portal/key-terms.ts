@@ -27,13 +27,12 @@ export async function keysOnTerms(
 ): Promise<PortalKeyRow[]> {
   if (!keyTerms) return [];
   const { planId, scopes, labels } = keyTerms;
-  const withoutPlan = { planId: null, OR: [{ nextPlanAt: null }, { nextPlanAt: { gt: now } }] };
   const rows = await tx.key.findMany({
     where: {
       deletedAt: null,
       tenantId: tenant.id,
       madeInPortal: true,
-      ...(planId === null ? withoutPlan : onPlans([planId], now)),
+      ...onPlans(planId === null ? null : [planId], now),
       labels: { equals: Object.keys(labels).length > 0 ? labels : Prisma.DbNull },
     },
     select: { id: true, status: true, updatedAt: true, scopes: true },

@@ -4,7 +4,7 @@ import { type Bucket, msUntilPermits } from './bucket';
 import { NEVER_MS } from './calendar';
 import { chainAt, type Operation, type Outcome, type Reading } from './operation';
 import { remainderOf, type Tally } from './tally';
-import type { BudgetTerm, Term } from './terms';
+import { type BudgetTerm, chainEnd, type Term } from './terms';
 import { asIfEnforced } from './trial';
 
 /** One limit's figures: of a budget with expiring grants, their sums. */
@@ -106,7 +106,7 @@ function showLimits(operation: Operation, outcome: Outcome, show: Show): void {
     else if (term.kind === 'budget' && term.overflowTo) status.overflowTo = term.overflowTo;
     show(status, reading, figures);
   };
-  for (let index = 0; index < readings.length; index += 1 + (first.term.followers ?? 0)) {
+  for (let index = 0; index < readings.length; index = chainEnd(first.term, index)) {
     first = readings[index]!;
     if (first.term.isSilent) continue;
     if (first.term.kind === 'bucket') describe(bucketStatus(first, atMs), first, undefined);

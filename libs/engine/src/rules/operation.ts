@@ -3,7 +3,7 @@ import type { Amounts } from './amounts';
 import type { Bucket } from './bucket';
 import type { Lookup } from './call-record';
 import type { Tally } from './tally';
-import type { Term, Terms } from './terms';
+import { chainEnd, type Term, type Terms } from './terms';
 
 /** A reservation may be settled for this long after it expires. */
 export const SETTLE_WINDOW_MS = 86_400_000;
@@ -152,7 +152,7 @@ export function mapTerms<Item>(
 
 /** The readings of the chain that starts at `first`; of any other limit, that one reading. */
 export function chainAt(readings: Reading[], first: number): Reading[] {
-  return readings.slice(first, first + 1 + (readings[first]!.term.followers ?? 0));
+  return readings.slice(first, chainEnd(readings[first]!.term, first));
 }
 
 export function chainsOf(readings: Reading[]): Reading[][] {

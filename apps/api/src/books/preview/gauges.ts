@@ -2,6 +2,7 @@ import type { Limit } from '@weir/contracts';
 import {
   addPermits,
   type Bucket,
+  budgetChains,
   type BudgetTerm,
   fullBucket,
   type LimitSet,
@@ -28,18 +29,6 @@ export interface Total {
 
 /** What a budget had used before the replay, and was granted, in one period. */
 export type Opening = (term: BudgetTerm) => Total | undefined;
-
-/** The balances that pay for a call, in order. A budget on its own is a chain of one. */
-export function chainsAt(limits: LimitSet, atMs: number): BudgetTerm[][] {
-  const terms = limits.termsAt(atMs).limits;
-  const chains: BudgetTerm[][] = [];
-  for (let index = 0; index < terms.length; index++) {
-    const { kind, followers = 0 } = terms[index]!;
-    if (kind === 'budget') chains.push(terms.slice(index, index + followers + 1) as BudgetTerm[]);
-    index += followers;
-  }
-  return chains;
-}
 
 class BucketGauge implements Gauge {
   private readonly bucket: Bucket;
@@ -101,7 +90,9 @@ class ChainGauge implements Gauge {
   }
 
   private renew(atMs: number): void {
-    const chain = chainsAt(this.limits, atMs).find(([first]) => first!.name === this.limit.name)!;
+    const chain = budgetChains(this.limits.termsAt(atMs)).find(
+      ([first]) => first!.name === this.limit.name,
+    )!;
     this.links = chain.map(
       (term) =>
         this.links.find(
@@ -138,6 +129,8 @@ export function gaugesOf(limits: LimitSet, fromMs: number, opening: Opening): Ga
   const buckets = limits.termsAt(fromMs).limits.filter((term) => term.kind === 'bucket');
   return [
     ...buckets.map((term) => new BucketGauge(term)),
-    ...chainsAt(limits, fromMs).map(([first]) => new ChainGauge(first!, limits, opening)),
+    ...budgetChains(limits.termsAt(fromMs)).map(
+      ([first]) => new ChainGauge(first!, limits, opening),
+    ),
   ];
 }

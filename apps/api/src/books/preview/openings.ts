@@ -1,5 +1,5 @@
-import type { BudgetTerm, LimitSet } from '@weir/engine';
-import { chainsAt, type Opening, type Total } from './gauges';
+import { budgetChains, type BudgetTerm, type LimitSet } from '@weir/engine';
+import type { Opening, Total } from './gauges';
 
 export interface OwnerBooks {
   /** As they stand now, of every period that had not ended when the replay starts. */
@@ -45,12 +45,12 @@ export function openingOf(
     totals.find(({ balanceId, endMs }) => balanceId === term.balanceId && endMs === term.endMs);
   const costs = new Map(books?.costs);
 
-  const chains = chainsAt(current, fromMs);
+  const chains = budgetChains(current.termsAt(fromMs));
   // A budget that is not enforced now was counting too if it is a shadow, or has just been removed.
   const hasCounted = ({ balanceId }: BudgetTerm): boolean =>
     totals.some((total) => total.balanceId === balanceId && total.isRecent) &&
     !chains.flat().some((term) => term.balanceId === balanceId);
-  const others = chainsAt(proposed, fromMs).map((chain) => chain.filter(hasCounted));
+  const others = budgetChains(proposed.termsAt(fromMs)).map((chain) => chain.filter(hasCounted));
 
   for (const chain of [...chains, ...others.filter(({ length }) => length > 0)]) {
     let cost = costs.get(chain[0]!.meter) ?? 0;

@@ -14,7 +14,7 @@ interface Scheduled {
 }
 
 export type PlanEdit = { planId?: string | null; nextPlan?: NextPlanRequest | null };
-type PlanColumns = Partial<Pick<Scheduled, 'planId' | 'nextPlanId' | 'nextPlanAt'>>;
+export type Schedule = Pick<Scheduled, 'planId' | 'nextPlanId' | 'nextPlanAt'>;
 type Shown = 'planId' | 'planName' | 'nextPlan' | 'nextPlanName' | 'version' | 'updatedAt';
 
 export const WITH_PLANS = {
@@ -22,11 +22,18 @@ export const WITH_PLANS = {
   nextPlan: { select: { name: true } },
 } as const;
 
+const hasTakenOver = ({ nextPlanAt }: Schedule, now: Date): boolean =>
+  !!nextPlanAt && nextPlanAt <= now;
+
+export function planIdInForce(row: Schedule, now: Date): string | null {
+  return hasTakenOver(row, now) ? row.nextPlanId : row.planId;
+}
+
 /** What an answer says of plans. A takeover is a new version from its instant, stored yet or not. */
 export function showPlans(row: Scheduled, now: Date): Pick<Tenant, Shown> {
   const { nextPlanId, nextPlanAt, version } = row;
   const at = nextPlanAt?.toISOString();
-  if (nextPlanAt && nextPlanAt <= now) {
+  if (hasTakenOver(row, now)) {
     return {
       planId: nextPlanId,
       planName: row.nextPlan!.name,
@@ -43,12 +50,15 @@ export function showPlans(row: Scheduled, now: Date): Pick<Tenant, Shown> {
   };
 }
 
-/** Finds the tenants or keys whose plan in force is one of these. */
-export function onPlans(ids: string[], now: Date): Prisma.TenantWhereInput & Prisma.KeyWhereInput {
+/** Finds the tenants or keys whose plan in force is one of these, or with null that have none. */
+export function onPlans(
+  ids: string[] | null,
+  now: Date,
+): Prisma.TenantWhereInput & Prisma.KeyWhereInput {
   return {
     OR: [
-      { planId: { in: ids }, OR: [{ nextPlanAt: null }, { nextPlanAt: { gt: now } }] },
-      { nextPlanId: { in: ids }, nextPlanAt: { lte: now } },
+      { planId: ids && { in: ids }, OR: [{ nextPlanAt: null }, { nextPlanAt: { gt: now } }] },
+      { nextPlanId: { in: ids ?? [] }, nextPlanAt: { lte: now } },
     ],
   };
 }
@@ -59,7 +69,7 @@ export function planColumns(
   { planId, nextPlan }: PlanEdit,
   calendar: unknown,
   now: Date,
-): PlanColumns {
+): Partial<Schedule> {
   const unscheduled = { planId, nextPlanId: null, nextPlanAt: null };
   const inForce = planId === undefined ? currentPlanId : planId;
   if (nextPlan === undefined && inForce === currentPlanId) return { planId };

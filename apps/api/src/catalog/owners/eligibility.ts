@@ -16,11 +16,11 @@ export function isDeleted({ key, tenant }: Pick<Subject, 'key' | 'tenant'>): boo
 
 /** The key's scopes, as far as its tenant's ceiling allows them. Null if that leaves none. */
 export function scopesInForce(
-  { key, tenant, tenantPlans }: Subject,
+  { key, tenant, tenantOwner, tenantPlans }: Subject,
   nowMs: number,
 ): string[] | null {
   if (!key?.scopes) return null;
-  const plan = (tenant.nextPlanAtMs ?? Infinity) <= nowMs ? tenantPlans.nextPlan : tenantPlans.plan;
+  const plan = tenantOwner.limits.takenOverAtMs(nowMs) ? tenantPlans.nextPlan : tenantPlans.plan;
   const ceiling = tenant.allowedScopes ?? plan?.allowedScopes;
   if (!ceiling) return key.scopes;
   const scopes = key.scopes.filter((scope) => ceiling.includes(scope));

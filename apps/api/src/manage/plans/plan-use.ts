@@ -1,15 +1,8 @@
 import type { Plan } from '@weir/contracts';
 import { LIVE_KEYS } from '../../access/ownership';
-import { onPlans } from '../../catalog/changes/next-plan';
+import { onPlans, planIdInForce, type Schedule } from '../../catalog/changes/next-plan';
 import type { Transaction } from '../../platform/postgres/database';
 import type { PlanSettings } from './plan.view';
-
-interface Group {
-  planId: string | null;
-  nextPlanId: string | null;
-  nextPlanAt: Date | null;
-  _count: number;
-}
 
 /** Adds to each plan how many live keys and tenants are on it, of one tenant or of all. */
 export async function withUse(
@@ -32,12 +25,9 @@ export async function withUse(
     where: { ...inForce, id: tenantId, deletedAt: null },
     _count: true,
   });
-  const countOn = (id: string, groups: Group[]): number =>
+  const countOn = (id: string, groups: (Schedule & { _count: number })[]): number =>
     groups
-      .filter(
-        ({ planId, nextPlanId, nextPlanAt }) =>
-          id === (nextPlanAt && nextPlanAt <= now ? nextPlanId : planId),
-      )
+      .filter((group) => planIdInForce(group, now) === id)
       .reduce((sum, group) => sum + group._count, 0);
   return plans.map((plan) => ({
     ...plan,

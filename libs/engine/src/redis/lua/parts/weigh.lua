@@ -71,12 +71,16 @@ local function waitFor(first, last, need)
   return need <= term.max and HOLD_RETRY_MS or NEVER
 end
 
+local function lastInChain(first)
+  return first + (terms[first].followers or 0)
+end
+
 -- Whether the call may proceed, and how long it queues if so.
 local function weigh(verb, cost, maxWaitMs)
   local fits, queueMs, first = true, 0, 1
   while first <= slotCount do
     local term = terms[first]
-    local last = first + (term.followers or 0)
+    local last = lastInChain(first)
     local waitMs = waitFor(first, last, needOf(term, verb, cost))
     if waitMs > 0 then
       local isExceeded = not term.capacity or waitMs > maxWaitMs
@@ -112,7 +116,7 @@ local function apportion(verb, cost)
   local first, hasTrial = 1, false
   while first <= slotCount do
     local term = terms[first]
-    local last = first + (term.followers or 0)
+    local last = lastInChain(first)
     hasTrial = hasTrial or term.realOffset
     if not (term.isShadow and isSpared(first)) then
       if term.max then
@@ -145,7 +149,7 @@ local function runLength(wanted)
     if term.isShadow then
       return 1
     elseif slot > last then
-      held, last = 0, slot + (term.followers or 0)
+      held, last = 0, lastInChain(slot)
       for member = slot, last do
         held = held + (balances[member].held or 0)
       end
