@@ -1,4 +1,4 @@
-import { Calendar, type CalendarSetting, type Span } from '@weir/engine';
+import { Calendar, type CalendarSetting, covers, type Span } from '@weir/engine';
 import { LRUCache } from 'lru-cache';
 import type pg from 'pg';
 import type { ClientBase } from 'pg';
@@ -7,6 +7,7 @@ import { andEquals, rowsOf, type Sql, sql } from '../platform/postgres/sql';
 /** The periods of all the tenants that have the same settings. */
 export class SharedCalendar extends Calendar {
   private readonly days = new LRUCache<number, Span>({ max: 8 });
+  private readonly months = new LRUCache<number, Span>({ max: 64 });
 
   /** `id` is the settings as JSON. */
   constructor(
@@ -16,15 +17,22 @@ export class SharedCalendar extends Calendar {
     super(history);
   }
 
+  /** Remembers some, since working one out is slow. */
+  monthAt(atMs: number): Span {
+    const month = this.months.find((month) => covers(month, atMs)) ?? this.periodAt('month', atMs);
+    this.months.set(month.startMs, month);
+    return month;
+  }
+
   /**
    * The stored day around a time. After a change of time zone, days follow the new zone before
    * months do, so a day is cut where a billing month ends.
    */
   dayAt(atMs: number): Span {
-    const known = this.days.find(({ startMs, endMs }) => startMs <= atMs && atMs < endMs);
+    const known = this.days.find((day) => covers(day, atMs));
     if (known) return known;
     const day = this.periodAt('day', atMs);
-    const month = this.periodAt('month', atMs);
+    const month = this.monthAt(atMs);
     const startMs = Math.max(day.startMs, month.startMs);
     const span = { startMs, endMs: Math.min(day.endMs, month.endMs) };
     this.days.set(startMs, span);

@@ -10,7 +10,7 @@ import {
   SENT_DIMENSIONS,
 } from '../usage/dimensions';
 import { nameMeters } from '../usage/meter-names';
-import { type UsageRow, UsageSums } from '../usage/usage-sums';
+import { type UsageRow, UsageSums } from '../usage/usage.book';
 import { fitIntoFullDays } from './full-days';
 import { admitSets, type DaySet, labelsText } from './label-sets';
 

@@ -5,7 +5,7 @@ import { CurrentCaller, Serve } from '../../access/route.decorator';
 import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
 import { Ledger } from '../../sync/ledger.service';
-import { ReportScope } from '../usage/report-scope.service';
+import { scopeOf } from '../usage/report-scope';
 
 const MAX_NAMES = 1000;
 
@@ -14,7 +14,6 @@ export class LabelsController {
   constructor(
     private readonly database: Database,
     private readonly ledger: Ledger,
-    private readonly scopes: ReportScope,
     private readonly settings: Settings,
   ) {}
 
@@ -23,7 +22,7 @@ export class LabelsController {
     @CurrentCaller() caller: Caller,
     @Query() query: QueryOf<typeof routes.listLabelNames>,
   ): Promise<ResponseOf<typeof routes.listLabelNames>> {
-    const { tenantId } = await this.scopes.of(caller, query);
+    const { tenantId } = await scopeOf(this.database, caller, query);
     await this.ledger.catchUp();
     const rows = await this.database.prisma.labelName.groupBy({
       by: 'name',

@@ -3,7 +3,6 @@ import { type RefusalLog, type RefusalLogQuery, routes } from '@weir/contracts';
 import type { Caller } from '../../access/caller';
 import { CurrentCaller, Serve } from '../../access/route.decorator';
 import { LedgerModule } from '../../sync/ledger.module';
-import { UsageModule } from '../usage/usage.module';
 import { RefusalLogService } from './refusal-log.service';
 import { RefusalRetention } from './refusal-retention.job';
 
@@ -18,7 +17,7 @@ class RefusalsController {
 }
 
 @Module({
-  imports: [LedgerModule, UsageModule],
+  imports: [LedgerModule],
   controllers: [RefusalsController],
   providers: [RefusalLogService, RefusalRetention],
   exports: [RefusalLogService],

@@ -13,13 +13,7 @@ import { enqueue } from '../alerts/outbox';
 import { mapInPieces } from '../report-output';
 import { draftStatements } from './draft-statements';
 import { showStatement } from './statement.view';
-import {
-  BILLED_TENANT,
-  calendarOf,
-  HAS_UNBILLED,
-  MonthFinder,
-  type TenantMonth,
-} from './tenant-months';
+import { BILLED_TENANT, calendarOf, HAS_UNBILLED, type TenantMonth } from './tenant-months';
 
 /** How long a month waits for usage that is on its way. */
 const GRACE_MS = HOUR_MS;
@@ -103,11 +97,10 @@ export class Closing implements OnApplicationBootstrap {
       (await findDue(tx, dueByMs, isAmong(ids))).map(({ id, start }) => [id, start]),
     );
     const where = { id: { in: [...starts.keys()] } };
-    const finder = new MonthFinder();
     const [due, open]: [TenantMonth[], TenantMonth[]] = [[], []];
     await mapInPieces(await tx.tenant.findMany({ where, ...BILLED_TENANT }), (tenant) => {
       const monthAt = (atMs: number): TenantMonth => ({
-        ...finder.monthAt(calendarOf(tenant), atMs),
+        ...calendarOf(tenant).monthAt(atMs),
         tenant,
       });
       const start = starts.get(tenant.id);

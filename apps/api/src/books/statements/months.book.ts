@@ -48,7 +48,7 @@ export class MonthsBook implements Book {
     if (sums.length === 0) return;
     const calendarOf = await readCalendars(client, sums);
     for (const sum of sums) {
-      sum.startMs = calendarOf(sum.tenantId).periodAt('month', sum.startMs).startMs;
+      sum.startMs = calendarOf(sum.tenantId).monthAt(sum.startMs).startMs;
     }
     const costs = sums.filter(({ budget }) => budget === '');
     await nameMeters(client, costs);

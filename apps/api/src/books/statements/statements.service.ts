@@ -18,7 +18,7 @@ import {
   BILLED_TENANT,
   calendarOf,
   lifeWithin,
-  MonthFinder,
+  monthsOver,
   readLastBilled,
   type TenantMonth,
 } from './tenant-months';
@@ -77,7 +77,6 @@ export class Statements {
     }
 
     const nowMs = this.clock.nowMs();
-    const finder = new MonthFinder();
     const spans = new Map<SharedCalendar, Span>();
     const askedOf = (calendar: SharedCalendar): Span => {
       if (!period) return { startMs: 0, endMs: NEVER_MS };
@@ -98,7 +97,7 @@ export class Statements {
         const calendar = calendarOf(tenant);
         const life = lifeWithin(tenant, askedOf(calendar), lastBilled.get(tenant.id) ?? nowMs);
         if (tenant.id === lastTenantId) life.endMs = Math.min(life.endMs, Number(lastStartMs));
-        for (const month of finder.monthsOver(calendar, life)) months.push({ ...month, tenant });
+        for (const month of monthsOver(calendar, life)) months.push({ ...month, tenant });
       });
       if (tenants.length < READ_AT_ONCE) break;
       below = tenants.at(-1)!.id;

@@ -34,26 +34,13 @@ export function lifeWithin(tenant: BilledTenant, span: Span, throughMs: number):
   };
 }
 
-/** Finds billing months. Most tenants share theirs, and working one out is slow. */
-export class MonthFinder {
-  private readonly found = new Map<SharedCalendar, Span[]>();
-
-  monthAt(calendar: SharedCalendar, atMs: number): Span {
-    let months = this.found.get(calendar);
-    if (!months) this.found.set(calendar, (months = []));
-    let month = months.find(({ startMs, endMs }) => startMs <= atMs && atMs < endMs);
-    if (!month) months.push((month = calendar.periodAt('month', atMs)));
-    return month;
+/** The months that overlap a span, newest first. */
+export function monthsOver(calendar: SharedCalendar, { startMs, endMs }: Span): Span[] {
+  const months: Span[] = [];
+  for (let untilMs = endMs; untilMs > startMs; untilMs = months.at(-1)!.startMs) {
+    months.push(calendar.monthAt(untilMs - 1));
   }
-
-  /** Those that overlap a span, newest first. */
-  monthsOver(calendar: SharedCalendar, { startMs, endMs }: Span): Span[] {
-    const months: Span[] = [];
-    for (let untilMs = endMs; untilMs > startMs; untilMs = months.at(-1)!.startMs) {
-      months.push(this.monthAt(calendar, untilMs - 1));
-    }
-    return months;
-  }
+  return months;
 }
 
 /** Of a row of `tenants`: it has costs that no final statement has. */

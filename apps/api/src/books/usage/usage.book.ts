@@ -1,10 +1,115 @@
-import type { CallFacts } from '@weir/engine';
+import { addExactly, type CallFacts, type ExactSum } from '@weir/engine';
 import type { ClientBase } from 'pg';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import type { Book } from '../../sync/book';
-import { DIMENSION_COLUMNS, DIMENSION_FIELDS, SENT_DIMENSIONS } from './dimensions';
+import {
+  DIMENSION_COLUMNS,
+  DIMENSION_FIELDS,
+  type Dimensions,
+  dimensionsOf,
+  EXPIRED,
+  SENT_DIMENSIONS,
+} from './dimensions';
 import { nameMeters } from './meter-names';
-import { type UsageRow, UsageSums } from './usage-sums';
+
+export interface UsageRow extends Dimensions {
+  /** When the row's slot starts, in Unix seconds. */
+  second: number;
+  /** As JSON, or ''. */
+  labels: string;
+  meter: string;
+  calls: number;
+  cost: ExactSum;
+  demand: ExactSum;
+}
+
+/** Keeps the search for a row short, however many meters an owner names. Rows may repeat. */
+const MAX_OPEN_ROWS = 64;
+
+function hasDimensions(row: Dimensions, other: Dimensions): boolean {
+  return (
+    row.code === other.code &&
+    row.planId === other.planId &&
+    row.limitName === other.limitName &&
+    row.limitPlanId === other.limitPlanId &&
+    row.planVersion === other.planVersion &&
+    row.degraded === other.degraded
+  );
+}
+
+/** Spelled out, as spreading costs several times as much. */
+function blankRow(dimensions: Dimensions, second: number, labels: string, meter: string): UsageRow {
+  return {
+    tenantId: dimensions.tenantId,
+    keyId: dimensions.keyId,
+    planId: dimensions.planId,
+    code: dimensions.code,
+    limitName: dimensions.limitName,
+    limitPlanId: dimensions.limitPlanId,
+    planVersion: dimensions.planVersion,
+    degraded: dimensions.degraded,
+    second,
+    labels,
+    meter,
+    calls: 0,
+    cost: 0,
+    demand: 0,
+  };
+}
+
+/** Sums calls into rows of usage, one for each slot of time, owner, dimensions, labels and meter. */
+export class UsageSums {
+  readonly rows: UsageRow[] = [];
+  private readonly openByOwner = new Map<string, UsageRow[]>();
+
+  constructor(private readonly slotSeconds: number) {}
+
+  add(facts: CallFacts, labels: string = ''): void {
+    const { count, reserved, shadowRefusals } = facts;
+    const dimensions = dimensionsOf(facts);
+    if (facts.isCall || facts.code === EXPIRED) {
+      this.rowFor(facts, labels, dimensions, 'permits').calls += count;
+    }
+    // A call that was refused before any limit was tried is no demand, and earns no meter a name.
+    if (facts.code !== 'ok' && !facts.refusal) return;
+
+    for (const [meter, amount] of facts.cost) {
+      const row = this.rowFor(facts, labels, dimensions, meter);
+      row.demand = addExactly(row.demand, count, amount);
+      if (facts.isCharged) row.cost = addExactly(row.cost, count, amount);
+    }
+    for (const meter in reserved) {
+      const row = this.rowFor(facts, labels, dimensions, meter);
+      row.demand = addExactly(row.demand, -count, reserved[meter]!);
+    }
+    for (const shadow of shadowRefusals) {
+      const meter = shadow === shadowRefusals[0] ? 'permits' : '';
+      this.rowFor(facts, labels, dimensionsOf(facts, shadow), meter).calls += count;
+    }
+  }
+
+  private rowFor(
+    facts: CallFacts,
+    labels: string,
+    dimensions: Dimensions,
+    meter: string,
+  ): UsageRow {
+    const second = Math.floor(facts.atMs / 1000 / this.slotSeconds) * this.slotSeconds;
+    const owner = (facts.keyId || facts.tenantId) + labels;
+    const open = this.openByOwner.get(owner);
+    // Facts come in order of time, so only the rows of the latest slot can match.
+    const isOpen = open?.[0]!.second === second && open.length < MAX_OPEN_ROWS;
+    for (const row of isOpen ? open : []) {
+      if (row.meter === meter && hasDimensions(row, dimensions)) return row;
+    }
+
+    const row = blankRow(dimensions, second, labels, meter);
+    if (isOpen) open.push(row);
+    else this.openByOwner.set(owner, [row]);
+    this.rows.push(row);
+    return row;
+  }
+}
 
 const insertDeltas = rowSender<UsageRow>(
   [...DIMENSION_FIELDS, 'degraded', 'second', 'meter', 'calls', 'cost', 'demand'],

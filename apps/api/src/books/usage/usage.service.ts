@@ -16,7 +16,7 @@ import { Clock } from '../../platform/time/clock';
 import { iso } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
 import { mapInPieces } from '../report-output';
-import { calendarsOf, ReportScope, type Scope } from './report-scope.service';
+import { calendarsOf, type Scope, scopeOf } from './report-scope';
 import { askedSpan, type Coverage, envelopeOf, widened } from './reports/coverage';
 import { groupingsOf } from './reports/groupings';
 import { Groups } from './reports/groups.query';
@@ -50,12 +50,11 @@ export class UsageService {
     private readonly database: Database,
     private readonly clock: Clock,
     private readonly ledger: Ledger,
-    private readonly scopes: ReportScope,
     private readonly settings: Settings,
   ) {}
 
   async report(caller: Caller, query: UsageQuery): Promise<UsageReport> {
-    const scope = await this.scopes.of(caller, query);
+    const scope = await scopeOf(this.database, caller, query);
     const labelNames = labelNamesOf(scope, query);
     const unreportedLabels = labelNames.filter(this.isUnreported);
     const timeZone = query.timeZone ?? scope.timeZone ?? 'UTC';
@@ -96,7 +95,7 @@ export class UsageService {
     caller: Caller,
     filter: UsageFilter,
   ): Promise<ResponseOf<typeof routes.listRefusals>> {
-    const scope = await this.scopes.of(caller, filter);
+    const scope = await scopeOf(this.database, caller, filter);
     await this.ledger.catchUp();
     const { items, hasOverflow } = await inSnapshot(this.database, async (client) =>
       readRefusals(client, await this.coverageOf(client, scope, filter, !!scope.labels)),

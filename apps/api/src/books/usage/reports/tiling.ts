@@ -1,5 +1,5 @@
 import { DAY_MS } from '@weir/contracts';
-import type { Span } from '@weir/engine';
+import { covers, type Span } from '@weir/engine';
 import {
   ceilTo,
   floorTo,
@@ -13,8 +13,6 @@ import { type Coverage, envelopeOf, type Window } from './coverage';
 
 /** The coarsest rows that will do, where finer ones are still kept. */
 export type Grain = 'minute' | 'quarter' | 'day';
-
-const within = (atMs: number, { startMs, endMs }: Span): boolean => startMs <= atMs && atMs < endMs;
 
 /** The part of a window that is read in days. Today's row has what closed quarter-hours have. */
 function wholeDays({ calendar, startMs, endMs }: Window, beforeMs: number, closedMs: number): Span {
@@ -65,7 +63,7 @@ export function tile(coverage: Coverage, grain: Grain): Tiling {
   const closedMs = floorTo(QUARTER_MS, movedThroughMs);
   const days = windows.map((window) => wholeDays(window, daysBeforeMs, closedMs));
   const wantedBy = (atMs: number): boolean[] =>
-    windows.map((window, index) => within(atMs, window) && !within(atMs, days[index]!));
+    windows.map((window, index) => covers(window, atMs) && !covers(days[index]!, atMs));
 
   const starts = startsToRead(coverage, grain);
   const quarters = new Set(starts[15].filter((atMs) => wantedBy(atMs).includes(true)));
