@@ -18,8 +18,7 @@ DROP INDEX "keys_with_own_limits_idx";
 ALTER TABLE "alerts" DROP COLUMN "told_all_at";
 
 -- AlterTable
-ALTER TABLE "budget_totals" DROP COLUMN "updated_at",
-ADD COLUMN     "fullness" DOUBLE PRECISION,
+ALTER TABLE "budget_totals" ADD COLUMN     "fullness" DOUBLE PRECISION,
 ADD COLUMN     "marked_in" BIGINT,
 ADD COLUMN     "stamp_until" BIGINT NOT NULL DEFAULT 0;
 

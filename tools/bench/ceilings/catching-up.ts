@@ -57,9 +57,9 @@ export async function recovery({ redis, stores, start }) {
   ]) {
     await client.query(
       `INSERT INTO budget_totals
-         (tenant_id, owner_id, balance_id, period_end, used, granted, created_at)
+         (tenant_id, owner_id, balance_id, period_end, used, granted, created_at, updated_at)
        SELECT $1, 'key_' || lpad(n::text, 20, '0'), 'allowance:permits:lifetime', 999999999999999,
-         n, 0, now()
+         n, 0, now(), now()
        FROM generate_series($2::int, $3::int) AS n`,
       [key.tenantId, first, last],
     );

@@ -51,11 +51,12 @@ export async function seedKeys(client: pg.Client): Promise<void> {
       CASE WHEN n % 1000 = 1 THEN ${monthly('10000 + n')} ELSE '[]' END,
       now(), '{}', '{}', 'active', now(), now()
     FROM generate_series(0, ${KEYS - 1}) n;
-    INSERT INTO budget_totals (tenant_id, owner_id, balance_id, period_end, used, granted, created_at)
+    INSERT INTO budget_totals (tenant_id, owner_id, balance_id, period_end, used, granted,
+      created_at, updated_at)
     SELECT ${id('ten', `n / ${KEYS / TENANTS}`)}, ${id('key', 'n')}, 'monthly:permits:month',
       date_part('epoch', now() + interval '10 days')::int8 * 1000,
       n::int8 * 7919 % 9901 * CASE WHEN n % 10 = 0 THEN 100 ELSE 1 END, 0,
-      now() - interval '20 days'
+      now() - interval '20 days', now()
     FROM generate_series(0, ${KEYS - 1}) n`);
   await client.query('VACUUM ANALYZE keys, budget_totals');
 }

@@ -89,9 +89,10 @@ export async function seed(client: pg.Client): Promise<void> {
     deltas(`${144 * 30 - 1}, 0`, 'busy', 'step / 30 * 600 + step % 30 + 1 + n * 7919 % 570'),
   );
   await client.query(`
-    INSERT INTO budget_totals (tenant_id, owner_id, balance_id, period_end, used, granted, created_at)
+    INSERT INTO budget_totals (tenant_id, owner_id, balance_id, period_end, used, granted,
+      created_at, updated_at)
     SELECT tenant_id, key_id, 'monthly:permits:month',
       date_part('epoch', now() + interval '10 days')::int8 * 1000, n * 7919 % 900000, 0,
-      now() - interval '20 days'
+      now() - interval '20 days', now()
     FROM numbered WHERE n < ${ACTIVE_KEYS + BUSY_KEYS}`);
 }

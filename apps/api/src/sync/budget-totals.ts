@@ -74,13 +74,14 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
            RETURNING *
          ), added AS (
            INSERT INTO budget_totals AS total (tenant_id, owner_id, balance_id, period_end,
-             used, granted, labels, created_at)
+             used, granted, labels, created_at, updated_at)
            SELECT tenant_id, owner_id, balance_id, period_end,
-             sum(used), sum(granted), min(labels::text)::jsonb, $1
+             sum(used), sum(granted), min(labels::text)::jsonb, $1, $1
            FROM moved GROUP BY tenant_id, owner_id, balance_id, period_end
            ON CONFLICT (owner_id, balance_id, period_end) DO UPDATE SET
              used = total.used + excluded.used,
              granted = total.granted + excluded.granted,
+             updated_at = excluded.updated_at,
              stamp_until = 0
          )
          SELECT count(*)::int AS moved FROM moved`,

@@ -164,8 +164,8 @@ describe.each([
     await weir.api.post(`/v1/keys/import?tenantId=${tenantId}&planId=${planId}`, rows).expect(200);
     await query(
       weir,
-      `INSERT INTO budget_totals (tenant_id, owner_id, balance_id, period_end, used, granted, created_at)
-       SELECT tenant_id, id, key || ':permits:month', $3::int8, value::int, 0, now()
+      `INSERT INTO budget_totals
+       SELECT tenant_id, id, key || ':permits:month', $3::int8, value::int, 0, now(), now()
        FROM keys, json_each_text($4) WHERE tenant_id = $1 AND name = $2`,
       [tenantId, name, Date.parse(`${year}-02-01`), JSON.stringify(used)],
     );

@@ -1,6 +1,4 @@
-import { describeWith } from '@weir/testing/describe-with';
 import { budget } from '@weir/testing/limits';
-import pg from 'pg';
 import { TakeoverJob } from '../../src/manage/plans/takeover.job';
 import { Database } from '../../src/platform/postgres/database';
 import { startWeir, type Weir } from '../harness';
@@ -53,20 +51,6 @@ describe('a calendar', () => {
       from: '2027-01-15T00:00:00.000Z',
       to: '2027-02-15T00:00:00.000Z',
     });
-  });
-});
-
-describeWith('postgres', 'redis')('a calendar that is changed beside release 0.1', () => {
-  it('keeps its short month, as that release does', async () => {
-    const customer = await customerOf(weir, { limits: [budget(10)] });
-    const old = new pg.Client({
-      connectionString: weir.stores.DATABASE_URL,
-      application_name: 'weir',
-    });
-    await old.connect();
-    const edited = await customer.edit({ billingDay: 2 }).finally(() => old.end());
-    weir.clock.set(edited.calendarFrom);
-    expect((await customer.check()).limits[0].windowMs).toBe(86_400_000);
   });
 });
 

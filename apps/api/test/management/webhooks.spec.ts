@@ -218,7 +218,7 @@ describe('alerts', () => {
   async function setTotal(ownerId: string, used: number, fields = {}) {
     const { period = 'month', periodEnd = Date.parse('2030-02-01'), granted = 0 } = fields as never;
     const id = { ownerId, balanceId: `allowance:permits:${period}`, periodEnd };
-    const update = { used, granted, stampUntil: 0 };
+    const update = { used, granted, updatedAt: weir.clock.now(), stampUntil: 0 };
     await prisma.budgetTotal.upsert({
       where: { ownerId_balanceId_periodEnd: id },
       create: { ...id, ...update, tenantId, createdAt: weir.clock.now() },
