@@ -49,10 +49,7 @@ async function applyConfig(
   requireWholeLinks(config, ids, now);
   const writtenPlans = written.planIds.map((id) => now.plans.byId.get(id)!);
   await inBatches(writtenPlans, (batch) => keepVersions(tx, batch));
-  for (const id of [...written.planIds, ...written.tenantIds]) {
-    draft.touch(id);
-    draft.checkLimitsOf(id);
-  }
+  for (const id of [...written.planIds, ...written.tenantIds]) draft.touch(id);
 
   const tenantIds = [...written.tenantIds, ...prunedTenantIds];
   const risks = await paced([...written.planIds, ...tenantIds], (id) => [
@@ -64,6 +61,7 @@ async function applyConfig(
   const changes = await paced([...written.planIds, ...tenantIds, ...prunedPlanIds], (id) => {
     const outcomeOf = id.startsWith('plan_') ? planOutcome : tenantOutcome;
     const { change, audit } = outcomeOf(id, old, now, config.name);
+    if (audit.after) draft.checkLimits(audit);
     draft.audit(audit);
     change.warnings.push(...(balances.get(id) ?? []), ...(removals.get(id) ?? []));
     return change;

@@ -19,11 +19,20 @@ export interface AuditEntry {
   after?: object;
 }
 
+/** A plan, tenant or key that a change creates or edits, as the API shows it. */
+export interface LimitsEdit {
+  resourceId: string;
+  /** Null for a shared plan. */
+  tenantId: string | null;
+  before?: object;
+  after?: object;
+}
+
 /** One change in the making. Everything said to it commits with `tx`, or not at all. */
 export class ChangeDraft {
   readonly audits: AuditEntry[] = [];
   readonly touched: string[] = [];
-  readonly limitOwnerIds: string[] = [];
+  readonly limitsEdits: LimitsEdit[] = [];
   readonly adjustments: Adjustment[] = [];
   isConfirming = false;
   isDiscarded = false;
@@ -43,8 +52,8 @@ export class ChangeDraft {
   }
 
   /** Has the limits of a plan, tenant or key checked before the commit, with all that they reach. */
-  checkLimitsOf(id: string): void {
-    this.limitOwnerIds.push(id);
+  checkLimits(edit: LimitsEdit): void {
+    this.limitsEdits.push(edit);
   }
 
   adjust(adjustment: Adjustment): void {

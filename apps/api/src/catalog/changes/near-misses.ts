@@ -3,9 +3,9 @@
 import { type FieldError, hasStraySpace, type Limit, STRAY_SPACE_MESSAGE } from '@weir/contracts';
 import { invalidFields } from '../../platform/http/problem';
 import type { Transaction } from '../../platform/postgres/database';
-import type { AuditEntry, ChangeDraft } from './change-draft';
+import type { ChangeDraft, LimitsEdit } from './change-draft';
 
-/** A plan, tenant or key, as its audit entry shows it. */
+/** A plan, tenant or key, as the API shows it. */
 interface Shown {
   limits?: Limit[];
   scopes?: string[];
@@ -27,7 +27,7 @@ interface Spelling {
 const metersOf = (shown: Shown | undefined): string[] =>
   shown?.limits?.map(({ meter }) => meter) ?? [];
 
-function strayScopes({ resourceId, before, after }: AuditEntry): NearMiss[] {
+function strayScopes({ resourceId, before, after }: LimitsEdit): NearMiss[] {
   return (['scopes', 'allowedScopes'] as const).flatMap((field) => {
     const [stored, given] = [before, after].map((shown?: Shown) => shown?.[field] ?? []);
     return given!.flatMap((scope, index) =>
@@ -41,7 +41,7 @@ function strayScopes({ resourceId, before, after }: AuditEntry): NearMiss[] {
 /** How calls, and the limits of plans and tenants that were not edited, spell these meters. */
 function findSpellings(
   tx: Transaction,
-  edits: AuditEntry[],
+  edits: LimitsEdit[],
   meters: string[],
 ): Promise<Spelling[]> {
   const tenantIds = edits.map(({ tenantId }) => tenantId);
@@ -87,8 +87,8 @@ class Spellings {
   }
 }
 
-async function miscasedMeters(tx: Transaction, edits: AuditEntry[]): Promise<NearMiss[]> {
-  const isNew = (meter: string, { before }: AuditEntry): boolean =>
+async function miscasedMeters(tx: Transaction, edits: LimitsEdit[]): Promise<NearMiss[]> {
+  const isNew = (meter: string, { before }: LimitsEdit): boolean =>
     meter !== 'permits' && !metersOf(before).includes(meter);
   const added = edits.flatMap((edit) => metersOf(edit.after).filter((meter) => isNew(meter, edit)));
   if (added.length === 0) return [];
@@ -116,8 +116,7 @@ async function miscasedMeters(tx: Transaction, edits: AuditEntry[]): Promise<Nea
   });
 }
 
-export async function findNearMisses({ tx, audits }: ChangeDraft): Promise<NearMiss[]> {
-  const edits = audits.filter(({ after }) => after && 'limits' in after);
+export async function findNearMisses({ tx, limitsEdits: edits }: ChangeDraft): Promise<NearMiss[]> {
   return [...edits.flatMap(strayScopes), ...(await miscasedMeters(tx, edits))];
 }
 

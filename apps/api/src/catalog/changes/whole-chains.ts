@@ -37,7 +37,8 @@ export function requireWholeLimits(limits: Limit[]): void {
 }
 
 /** Refuses a change that leaves a broken chain or trial among anyone's limits in force, now or next. */
-export async function requireWholeChains({ tx, limitOwnerIds: ids }: ChangeDraft): Promise<void> {
+export async function requireWholeChains({ tx, limitsEdits }: ChangeDraft): Promise<void> {
+  const ids = limitsEdits.map(({ resourceId }) => resourceId);
   if (ids.length === 0) return;
   for (const found of await tx.$queryRawUnsafe<Combination[]>(COMBINATIONS, ids)) {
     const fault = linkFaultOf(effectiveLimits(found.planLimits, found.ownLimits));

@@ -108,7 +108,7 @@ export class Keys {
       include: WITH_NAMES,
     });
     const after = showKey(row, draft.now);
-    draft.checkLimitsOf(after.id);
+    draft.checkLimits({ resourceId: after.id, tenantId: after.tenantId, after });
     draft.audit(auditEntry('key.created', { after }));
     return { ...after, secret };
   }
@@ -212,7 +212,7 @@ export class Keys {
     const row = await draft.tx.key.update({ where: { id: before.id }, data, include: WITH_NAMES });
     const after = showKey(row, draft.now);
     draft.touch(before.id);
-    draft.checkLimitsOf(after.id);
+    draft.checkLimits({ resourceId: after.id, tenantId: after.tenantId, before, after });
     draft.audit(auditEntry(action, { before, after }));
     return after;
   }

@@ -104,7 +104,7 @@ export class Plans {
       });
       const after = showPlanSettings(row);
       await keepVersions(draft.tx, [row]);
-      draft.checkLimitsOf(row.id);
+      draft.checkLimits({ resourceId: row.id, tenantId: after.tenantId, after });
       draft.audit(auditEntry('plan.created', { after }));
       return { ...after, keyCount: 0, tenantCount: 0 };
     });
@@ -122,7 +122,7 @@ export class Plans {
       await keepVersions(draft.tx, [row]);
       const [before, after] = [showPlanSettings(current), showPlanSettings(row)];
       draft.touch(id);
-      draft.checkLimitsOf(id);
+      draft.checkLimits({ resourceId: id, tenantId: after.tenantId, before, after });
       draft.audit(auditEntry('plan.updated', { before, after }));
       return this.show(draft.tx, caller, row);
     });

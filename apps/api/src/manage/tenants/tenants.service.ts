@@ -53,7 +53,7 @@ export class Tenants {
         include: WITH_PLANS,
       });
       const after = showTenant(row, draft.now);
-      draft.checkLimitsOf(after.id);
+      draft.checkLimits({ resourceId: after.id, tenantId: after.id, after });
       draft.audit(tenantAudit('tenant.created', { after }));
       return after;
     });
@@ -71,7 +71,7 @@ export class Tenants {
       const row = await draft.tx.tenant.update({ where: { id }, data, include: WITH_PLANS });
       const after = showTenant(row, draft.now);
       draft.touch(id);
-      draft.checkLimitsOf(after.id);
+      draft.checkLimits({ resourceId: id, tenantId: id, before, after });
       draft.audit(tenantAudit('tenant.updated', { before, after }));
       return after;
     });
