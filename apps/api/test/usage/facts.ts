@@ -8,7 +8,7 @@ export type Facts = Omit<Partial<CallFacts>, 'cost'> & { cost?: Record<string, n
 
 /** Writes calls into the books as a fold does, for more of them, or older ones, than could be made. */
 export function fold(weir: Weir, calls: Facts[]) {
-  const pool = weir.app.get(Database).pools.ledger;
+  const pool = weir.app.get(Database).pools.reports;
   const books = booksOf(weir.app.get(Settings), pool, () => weir.clock.nowMs()).open();
   for (const { cost, ...call } of calls) {
     const facts = {
