@@ -12,6 +12,7 @@ export const PROGRAMS = {
   python: { files: ['python3'], debian: 'python3-venv' },
   curl: { files: ['curl'], debian: 'curl' },
   openssl: { files: ['openssl'], debian: 'openssl' },
+  strace: { files: ['strace'], debian: 'strace' },
   luacheck: { files: ['luacheck'], debian: 'lua-check' },
   prometheus: { files: ['prometheus'], debian: 'prometheus' },
 };

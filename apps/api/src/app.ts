@@ -8,12 +8,10 @@ import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { AppModule } from './app.module';
 import { withoutGateSubpath } from './decisions/gate/gate.routes';
-import { refuseWhileFull } from './platform/embedded/full-disk.hook';
 import { parseJsonBodies } from './platform/http/json-body';
 import { ProblemFilter } from './platform/http/problem.filter';
 import { requestTimeouts } from './platform/http/request-timeouts';
 import { PlatformModule } from './platform/platform.module';
-import { Database } from './platform/postgres/database';
 import type { Settings } from './platform/settings';
 import { Clock } from './platform/time/clock';
 
@@ -45,7 +43,5 @@ export async function createApp(
   );
   parseJsonBodies(adapter.getInstance());
   await app.register(cookie, { hook: false });
-  const space = app.get(Database).embedded?.space;
-  if (space) refuseWhileFull(adapter.getInstance(), space, app.get(ProblemFilter));
   return app.init();
 }

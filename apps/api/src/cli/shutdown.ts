@@ -5,7 +5,6 @@ import { setTimeout } from 'node:timers/promises';
 import { Readiness } from '../health/readiness.service';
 import { responseOn } from '../platform/http/request-timeouts';
 import { Log } from '../platform/log';
-import { Database } from '../platform/postgres/database';
 import type { Settings } from '../platform/settings';
 
 export const DEFAULT_DRAIN_MS = 1000;
@@ -49,10 +48,9 @@ export class Shutdown {
     const giveUp = async (): Promise<never> => {
       await this.endConnections();
       await setTimeout(CLOSING_MS);
-      const cause = this.app.get(Database).isOutOfSpace
-        ? 'the disk of WEIR_DATA_DIR is full'
-        : 'a store did not answer';
-      throw new ShutdownError(`Weir stopped before it had saved its latest usage, as ${cause}.`);
+      throw new ShutdownError(
+        'Weir stopped before it had saved its latest usage, as a store did not answer.',
+      );
     };
     await Promise.race([this.app.close(), giveUp()]);
   }

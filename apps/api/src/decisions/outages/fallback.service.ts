@@ -59,7 +59,8 @@ export class Fallback implements OnApplicationBootstrap, OnApplicationShutdown {
   /** Answers each call, from memory where that is allowed; or answers none, and gives false. */
   async decide(shard: string, planned: Planned[], answers: Answer[]): Promise<boolean> {
     const allowed = planned.filter(({ subject }) => subject.tenant.onOutage === 'local');
-    if (allowed.length > 0) {
+    // Embedded, only a full disk leads here, and these decisions could not be stored either.
+    if (allowed.length > 0 && !this.settings.embedded) {
       const outage = this.outages.get(shard) ?? this.beginOutage(shard);
       const local = allowed.filter(({ operation }) => outage.canDecide(operation));
       this.deciding += 1;

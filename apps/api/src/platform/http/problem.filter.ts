@@ -2,8 +2,8 @@ import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '
 import { type Problem, PROBLEM_STATUS } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { STATUS_CODES } from 'node:http';
-import { DiskFull } from '../embedded/disk-space';
 import { Log, reasonOf } from '../log';
+import { Database } from '../postgres/database';
 import { isPostgresAway, writeRefusalOf } from '../postgres/postgres-away';
 import { invalidField, notFound, ProblemError } from './problem';
 
@@ -40,7 +40,10 @@ function frameworkProblem(error: unknown, request: FastifyRequest): ProblemError
 /** Turns every error into application/problem+json. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
-  constructor(private readonly log: Log) {}
+  constructor(
+    private readonly database: Database,
+    private readonly log: Log,
+  ) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
     const http = host.switchToHttp();
@@ -60,8 +63,10 @@ export class ProblemFilter implements ExceptionFilter {
   private classify(error: unknown, request: FastifyRequest): ProblemError {
     const known = error instanceof ProblemError ? error : frameworkProblem(error, request);
     if (known) return known;
-    if (error instanceof DiskFull) return new ProblemError('unavailable', `${error.message}.`);
     if (isPostgresAway(error)) {
+      if (this.database.embedded?.isOutOfSpace) {
+        return new ProblemError('unavailable', 'The disk of WEIR_DATA_DIR is full.');
+      }
       this.log.failed('Postgres', error);
       const trouble = writeRefusalOf(error) ?? 'not answering';
       return new ProblemError('unavailable', `Postgres is ${trouble}. Try again shortly.`);

@@ -1,12 +1,10 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import { DiskFull } from '../embedded/disk-space';
-import { EmbeddedPool } from '../embedded/embedded-pool';
-import { type EmbeddedPostgres, startEmbeddedPostgres } from '../embedded/embedded-postgres';
+import { EmbeddedPostgres } from '../embedded/embedded-postgres';
 import type { Log } from '../log';
 import { type Prisma, PrismaClient } from '../prisma/client';
-import { type Settings, StartupError } from '../settings';
+import type { Settings } from '../settings';
 import { install, type Installation, installOnServer } from './installation';
-import { openPool, type Pool } from './pool';
+import { openPool, Pool } from './pool';
 
 export { inTransaction } from './transaction';
 
@@ -58,20 +56,11 @@ export class Database {
   }
 
   private static async openEmbedded(settings: Settings, log: Log): Promise<Database> {
-    const embedded = await startEmbeddedPostgres(settings, log);
-    const pool = new EmbeddedPool(embedded, log);
-    const installation = await embedded.space
-      .unlessFull(() => install(pool, settings, log))
-      .catch((error: unknown) => {
-        throw error instanceof DiskFull ? new StartupError(error.message) : error;
-      });
+    const embedded = await EmbeddedPostgres.start(settings, log);
+    const pool = new Pool(embedded.poolConfig, log);
+    const installation = await install(pool, settings, log);
     const pools = poolsFrom(() => pool);
     return new Database(pools, installation, embedded);
-  }
-
-  /** Whether the embedded database is held up by a full disk. */
-  get isOutOfSpace(): boolean {
-    return this.embedded?.space.isFull === true;
   }
 
   /** Rejects unless Postgres answers and would take a write. It writes nothing. */

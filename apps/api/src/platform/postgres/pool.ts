@@ -70,7 +70,7 @@ export class Pool extends pg.Pool {
     this.siblings.close();
   }
 
-  protected async lease(): Promise<Lease> {
+  private async lease(): Promise<Lease> {
     for (;;) {
       const lease = (await super.connect()) as Lease;
       const suspect = lease.readOnly || lease.openedAt < this.refusedAt['read-only'];

@@ -7,10 +7,9 @@ const AWAY_MESSAGE =
 
 export type WriteRefusal = 'read-only' | 'full';
 
-export const DISK_FULL = '53100';
 const WRITE_REFUSALS = new Map<string, WriteRefusal>([
   ['25006', 'read-only'],
-  [DISK_FULL, 'full'],
+  ['53100', 'full'],
 ]);
 
 interface DriverError {

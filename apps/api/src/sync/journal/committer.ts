@@ -38,7 +38,7 @@ export class Committer implements Journal {
   constructor(readonly options: CommitterOptions) {}
 
   commit(entries: JournalEntry[]): Promise<boolean> {
-    const { patienceMs } = this.options;
+    const patienceMs = this.options.store.isFailing ? Infinity : this.options.patienceMs;
     if (this.isAway || patienceMs === 0) {
       if (this.isAway) this.options.onBypass();
       for (const entry of entries) this.commitLater(entry);

@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { ClientBase } from 'pg';
+import { flush, tryWriting } from '../../platform/embedded/disk';
 import type { Log } from '../../platform/log';
 import { type Handover, inPages, type JournalStore, type StoredEntry } from './journal-store';
 
@@ -16,7 +17,7 @@ interface Segment {
   size: number;
   /** Those that are not yet folded. */
   entries: Set<StoredEntry>;
-  /** Only the last is open. */
+  /** Only the last is open, and only while it ends in a whole write. */
   file?: fs.FileHandle;
 }
 
@@ -37,13 +38,9 @@ function* entriesIn(shard: string, contents: Buffer): Generator<JournalEntry> {
   }
 }
 
-async function flushFolder(dir: string): Promise<void> {
-  const folder = await fs.open(dir);
-  await folder.sync().finally(() => folder.close());
-}
-
 /** The embedded journal: files that are appended to and flushed, so no query can delay an answer. */
 export class JournalFile implements JournalStore {
+  isFailing = false;
   /** After a failed write, later entries of that epoch may rest on what was not written. */
   private readonly voidEpochs = new Set<number>();
 
@@ -55,7 +52,7 @@ export class JournalFile implements JournalStore {
 
   static async open(dir: string, shard: string, log: Log): Promise<JournalFile> {
     await fs.mkdir(dir, { recursive: true });
-    await flushFolder(path.dirname(dir));
+    await flush(path.dirname(dir));
     const segments: Segment[] = [];
     for (const name of (await fs.readdir(dir)).filter((name) => /^\d+$/.test(name)).sort()) {
       const contents = await fs.readFile(path.join(dir, name));
@@ -71,14 +68,21 @@ export class JournalFile implements JournalStore {
     const segment = await this.lastSegment();
     try {
       await this.append(segment, handovers.filter(stands));
-      this.log.working(ACTIVITY);
     } catch (error) {
+      this.isFailing = true;
       this.log.failed(ACTIVITY, error);
       for (const { entry } of handovers) this.voidEpochs.add(entry.epoch);
-      await segment.file?.truncate(segment.size).catch(() => {});
+      await this.cutBack(segment);
     }
     for (const { entry } of handovers.filter(stands)) segment.entries.add(entry);
     return handovers.flatMap((handover, place) => (stands(handover) ? [] : place));
+  }
+
+  async checkWritable(): Promise<void> {
+    if (!this.isFailing) return;
+    await tryWriting(this.dir);
+    this.isFailing = false;
+    this.log.working(ACTIVITY);
   }
 
   async *pages(_client: ClientBase): AsyncGenerator<StoredEntry[]> {
@@ -100,7 +104,17 @@ export class JournalFile implements JournalStore {
     return fs.rm(path.join(this.dir, this.segments.shift()!.name), { force: true });
   }
 
-  /** An earlier process's may end in half a write, so it is not written to. */
+  /** Removes what a failed write has left, as its calls are refused, and leaves the segment. */
+  private async cutBack(segment: Segment): Promise<void> {
+    const { file, size } = segment;
+    segment.file = undefined;
+    await file
+      ?.truncate(size)
+      .then(() => file.datasync())
+      .catch(() => {});
+    await file?.close().catch(() => {});
+  }
+
   private async lastSegment(): Promise<Segment> {
     const last = this.segments.at(-1);
     if (last && (last.size === 0 || (last.file && last.size < SEGMENT_BYTES))) return last;
@@ -111,12 +125,13 @@ export class JournalFile implements JournalStore {
   }
 
   private async append(segment: Segment, handovers: Handover[]): Promise<void> {
+    if (handovers.length === 0) return;
     if (!segment.file) {
-      segment.file = await fs.open(path.join(this.dir, segment.name), 'a', 0o600);
-      await flushFolder(this.dir);
+      segment.file = await fs.open(path.join(this.dir, segment.name), 'w', 0o600);
+      await flush(this.dir);
     }
     const contents = Buffer.concat(handovers.flatMap(({ entry }) => framed(entry)));
-    await segment.file.appendFile(contents);
+    await segment.file.writeFile(contents);
     await segment.file.datasync();
     segment.size += contents.length;
   }

@@ -12,6 +12,10 @@ export type StoredEntry = Omit<JournalEntry, 'previousStamp'>;
 
 /** Where entries are durable until they are folded: a table, or a file when embedded. */
 export interface JournalStore {
+  /** Set while writes fail in a store that answers them as void, and does not reject. */
+  readonly isFailing?: boolean;
+  /** Rejects for as long as a write would be void again. */
+  checkWritable?(): Promise<void>;
   /** Answers the places of the entries that are void. Writing an entry again changes nothing. */
   write(handovers: Handover[]): Promise<number[]>;
   /** A shard's entries in their order, page by page, for the transaction that folds them. */

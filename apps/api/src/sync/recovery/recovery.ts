@@ -48,6 +48,7 @@ export class Recovery {
 
   /** Does nothing to a shard that is sound, unless it is still in `brokenEpoch`. */
   async recover(shard: string, brokenEpoch?: number): Promise<void> {
+    await this.stores.journal.checkWritable?.();
     for (;;) {
       this.wanted.set(shard, brokenEpoch ?? this.wanted.get(shard));
       const { failures, taken } = await this.nextRound();
