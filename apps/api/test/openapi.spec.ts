@@ -1,12 +1,12 @@
 import { DECISION_STATUS, PROBLEM_STATUS, routes } from '@weir/contracts';
 import { bucket, budget, concurrency } from '@weir/testing/limits';
 import { describeWith } from '@weir/testing/describe-with';
-import { findProgram } from '../../../tools/testing/programs.mjs';
 import { ADMIN_TOKEN } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
 import fs from 'node:fs';
 import { chromium } from 'playwright-core';
 import supertest from 'supertest';
+import { findProgram } from '../../../tools/testing/programs.mjs';
 import { startWeir } from './harness';
 import { openApiChecker } from './openapi-checker';
 
@@ -142,6 +142,7 @@ test('real answers fit the document, on every operation', async () => {
   await call('rotateKey', { id: keyId, body: { graceMs: 1000 } });
   for (const name of [
     'listBudgetOutlooks',
+    'listLoggedCalls',
     'listStatements',
     'listAuditEvents',
     'getHealth',

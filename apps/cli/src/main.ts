@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
 import { refuseRepeats } from './arguments';
 import { addBalanceCommand } from './balance.command';
+import { addCallsCommand } from './calls.command';
 import { EXIT, failureOf } from './failure';
 import { addFileCommands } from './file.commands';
 import { addKeyCommands } from './keys.command';
@@ -31,6 +32,7 @@ function createProgram(): Command {
   addBalanceCommand(program);
   addUsageCommand(program);
   addRefusalsCommand(program);
+  addCallsCommand(program);
   addStatementsCommand(program);
   addFileCommands(program);
   refuseRepeats(program);

@@ -11,7 +11,8 @@ export interface FilterOptions
   label?: Record<string, string>;
 }
 
-export function withFilterOptions(command: Command): Command {
+/** Those that choose calls by whose they are and when. */
+export function withCallOptions(command: Command): Command {
   return command
     .option(...TENANT_OPTION)
     .option(...KEY_OPTION)
@@ -19,7 +20,11 @@ export function withFilterOptions(command: Command): Command {
     .option('--label <name=value>', 'only calls with this label; repeat it for more', labels)
     .option('--from <time>', 'a date in UTC, or an ISO 8601 time', time)
     .option('--to <time>', 'the end, which is left out', time)
-    .option('--period <month>', 'a billing month: current, previous, or one such as 2027-01')
+    .option('--period <month>', 'a billing month: current, previous, or one such as 2027-01');
+}
+
+export function withFilterOptions(command: Command): Command {
+  return withCallOptions(command)
     .option('--code <code>', 'only this outcome, such as rate_limited')
     .option('--limit <name>', 'only what this limit refused');
 }

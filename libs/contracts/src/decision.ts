@@ -82,13 +82,28 @@ export const checkBatchSchema = z
     if (message) context.addIssue({ code: 'custom', path: ['counts'], message });
   });
 export const reserveSchema = z
-  .strictObject({ ...checkFields, ttlMs: ttlSchema })
+  .strictObject({
+    ...checkFields,
+    ttlMs: ttlSchema,
+    onExpiry: z
+      .enum(['release', 'charge'])
+      .optional()
+      .describe('With "charge", a hold that expires is settled at its last known cost'),
+  })
   .refine(namesOneSubject, oneSubject);
 export const chargeSchema = z
   .strictObject({ ...subjectFields, cost: costSchema })
   .refine(namesOneSubject, oneSubject);
-export const settleSchema = z.strictObject({ cost: costSchema.optional() });
-export const extendSchema = z.strictObject({ ttlMs: ttlSchema });
+export const settleSchema = z.strictObject({
+  cost: costSchema.optional(),
+  labels: labelsSchema
+    .optional()
+    .describe("Merged over the reservation's, for its price and reports. Its balances stay"),
+});
+export const extendSchema = z.strictObject({
+  ttlMs: ttlSchema,
+  cost: costSchema.optional().describe('The cost so far, which an expiry may charge'),
+});
 
 const ofReservation = { id: text(MAX_RESERVATION_ID_LENGTH) };
 const callSchema = z
@@ -106,6 +121,8 @@ export const callBatchSchema = z.strictObject({ calls: z.array(callSchema).max(M
 export type BatchedCall = z.infer<typeof callSchema>;
 export type CheckRequest = z.infer<typeof checkSchema>;
 export type ReserveRequest = z.infer<typeof reserveSchema>;
+export type SettleRequest = z.infer<typeof settleSchema>;
+export type ExtendRequest = z.infer<typeof extendSchema>;
 export type ChargeRequest = z.infer<typeof chargeSchema>;
 
 export const ownerKindSchema = z.enum(['key', 'tenant']);

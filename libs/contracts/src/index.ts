@@ -1,6 +1,7 @@
 export * from './access';
 export * from './audit';
 export * from './balance';
+export * from './call-log';
 export * from './codes';
 export * from './config';
 export * from './config-entries';

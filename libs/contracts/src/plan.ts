@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limitSchema, limitsSchema } from './limit';
 import {
   allowedScopesSchema,
+  callLogDaysSchema,
   externalIdSchema,
   idSchema,
   managedBySchema,
@@ -18,6 +19,7 @@ export const createPlanSchema = z.strictObject({
   tenantId: idSchema.nullish().describe('Makes the plan private to this tenant'),
   limits: limitsSchema.nullish(),
   allowedScopes: allowedScopesSchema,
+  callLogDays: callLogDaysSchema,
 });
 
 export const updatePlanSchema = z.strictObject({
@@ -25,6 +27,7 @@ export const updatePlanSchema = z.strictObject({
   externalId,
   limits: limitsSchema.nullish(),
   allowedScopes: allowedScopesSchema,
+  callLogDays: callLogDaysSchema,
   version: versionSchema.optional(),
 });
 
@@ -43,6 +46,7 @@ export const planSchema = z.object({
     .array(limitSchema)
     .describe("A tenant's caller reads a shared plan's without overrides, and with no patterns"),
   allowedScopes: z.array(z.string()).optional(),
+  callLogDays: z.int().optional(),
   keyCount: z.int().describe('Keys on the plan that the caller can see'),
   tenantCount: z.int().describe('Tenants on the plan that the caller can see'),
   version: z.int(),

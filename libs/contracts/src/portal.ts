@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { limitBalanceSchema } from './balance';
+import { callLogFormatSchema } from './call-log';
 import { keySchema } from './key';
 import { labelsSchema } from './label';
 import {
@@ -91,6 +92,10 @@ export const portalUsageQuerySchema = portalQuerySchema.extend({
   interval: usageQuerySchema.shape.interval,
 });
 export const portalRefusalsQuerySchema = portalPageQuerySchema.extend(filterFields);
+
+export const portalCallLogQuerySchema = portalRefusalsQuerySchema.extend({
+  format: callLogFormatSchema,
+});
 
 export const portalLimitSchema = limitBalanceSchema
   .pick({

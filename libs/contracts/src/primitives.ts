@@ -67,6 +67,13 @@ export const newScopeSchema = scopeSchema.refine(
   STRAY_SPACE_MESSAGE,
 );
 export const newScopesSchema = z.array(newScopeSchema).max(64);
+export const callLogDaysSchema = z
+  .int()
+  .min(1)
+  .max(400)
+  .nullish()
+  .describe("Logs every allowed call for this many days. A tenant's own wins over its plan's");
+
 export const allowedScopesSchema = z
   .array(scopeSchema)
   .max(256)

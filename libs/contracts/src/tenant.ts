@@ -3,6 +3,7 @@ import { limitSchema, limitsSchema } from './limit';
 import { nextPlanField, shownNextPlanFields } from './next-plan';
 import {
   allowedScopesSchema,
+  callLogDaysSchema,
   billingDaySchema,
   externalIdSchema,
   idSchema,
@@ -36,6 +37,7 @@ export const createTenantSchema = z.strictObject({
   limits: limitsSchema.nullish(),
   metadata: metadataSchema.nullish(),
   allowedScopes: allowedScopesSchema,
+  callLogDays: callLogDaysSchema,
 });
 export const updateTenantSchema = createTenantSchema
   .partial()
@@ -67,6 +69,7 @@ export const tenantSchema = z.object({
   limits: z.array(limitSchema),
   metadata: z.record(z.string(), z.unknown()),
   allowedScopes: z.array(z.string()).optional(),
+  callLogDays: z.int().optional(),
   managedBy: managedBySchema,
   version: z.int(),
   createdAt: z.string(),

@@ -1,6 +1,13 @@
 import { memoOf, numbersOf } from './codecs/outcome-codec';
 import { apportion, sharesOf } from './rules/apportion';
-import type { CallRecord, HoldRecord, KeyRecord, Recorded } from './rules/call-record';
+import {
+  type CallRecord,
+  HOLD_STATES,
+  type HoldRecord,
+  type KeyRecord,
+  type Recorded,
+  stateAfter,
+} from './rules/call-record';
 import { planOf } from './rules/facts';
 import type { JournalRecord } from './rules/journal';
 import {
@@ -8,6 +15,7 @@ import {
   type HoldReference,
   type Idempotency,
   idempotencyOf,
+  type Reserving,
   SETTLE_WINDOW_MS,
 } from './rules/operation';
 
@@ -46,6 +54,12 @@ function openUntil(hold: HoldRecord, expiresAtMs: number): HoldRecord {
   return { ...hold, state: 'open', expiresAtMs, keepUntilMs };
 }
 
+function chargeOf({ operation, outcome }: JournalRecord): HoldRecord['charge'] {
+  const { cost, balanceIds, callLog } = operation;
+  const answer = { memo: memoOf(operation), outcome: numbersOf(outcome) };
+  return { atMs: outcome.atMs, cost: Object.fromEntries(cost), ...answer, balanceIds, callLog };
+}
+
 /** The judge of "once": it says which journal records count, and keeps the records of their calls. */
 export class CallBook {
   /** Holds that were found to have expired before they were closed. */
@@ -59,7 +73,7 @@ export class CallBook {
     const { action } = record.operation;
     if (record.undoId) return this.undo(record, record.undoId);
     if (record.outcome.status !== 'done') return true;
-    if (action.verb === 'reserve') this.reserve(record, action.hold);
+    if (action.verb === 'reserve') this.reserve(record, action);
     else if ('hold' in action) return this.changeHold(record, action);
     const idempotency = idempotencyOf(action);
     return !idempotency || this.remember(record, idempotency);
@@ -98,30 +112,27 @@ export class CallBook {
   }
 
   /** Its closing may have come first, from another process. */
-  private reserve(record: JournalRecord, reference: HoldReference): void {
-    if (this.calls.has(reference.id)) return;
+  private reserve(record: JournalRecord, { hold, onExpiry }: Reserving): void {
+    if (this.calls.has(hold.id)) return;
     const { operation, outcome } = record;
     const shares = sharesOf(operation, outcome.readings, apportion(outcome.readings, operation));
-    this.put(openUntil({ ...holdOf(record, reference), shares }, outcome.expiresAtMs));
+    this.put(openUntil({ ...holdOf(record, hold), shares, onExpiry }, outcome.expiresAtMs));
   }
 
   private changeHold(record: JournalRecord, action: HoldChange): boolean {
-    const { operation, outcome } = record;
+    const { outcome } = record;
     const hold = (this.calls.get(action.hold.id) as HoldRecord) ?? holdOf(record, action.hold);
     if (action.verb === 'extend') {
-      if (hold.state === 'open') this.put(openUntil(hold, outcome.expiresAtMs));
+      const costSoFar = action.costSoFar ?? hold.costSoFar;
+      if (hold.state === 'open') this.put(openUntil({ ...hold, costSoFar }, outcome.expiresAtMs));
       return true;
     }
-    if (hold.state === 'settled' || (hold.state === 'released' && action.verb === 'release')) {
-      return false;
-    }
+    const state = stateAfter(action);
+    if (HOLD_STATES.indexOf(state) <= HOLD_STATES.indexOf(hold.state)) return false;
     if (hold.state === 'open' && hold.expiresAtMs <= outcome.atMs) this.expire(hold);
-    if (action.verb === 'release') {
-      this.put({ ...hold, state: 'released', shares: [] });
-    } else {
-      const cost = Object.fromEntries(operation.cost);
-      this.put({ ...hold, state: 'settled', shares: [], cost, fingerprint: action.fingerprint });
-    }
+    const fingerprint = action.verb === 'settle' ? action.fingerprint : undefined;
+    const charge = state === 'charged' ? chargeOf(record) : undefined;
+    this.put({ ...hold, state, shares: [], fingerprint, charge });
     return true;
   }
 

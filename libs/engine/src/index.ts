@@ -1,5 +1,6 @@
 export * from './call-book';
 export * from './codecs/entry-codec';
+export * from './correction';
 export type * from './engine';
 export * from './memory/memory-engine';
 export type { RedisAddress } from './redis/connection';

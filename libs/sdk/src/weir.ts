@@ -3,7 +3,7 @@ import { type LabelledOptions, Listing } from './management/collection';
 import { parametersOf } from './management/label-parameters';
 import { AccessTokens, Keys, Operators, Plans, Tenants, Webhooks } from './management/resources';
 import { Statements } from './management/statements';
-import { RefusedCalls, UsageReports } from './management/usage-reports';
+import { CallLog, RefusedCalls, UsageReports } from './management/usage-reports';
 import { type CallOptions, resolveOptions, type WeirOptions } from './options';
 import { Transport } from './transport/transport';
 import type * as Api from './types';
@@ -19,6 +19,7 @@ export class Weir extends DecisionClient {
   readonly auditEvents: Listing<Api.AuditEvent, Api.AuditQuery>;
   readonly usage: UsageReports;
   readonly refusals: RefusedCalls;
+  readonly callLog: CallLog;
   readonly statements: Statements;
   readonly #transport: Transport;
 
@@ -36,6 +37,7 @@ export class Weir extends DecisionClient {
     this.auditEvents = new Listing(transport, '/v1/audit-events');
     this.usage = new UsageReports(transport);
     this.refusals = new RefusedCalls(transport);
+    this.callLog = new CallLog(transport);
     this.statements = new Statements(transport, '/v1/statements');
   }
 

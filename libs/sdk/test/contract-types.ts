@@ -75,6 +75,8 @@ export type Reports = [
   Holds<Same<Sdk.Refusals, Answer<'listRefusals'>>>,
   Holds<Same<Sdk.LabelNameUse[], Answer<'listLabelNames'>['items']>>,
   Holds<Same<Omit<Sdk.RefusalLogQuery, 'labels'>, Query<'listRefusedCalls'>>>,
+  Holds<Same<Omit<Sdk.CallLogQuery, 'labels'>, Omit<Query<'listLoggedCalls'>, 'format'>>>,
+  Holds<Same<Sdk.Page<Sdk.LoggedCall>, Answer<'listLoggedCalls'>>>,
   Holds<Same<Sdk.RefusalLog, Answer<'listRefusedCalls'>>>,
   Holds<Same<Sdk.BudgetQuery, Query<'listBudgetOutlooks'>>>,
   Holds<Same<Sdk.BudgetOutlook[], Answer<'listBudgetOutlooks'>['items']>>,

@@ -4,6 +4,7 @@ import { LedgerModule } from '../sync/ledger.module';
 import { booksOf } from '.';
 import { AlertJobs } from './alerts/alerts.job';
 import { BudgetsController } from './budgets/budgets.controller';
+import { CallLogModule } from './call-log/call-log.module';
 import { LabelCompaction } from './labels/label-compaction.service';
 import { LabelsController } from './labels/labels.controller';
 import { PreviewModule } from './preview/preview.module';
@@ -20,6 +21,7 @@ class HandedBooksModule {}
 /** Every report's routes and jobs. One that others use has a module of its own. */
 @Module({
   imports: [
+    CallLogModule,
     HandedBooksModule,
     LedgerModule,
     PreviewModule,

@@ -3,6 +3,7 @@ import type { BooksOf } from '../sync/book';
 import { AlertScanner } from './alerts/alert-scanner';
 import { BudgetRefusalsBook } from './alerts/budget-refusals.book';
 import { restamp } from './budgets/stamps';
+import { CallLogBook } from './call-log/call-log.book';
 import { LabelNamesBook } from './labels/label-names.book';
 import { LabelUsageBook } from './labels/label-usage.book';
 import { RefusalLogBook } from './refusals/refusal-log.book';
@@ -20,6 +21,7 @@ export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
       new LabelUsageBook(env.WEIR_UNREPORTED_LABELS),
       new LabelNamesBook(),
       new RefusalLogBook(),
+      new CallLogBook(),
       new BudgetRefusalsBook(),
     ],
     jobs: { stamps, alerts: coalesced(() => scanner.scan()) },

@@ -47,12 +47,14 @@ export function sendJson(reply: FastifyReply, parts: Iterable<string>): Readable
 export function sendCsv(
   reply: FastifyReply,
   nameParts: (string | undefined)[],
-  parts: Iterable<string>,
+  parts: Iterable<string> | AsyncIterable<string>,
 ): Readable {
   const name = encodeURIComponent(nameParts.filter(Boolean).join('-'));
   reply.type('text/csv; charset=utf-8');
   reply.header('content-disposition', `attachment; filename="${name}.csv"`);
-  return streamInPieces(parts);
+  return Symbol.iterator in parts
+    ? streamInPieces(parts)
+    : Readable.from(parts, { objectMode: false });
 }
 
 /** Refuses a report for having more than `max` of something. */
@@ -78,12 +80,16 @@ function lines(records: unknown[][]): string {
   return stringify(records, { record_delimiter: 'windows', quoted_match: /[;\t\r\n]/ });
 }
 
+export function csvRows<Row>(columns: Column<Row>[], rows: Row[]): string {
+  return lines(rows.map((row) => columns.map(([, cellOf]) => cellOf(row))));
+}
+
 export function* table<Row>(columns: Column<Row>[], rows: Iterable<Row>): Generator<string> {
   yield BOM + lines([columns.map(([title]) => title)]);
-  const records: unknown[][] = [];
+  const piece: Row[] = [];
   for (const row of rows) {
-    records.push(columns.map(([, cellOf]) => cellOf(row)));
-    if (records.length * columns.length >= CELLS_PER_PIECE) yield lines(records.splice(0));
+    if (piece.push(row) * columns.length >= CELLS_PER_PIECE)
+      yield csvRows(columns, piece.splice(0));
   }
-  yield lines(records);
+  yield csvRows(columns, piece);
 }

@@ -36,7 +36,7 @@ export function referenceOf({ key, keyId, tenantId }: SubjectReference): Referen
 }
 
 /** A retry may come from another address, so `ip` makes no difference. */
-function labelsFingerprint({ ip, ...labels }: Labels = {}): string {
+export function labelsFingerprint({ ip, ...labels }: Labels = {}): string {
   const entries = Object.entries(labels).sort(([one], [other]) => (one < other ? -1 : 1));
   return entries.length === 0 ? '' : ` ${digestOf(JSON.stringify(entries))}`;
 }
@@ -76,11 +76,11 @@ type HoldMaker = (
 export class CheckCall implements Call {
   readonly reference: Reference;
   readonly isCounted = true;
+  readonly idempotencyKey?: string;
   private readonly cost: Amounts;
   private readonly labels?: Labels;
   private readonly scope?: string;
   private readonly maxWaitMs?: number;
-  private readonly idempotencyKey?: string;
 
   /** Copies what it needs, so that the parsed body can be collected while the call waits. */
   constructor(
@@ -124,6 +124,7 @@ export function chargeCall(request: ChargeRequest): Call {
   return {
     reference: referenceOf(request),
     takesRetiredSecret: true,
+    idempotencyKey,
     operationFor(subject, nowMs): Operation | undefined {
       if (!isChargeable(subject, nowMs)) return undefined;
       const idempotency = idempotencyFor('charge', subject, idempotencyKey, cost, labels);

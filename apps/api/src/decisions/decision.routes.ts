@@ -52,8 +52,8 @@ export class DecisionRoutes implements OnModuleInit {
     this.serveOne(routes.check, (body) => new CheckCall(body));
     this.serveOne(routes.charge, chargeCall);
     this.serveOne(routes.reserve, (body) => reservations.reserve(body));
-    this.serveOne(routes.settle, ({ cost }, id, by) => reservations.settle(by, id, cost));
-    this.serveOne(routes.extend, ({ ttlMs }, id, by) => reservations.extend(by, id, ttlMs));
+    this.serveOne(routes.settle, (body, id, by) => reservations.settle(by, id, body));
+    this.serveOne(routes.extend, (body, id, by) => reservations.extend(by, id, body));
     const release = { ...routes.release, body: noFieldsSchema };
     this.serveOne(release, (_body, id, by) => reservations.release(by, id));
 

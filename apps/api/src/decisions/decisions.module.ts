@@ -1,8 +1,10 @@
 import { Module } from '@nestjs/common';
 import { AccessModule } from '../access/access.module';
 import { DirectoryModule } from '../catalog/directory/directory.module';
+import { LedgerModule } from '../sync/ledger.module';
 import { DecisionRoutes } from './decision.routes';
 import { Decisions } from './decisions.service';
+import { ExpiryCharges } from './expiry-charges.job';
 import { GateGuard } from './gate/gate.guard';
 import { GateRoutes } from './gate/gate.routes';
 import { MeteringModule } from './metering/metering.module';
@@ -12,12 +14,13 @@ import { Reservations } from './reservations.service';
 import { SimulationController } from './simulation.controller';
 
 @Module({
-  imports: [AccessModule, DirectoryModule, MeteringModule],
+  imports: [AccessModule, DirectoryModule, LedgerModule, MeteringModule],
   controllers: [SimulationController],
   providers: [
     Requesters,
     DecisionRoutes,
     Decisions,
+    ExpiryCharges,
     GateGuard,
     GateRoutes,
     ReservationIds,

@@ -53,7 +53,7 @@ function successResponses(name: RouteName, route: Route, outputs: SchemaSet): Re
       schema: outputs.ref(response, `${name}Answer`),
       example: ANSWER_EXAMPLES[name],
     },
-    ...(['getUsage', 'listStatements'].includes(name) && {
+    ...(['getUsage', 'listStatements', 'listLoggedCalls', 'listPortalCalls'].includes(name) && {
       'text/csv': { schema: { type: 'string' } },
     }),
   };

@@ -1,4 +1,4 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import {
   type IssuedPortalKey,
   issuedPortalKeySchema,
@@ -7,13 +7,11 @@ import {
   portalKeySchema,
   type PortalPageQuery,
 } from '@weir/contracts';
-import type { Engine } from '@weir/engine';
 import { plansOpenTo } from '../access/ownership';
 import { findVisitor, sessionEnded, type Visitor } from '../access/portal-visitor';
 import type { ChangeDraft } from '../catalog/changes/change-draft';
 import { Changes, type Committed } from '../catalog/changes/changes.service';
 import { Keys } from '../manage/keys/keys.service';
-import { ENGINE } from '../platform/engine';
 import { notFound, ProblemError } from '../platform/http/problem';
 import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
@@ -55,7 +53,6 @@ export class PortalKeys {
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly ledger: Ledger,
-    @Inject(ENGINE) private readonly engine: Engine,
   ) {}
 
   async list(visitor: Visitor, query: PortalPageQuery): Promise<Page<PortalKey>> {
@@ -130,11 +127,12 @@ export class PortalKeys {
       keys.some(({ status }) => status === 'revoked');
     if (!matters) return () => true;
 
-    const holds = await this.engine.openHolds(visitor.tenant.id).catch(() => {
-      throw new ProblemError('unavailable', 'A key cannot be created now. Try again shortly.');
+    const knownThroughMs = Math.min(now.getTime(), (await this.ledger.catchUp()).getTime());
+    const holds = await this.database.prisma.call.groupBy({
+      by: ['keyId'],
+      where: { tenantId: visitor.tenant.id, state: 'open' },
     });
     const holders = new Set(holds.map(({ keyId }) => keyId));
-    const knownThroughMs = Math.min(now.getTime(), (await this.ledger.catchUp()).getTime());
     return ({ id, updatedAt }) => holders.has(id) || updatedAt.getTime() > knownThroughMs;
   }
 

@@ -12,15 +12,21 @@ import type { FastifyReply } from 'fastify';
 import type { Readable } from 'node:stream';
 import type { Visitor } from '../access/portal-visitor';
 import { CurrentVisitor, Serve } from '../access/route.decorator';
+import { CallLog } from '../books/call-log/call-log.service';
 import { streamInPieces } from '../books/report-output';
 import { usageJson } from '../books/usage/reports/usage.json';
 import { exactJson } from '../platform/http/exact-json';
+import { Settings } from '../platform/settings';
 import { PortalReports } from './portal-reports.service';
 import { callerOf } from './visitor-caller';
 
 @Controller()
 export class PortalReportsController {
-  constructor(private readonly reports: PortalReports) {}
+  constructor(
+    private readonly reports: PortalReports,
+    private readonly callLog: CallLog,
+    private readonly settings: Settings,
+  ) {}
 
   @Serve(routes.getPortalBalance)
   async balance(
@@ -59,6 +65,16 @@ export class PortalReportsController {
     const page = await this.reports.statements(callerOf(visitor), query);
     reply.type('application/json; charset=utf-8');
     return exactJson(page);
+  }
+
+  @Serve(routes.listPortalCalls)
+  calls(
+    @CurrentVisitor() visitor: Visitor,
+    @Query() query: QueryOf<Routes['listPortalCalls']>,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<ResponseOf<Routes['listPortalCalls']> | Readable> {
+    const hidden = this.settings.env.WEIR_UNREPORTED_LABELS;
+    return this.callLog.answer(callerOf(visitor), query, reply, hidden);
   }
 
   @Serve(routes.listPortalRefusals)

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { BalancesModule } from '../balances/balances.module';
+import { CallLogModule } from '../books/call-log/call-log.module';
 import { RefusalsModule } from '../books/refusals/refusals.module';
 import { StatementsModule } from '../books/statements/statements.module';
 import { UsageModule } from '../books/usage/usage.module';
@@ -17,6 +18,7 @@ import { PortalSessions } from './portal-sessions.service';
 @Module({
   imports: [
     BalancesModule,
+    CallLogModule,
     ChangesModule,
     KeysModule,
     LedgerModule,

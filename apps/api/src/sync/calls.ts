@@ -9,6 +9,7 @@ const ROWS_PER_STEP = 5000;
 const COLUMNS = `calls.id, state, tenant_id AS "tenantId", key_id AS "keyId", at_ms::float8 AS "atMs",
   calls.keep_until_ms::float8 AS "keepUntilMs", expires_at_ms::float8 AS "expiresAtMs", cost, labels,
   memo_id AS "memoId", details`;
+const IS_CHARGED_AT_EXPIRY = `(details -> 'onExpiry' IS NOT NULL)`;
 const IS_OF_TENANTS = `($1::text[] IS NULL OR tenant_id = ANY ($1))`;
 
 interface Row {
@@ -122,7 +123,8 @@ export async function lookUpCalls(
 
 /** The tenants that have holds which expired and are not yet counted so. */
 export function dueTenantsQuery(nowMs: string): string {
-  return `SELECT DISTINCT tenant_id FROM calls WHERE state = 'open' AND expires_at_ms <= ${nowMs}`;
+  return `SELECT DISTINCT tenant_id FROM calls
+    WHERE state = 'open' AND expires_at_ms <= ${nowMs} AND NOT ${IS_CHARGED_AT_EXPIRY}`;
 }
 
 export function readDueHolds(
@@ -130,11 +132,17 @@ export function readDueHolds(
   tenantIds: string[],
   nowMs: number,
 ): Promise<HoldRecord[]> {
-  const areDue = `state = 'open' AND expires_at_ms <= $2`;
+  const areDue = `state = 'open' AND expires_at_ms <= $2 AND NOT ${IS_CHARGED_AT_EXPIRY}`;
   return select(client, `WHERE ${IS_OF_TENANTS} AND ${areDue} LIMIT ${ROWS_PER_STEP}`, [
     tenantIds,
     nowMs,
   ]);
+}
+
+/** Holds that have expired and are to be charged, oldest first. */
+export function readHoldsToCharge(pool: Pool, count: number, nowMs: number): Promise<HoldRecord[]> {
+  const areDue = `state = 'open' AND expires_at_ms <= $1 AND ${IS_CHARGED_AT_EXPIRY}`;
+  return select(pool, `WHERE ${areDue} ORDER BY expires_at_ms LIMIT $2`, [nowMs, count]);
 }
 
 /** The open holds that follow `after`, of some tenants or, for null, of all. */

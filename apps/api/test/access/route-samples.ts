@@ -104,6 +104,7 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'GET /v1/usage/refusals': ['read', ...reports],
     'GET /v1/usage/labels': ['read', {}, { query: { tenantId } }],
     'GET /v1/refusals': ['read', ...reports],
+    'GET /v1/call-log': ['read', {}, { query: { tenantId } }, { query: { keyId } }],
     'GET /v1/statements': ['read', {}, { query: { tenantId } }],
     'GET /v1/budgets': ['read', {}, { query: { tenantId } }],
     'GET /v1/audit-events': ['read', ...lists, { query: { resourceId: keyId } }],

@@ -1,12 +1,13 @@
 'use client';
 
 import type { Plan } from '@weir/contracts';
-import { Copy, ShieldCheck, Trash2 } from 'lucide-react';
+import { Copy, ListChecks, ShieldCheck, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
 import { useRead } from '../api/api.hooks';
 import { AllowedScopesDialog, describeAllowedScopes } from '../edits/allowed-scopes.dialog';
+import { CallLogDialog } from '../edits/call-log.dialog';
 import { RangeFilter } from '../filters/range.filter';
 import { useTimeRange } from '../filters/time-range';
 import { hrefOf } from '../filters/url-state';
@@ -133,6 +134,11 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
               label: 'Allowed scopes',
               icon: ShieldCheck,
               onSelect: () => open(<AllowedScopesDialog kind="plan" of={plan} />),
+            },
+            isPlatformAdmin && {
+              label: 'Call log',
+              icon: ListChecks,
+              onSelect: () => open(<CallLogDialog kind="plan" of={plan} />),
             },
             mayEdit && {
               label: 'Delete',

@@ -10,6 +10,7 @@ import { hasCode } from '../api/api.error';
 import { useRead } from '../api/api.hooks';
 import { Button, DialogHost, ErrorNotice, Notice, PageHeader, Skeleton } from '../ui';
 import { AllowancesCard } from './allowances.card';
+import { CallsCard } from './calls.card';
 import { KeysCard } from './keys.card';
 import { PortalContext } from './portal.context';
 import { RefusedCallsCard } from './refused-calls.card';
@@ -68,6 +69,7 @@ function Account({ session }: { session: PortalSession }): ReactNode {
       <AllowancesCard />
       <UsageCard />
       <KeysCard />
+      <CallsCard />
       <RefusedCallsCard />
       <StatementsCard />
     </PortalContext>

@@ -8,7 +8,7 @@ import { Card, Loaded, ShowMore, Stacked, Table } from '../ui';
 import { describeFigure, titleOf } from './allowance.wording';
 import { usePortal } from './portal.context';
 
-function describeUse(cost: Record<string, number>): string {
+export function describeUse(cost: Record<string, number>): string {
   const amounts = Object.entries(cost).map(([meter, amount]) =>
     meter === 'permits'
       ? `${formatAmount(amount, meter)} ${amount === 1 ? 'unit' : 'units'}`

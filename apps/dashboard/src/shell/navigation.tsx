@@ -6,6 +6,7 @@ import {
   Gauge,
   KeyRound,
   Layers,
+  ListChecks,
   type LucideIcon,
   ScrollText,
   Ticket,
@@ -25,6 +26,7 @@ const DAILY: Entry[] = [
   ['Keys', '/keys/', KeyRound],
   ['Plans', '/plans/', Layers],
   ['Reports', '/reports/', ChartColumn],
+  ['Call log', '/calls/', ListChecks],
   ['Refusals', '/refusals/', Ban],
 ];
 const ADMINISTRATION: Entry[] = [

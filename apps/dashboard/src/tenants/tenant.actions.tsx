@@ -6,6 +6,7 @@ import {
   Pencil,
   Play,
   Plus,
+  ListChecks,
   ShieldCheck,
   Trash2,
   Upload,
@@ -14,6 +15,7 @@ import { type ReactNode, useState } from 'react';
 import { call } from '../api/api.client';
 import { readAll } from '../api/api.hooks';
 import { AllowedScopesDialog } from '../edits/allowed-scopes.dialog';
+import { CallLogDialog } from '../edits/call-log.dialog';
 import { ImportDialog } from '../keys/import.dialog';
 import { KeyDialog } from '../keys/key.dialog';
 import { useOperator } from '../session/operator.context';
@@ -120,6 +122,11 @@ export function TenantActions({ tenant }: { tenant: Tenant }): ReactNode {
             label: 'Allowed scopes',
             icon: ShieldCheck,
             onSelect: () => open(<AllowedScopesDialog kind="tenant" of={tenant} />),
+          },
+          isPlatformAdmin && {
+            label: 'Call log',
+            icon: ListChecks,
+            onSelect: () => open(<CallLogDialog kind="tenant" of={tenant} />),
           },
           isPlatformAdmin && {
             label: active ? 'Suspend' : 'Resume',

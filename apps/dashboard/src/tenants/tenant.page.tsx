@@ -52,6 +52,7 @@ function DetailsCard({ tenant }: { tenant: Tenant }): ReactNode {
           'Billing day': tenant.billingDay,
           'Both apply from': tenant.calendarFrom && formatTime(tenant.calendarFrom, 'dateTime'),
           'Allowed scopes': describeAllowedScopes(tenant.allowedScopes),
+          'Call log': tenant.callLogDays && `Kept for ${tenant.callLogDays} days`,
           'In an outage': OUTAGE_LABELS[tenant.onOutage],
           Created: formatTime(tenant.createdAt, 'date'),
           Metadata: metadata && <pre className="text-xs whitespace-pre-wrap">{metadata}</pre>,

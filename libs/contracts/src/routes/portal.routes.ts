@@ -1,4 +1,5 @@
 import { linkTokenSchema } from '../access';
+import { callLogSchema } from '../call-log';
 import { rotateKeySchema } from '../key';
 import {
   createPortalKeySchema,
@@ -12,6 +13,7 @@ import {
   portalLinkSchema,
   portalPageQuerySchema,
   portalQuerySchema,
+  portalCallLogQuerySchema,
   portalRefusalsQuerySchema,
   portalRefusalsSchema,
   portalSessionSchema,
@@ -108,6 +110,14 @@ export const portalRoutes = {
     access: 'portal',
     query: portalRefusalsQuerySchema,
     response: portalRefusalsSchema,
+  },
+  listPortalCalls: {
+    method: 'GET',
+    path: '/v1/portal/call-log',
+    summary: "List the tenant's allowed calls, if it keeps a call log",
+    access: 'portal',
+    query: portalCallLogQuerySchema,
+    response: callLogSchema,
   },
   listPortalStatements: {
     method: 'GET',

@@ -1,4 +1,5 @@
 import { auditEventSchema, auditQuerySchema } from '../audit';
+import { callLogQuerySchema, callLogSchema } from '../call-log';
 import { pageOf } from '../primitives';
 import { refusalLogQuerySchema, refusalLogSchema } from '../refusal-log';
 import { statementQuerySchema, statementSchema } from '../statement';
@@ -44,6 +45,14 @@ export const reportRoutes = {
     access: 'read',
     query: refusalLogQuerySchema,
     response: refusalLogSchema,
+  },
+  listLoggedCalls: {
+    method: 'GET',
+    path: '/v1/call-log',
+    summary: 'List the allowed calls of tenants that keep a call log, newest first',
+    access: 'read',
+    query: callLogQuerySchema,
+    response: callLogSchema,
   },
   listStatements: {
     method: 'GET',

@@ -4,8 +4,13 @@ import type { Adjustment } from '../rules/change';
 /** An adjustment as the Lua takes it: with its balance's address, and no text of a user's. */
 export function addressed(adjustment: Adjustment): object {
   if (adjustment.kind === 'key' || adjustment.kind === 'hold') {
-    const { keyId, cost, labels, ...record } = adjustment;
-    return record;
+    return {
+      ...adjustment,
+      keyId: undefined,
+      cost: undefined,
+      labels: undefined,
+      charge: undefined,
+    };
   }
   const { kind, tenantId, ownerId } = adjustment;
   const { accountId, balanceId } = addressOf(tenantId, ownerId, adjustment.balanceId ?? '');

@@ -1,7 +1,13 @@
 import type { Labels } from '@weir/contracts';
 import type { Amounts } from '../rules/amounts';
 import { addressOf } from '../rules/balance-id';
-import { type Action, idempotencyOf, type Operation, type OwnerTerms } from '../rules/operation';
+import {
+  idempotencyOf,
+  type Operation,
+  type OwnerTerms,
+  type Undo,
+  undoIn,
+} from '../rules/operation';
 import { effectsOf } from '../rules/postings';
 import { ALL_TIME, isDetached, type Terms } from '../rules/terms';
 import { addressed } from './addressed';
@@ -39,7 +45,8 @@ export interface Notes {
   labels: Record<number, Labels>;
   /** The ids of the detached balances, in the order in which the operations meet them. */
   detachedIds: string[];
-  /** By the index of each undo: its action, with the undone operation's cost as entries. */
+  callLogs: Record<number, Operation['callLog']>;
+  /** Each undo or refund, with the undone operation's cost as entries. */
   undos: Record<number, object>;
 }
 
@@ -53,7 +60,7 @@ function references<Item>(add: (item: Item) => number): (item: Item) => number {
   };
 }
 
-function undoAction({ id, operation, outcome }: Action & { verb: 'undo' }): object {
+function undoAction({ id, operation, outcome }: Undo): object {
   const { action } = operation;
   const isDone = outcome.status === 'done';
   return {
@@ -84,7 +91,12 @@ class BatchWriter {
     tenants: [],
     keys: [],
   };
-  private readonly notes: Omit<Notes, 'terms'> = { labels: {}, detachedIds: [], undos: {} };
+  private readonly notes: Omit<Notes, 'terms'> = {
+    labels: {},
+    callLogs: {},
+    detachedIds: [],
+    undos: {},
+  };
   private readonly editedAtMs: number[] = [];
   private readonly detachedAccountIds: string[] = [];
   /** For each operation: how many detached accounts the earlier ones have. */
@@ -108,7 +120,7 @@ class BatchWriter {
   private readonly memoReference = references((memo: string) => this.memos.push(memo));
 
   add(operation: Operation, index: number): void {
-    const { action, key, tenant, cost, labels, lookup } = operation;
+    const { action, key, tenant, cost, labels, callLog, lookup } = operation;
     const { columns, notes } = this;
     columns.actionOf.push(this.actionReference(this.sentAction(operation)));
     columns.costOf.push(this.costReference(cost));
@@ -118,9 +130,11 @@ class BatchWriter {
     if (lookup) {
       this.lookups[index + 1] = { ...lookup, record: lookup.record && addressed(lookup.record) };
     }
-    if (action.verb === 'undo') {
-      const undone = { ...action.operation, lookup: undefined, cost: [...action.operation.cost] };
-      notes.undos[index] = { ...action, operation: undone };
+    if (callLog) notes.callLogs[index] = callLog;
+    const undo = undoIn(action);
+    if (undo) {
+      const undone = { ...undo.operation, lookup: undefined, cost: [...undo.operation.cost] };
+      notes.undos[index] = { ...undo, operation: undone };
     }
 
     this.detachedBefore.push(this.detachedAccountIds.length);
@@ -160,6 +174,8 @@ class BatchWriter {
   private sentAction(operation: Operation): object {
     const { action } = operation;
     if (action.verb === 'undo') return undoAction(action);
+    if ('refund' in action && action.refund)
+      return { ...action, refund: undoAction(action.refund) };
     if (idempotencyOf(action)) return { ...action, memo: this.memoReference(memoOf(operation)) };
     return action.verb === 'reserve' ? { ...action, reservationId: undefined } : action;
   }

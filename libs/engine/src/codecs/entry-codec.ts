@@ -1,6 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { type JournalEntry, type JournalRecord, recordsOf } from '../rules/journal';
-import { type Action, mapTerms, type Operation, type OwnerTerms } from '../rules/operation';
+import {
+  type Action,
+  mapTerms,
+  type Operation,
+  type OwnerTerms,
+  type Undo,
+} from '../rules/operation';
 import { undosOf } from '../rules/postings';
 import { isDetached, type Term } from '../rules/terms';
 import type { Columns, Notes, WireBatch } from './batch-codec';
@@ -58,9 +64,11 @@ export function entryOf(shard: string, bytes: Uint8Array): JournalEntry {
   return { ...headerIn(bufferOf(bytes)), shard, bytes };
 }
 
-function undoOf(noted: object): Action {
-  const action = noted as Action & { verb: 'undo' };
-  return { ...action, operation: { ...action.operation, cost: new Map(action.operation.cost) } };
+/** The Lua is sent only what an undo adjusts, so the journal notes it whole. */
+function withUndo(sent: Action, noted: Undo | undefined): Action {
+  if (!noted) return sent;
+  const undo = { ...noted, operation: { ...noted.operation, cost: new Map(noted.operation.cost) } };
+  return sent.verb === 'undo' ? undo : ({ ...sent, refund: undo } as Action);
 }
 
 function operationsOf(columns: Columns, notes: Notes): Operation[] {
@@ -74,12 +82,13 @@ function operationsOf(columns: Columns, notes: Notes): Operation[] {
 
   return columns.actionOf.map((reference, index) => {
     const sent = columns.actions[reference - 1] as Action;
-    const action = sent.verb === 'undo' ? undoOf(notes.undos[index]!) : sent;
+    const action = withUndo(sent, notes.undos[index] as Undo | undefined);
     const key = columns.keys[index] ? owners[columns.keys[index] - 1] : undefined;
     const tenant = owners[columns.tenants[index]! - 1]!;
     const balanceIds = action.verb === 'refuse' ? [] : mapTerms(key, tenant, nextBalanceId);
     const cost = costs[columns.costOf[index]! - 1]!;
-    return { action, key, tenant, balanceIds, cost, labels: notes.labels[index] };
+    const [labels, callLog] = [notes.labels[index], notes.callLogs[index]];
+    return { action, key, tenant, balanceIds, cost, labels, callLog };
   });
 }
 

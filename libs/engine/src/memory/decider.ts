@@ -1,9 +1,9 @@
 import type { EngineCaps, OnFill } from '../engine';
 import { apportion, sharesOf } from '../rules/apportion';
+import { stateAfter } from '../rules/call-record';
 import type { Adjustment } from '../rules/change';
 import { isAfter } from '../rules/journal';
 import {
-  type Action,
   type Admission,
   countOf,
   type HoldChange,
@@ -12,6 +12,7 @@ import {
   type Outcome,
   type Reserving,
   type Status,
+  type Undo,
 } from '../rules/operation';
 import { effectsOf } from '../rules/postings';
 import { decisiveReading } from '../rules/verdict';
@@ -149,7 +150,13 @@ export class Decider {
     amounts.forEach((amount, slot) => balances.hold(slot, amount));
     outcome.expiresAtMs = outcome.atMs + (decisiveReading(outcome)?.waitMs ?? 0) + action.ttlMs;
     const shares = sharesOf(operation, balances.readings, amounts);
-    const hold = { tenantId: operation.tenant.id, keepUntilMs: action.hold.settleByMs, shares };
+    const { onExpiry } = action;
+    const hold = {
+      tenantId: operation.tenant.id,
+      keepUntilMs: action.hold.settleByMs,
+      shares,
+      onExpiry,
+    };
     this.holds.holdUntil(action.hold.id, hold, outcome.expiresAtMs);
   }
 
@@ -160,7 +167,10 @@ export class Decider {
     const tenantId = operation.tenant.id;
     const unknown: Hold = { tenantId, state: 'expired', expiresAtMs: 0, keepUntilMs, shares: [] };
     const hold = this.holds.find(tenantId, id) ?? unknown;
-    if (outcome.atMs >= hold.keepUntilMs) return 'reservation_expired';
+    const isDue = hold.state === 'open' && hold.expiresAtMs <= outcome.atMs;
+    if (verb === 'settle' && action.expiredAtMs !== undefined) {
+      if (!isDue || hold.expiresAtMs !== action.expiredAtMs) return 'reservation_closed';
+    } else if (outcome.atMs >= hold.keepUntilMs) return 'reservation_expired';
     if (hold.state === 'settled') {
       const isSame = verb === 'settle' && hold.fingerprint === action.fingerprint;
       return isSame ? 'repeated' : 'reservation_closed';
@@ -168,15 +178,20 @@ export class Decider {
     if (hold.state === 'released') return verb === 'release' ? 'repeated' : 'reservation_closed';
 
     if (verb === 'extend') {
-      if (hold.state === 'expired') return 'reservation_expired';
+      if (hold.state !== 'open' || isDue) return 'reservation_expired';
       outcome.expiresAtMs = outcome.atMs + action.ttlMs;
       this.holds.holdUntil(id, hold, outcome.expiresAtMs);
-    } else if (verb === 'settle') {
-      this.settle(hold, step);
-      this.holds.close(id, hold, 'settled', action.fingerprint);
-    } else {
-      this.holds.close(id, hold, 'released');
+      return 'done';
     }
+    if (hold.state === 'charged' && !action.refund) return 'needs_lookup';
+    if (action.refund) this.giveBack(action.refund);
+    if (verb === 'settle') this.settle(hold, step);
+    this.holds.close(
+      id,
+      hold,
+      stateAfter(action),
+      verb === 'settle' ? action.fingerprint : undefined,
+    );
     return 'done';
   }
 
@@ -196,7 +211,13 @@ export class Decider {
     });
   }
 
-  private undo({ id, operation, outcome }: Action & { verb: 'undo' }, nowMs: number): Status {
+  private giveBack({ id, operation, outcome }: Undo): void {
+    for (const effect of effectsOf({ operation, outcome, undoId: id }))
+      this.accounts.adjust(effect);
+  }
+
+  private undo(undo: Undo, nowMs: number): Status {
+    const { id, operation, outcome } = undo;
     if (this.finished.find(id)) return 'repeated';
     const { action, tenant } = operation;
     if (outcome.status === 'done') {
@@ -205,8 +226,7 @@ export class Decider {
       const hold = action.verb === 'reserve' && this.holds.find(tenant.id, action.hold.id);
       if (hold) this.holds.close(action.hold.id, hold, 'released');
     }
-    for (const effect of effectsOf({ operation, outcome, undoId: id }))
-      this.accounts.adjust(effect);
+    this.giveBack(undo);
     this.keys.rememberUndo(id, nowMs);
     return 'done';
   }

@@ -33,7 +33,7 @@ export class Holds {
     const holds = this.byTenant.get(hold.tenantId) ?? { open: new Map(), nextExpiryMs: Infinity };
     const keepUntilMs = Math.max(hold.keepUntilMs, expiresAtMs + SETTLE_WINDOW_MS);
     holds.open.set(id, { ...hold, state: 'open', expiresAtMs, keepUntilMs });
-    holds.nextExpiryMs = Math.min(holds.nextExpiryMs, expiresAtMs);
+    if (!hold.onExpiry) holds.nextExpiryMs = Math.min(holds.nextExpiryMs, expiresAtMs);
     this.byTenant.set(hold.tenantId, holds);
   }
 
@@ -50,9 +50,9 @@ export class Holds {
 
   /** Takes in what Postgres has of a hold, where that is further on than what is here. */
   restore(stored: HoldRecord, nowMs: number): void {
-    const { id, tenantId, expiresAtMs, keepUntilMs } = stored;
+    const { id, tenantId, expiresAtMs, keepUntilMs, onExpiry } = stored;
     const hold = this.find(tenantId, id);
-    if (stored.state !== 'open' || expiresAtMs <= nowMs) {
+    if (stored.state !== 'open' || (expiresAtMs <= nowMs && !onExpiry)) {
       const state = stored.state === 'open' ? 'expired' : stored.state;
       const unknown = { tenantId, state, expiresAtMs, keepUntilMs, shares: [] };
       const isFurther = hold && HOLD_STATES.indexOf(state) > HOLD_STATES.indexOf(hold.state);
@@ -62,7 +62,7 @@ export class Holds {
     } else if (!hold) {
       const shares = structuredClone(stored.shares);
       for (const share of shares) this.holdAgain(share);
-      this.holdUntil(id, { tenantId, keepUntilMs, shares }, expiresAtMs);
+      this.holdUntil(id, { tenantId, keepUntilMs, shares, onExpiry }, expiresAtMs);
     } else if (hold.state === 'open' && hold.expiresAtMs < expiresAtMs) {
       this.holdUntil(id, hold, expiresAtMs);
     }
@@ -73,6 +73,7 @@ export class Holds {
     if (!holds || nowMs < holds.nextExpiryMs) return;
     holds.nextExpiryMs = Infinity;
     for (const [id, hold] of holds.open) {
+      if (hold.onExpiry) continue;
       if (hold.expiresAtMs <= nowMs) this.close(id, hold, 'expired');
       else holds.nextExpiryMs = Math.min(holds.nextExpiryMs, hold.expiresAtMs);
     }

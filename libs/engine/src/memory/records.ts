@@ -6,6 +6,7 @@ export interface Hold {
   expiresAtMs: number;
   keepUntilMs: number;
   shares: Share[];
+  onExpiry?: 'charge';
   /** Of the cost that it was settled at. */
   fingerprint?: string;
 }

@@ -2,6 +2,7 @@ import type { Labels } from '@weir/contracts';
 import { hash } from 'node:crypto';
 import type { Address } from './balance-id';
 import type { JournalPosition } from './journal';
+import type { HoldChange, Operation } from './operation';
 
 /** What a hold took from one balance. */
 export interface Share extends Address {
@@ -32,10 +33,10 @@ export interface KeyRecord extends Recorded {
 }
 
 /** In the order in which a hold may go through them. */
-export const HOLD_STATES = ['open', 'expired', 'released', 'settled'] as const;
+export const HOLD_STATES = ['open', 'expired', 'charged', 'released', 'settled'] as const;
 export type HoldState = (typeof HOLD_STATES)[number];
 
-/** A reservation. Once it is settled, `cost` is what it was settled at. */
+/** A reservation, with the cost and labels that it was made with. */
 export interface HoldRecord extends Recorded {
   kind: 'hold';
   state: HoldState;
@@ -48,6 +49,17 @@ export interface HoldRecord extends Recorded {
   shares: Share[];
   /** Of the cost that it was settled at. */
   fingerprint?: string;
+  onExpiry?: 'charge';
+  /** As its latest extension gave it. */
+  costSoFar?: Record<string, number>;
+  /** Once it is `charged`: how, so that a later closing can correct that. */
+  charge?: Pick<KeyRecord, 'atMs' | 'cost' | 'memo' | 'outcome'> &
+    Pick<Operation, 'balanceIds' | 'callLog'>;
+}
+
+export function stateAfter(closing: HoldChange & { verb: 'settle' | 'release' }): HoldState {
+  if (closing.verb === 'release') return 'released';
+  return closing.expiredAtMs === undefined ? 'settled' : 'charged';
 }
 
 /** What makes a call happen once. Postgres has them all, and an engine caches some. */

@@ -34,6 +34,8 @@ export interface CallFacts {
   planVersion: number;
   /** The call's and its key's. */
   labels: Labels | undefined;
+  /** Those that chose its balances. A settlement may be reported under others. */
+  balanceLabels?: Labels;
   /** A hold that expired unsettled is no call and no refusal, and costs nothing. */
   code: DecisionCode | 'reservation_expired';
   /** How many operations these facts stand for. Negative when they are rolled back. */
@@ -52,6 +54,10 @@ export interface CallFacts {
   shadowRefusals: readonly Refusal[];
   /** Which budgets paid, and how much. */
   postings: readonly Posting[];
+  /** Set if its tenant keeps a call log. */
+  callLog?: Operation['callLog'];
+  /** Of a reservation, and of what closes it. */
+  holdId?: string;
   /** Decided from one process's memory. */
   degraded: boolean;
 }
@@ -127,7 +133,8 @@ export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | u
     keyId: key?.id ?? '',
     planId,
     planVersion,
-    labels: operation.labels,
+    labels: ('labels' in action && action.labels) || operation.labels,
+    balanceLabels: operation.labels,
     code: codeOf(operation, outcome),
     count: undoId ? -outcome.count : outcome.count,
     isCall,
@@ -137,6 +144,8 @@ export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | u
     refusal: decisive?.exceeded ? refusalOf(record, decisive) : undefined,
     shadowRefusals: hasShadowRefusals ? shadowRefusalsOf(record) : NO_REFUSALS,
     postings: postingsOf(record),
+    callLog: operation.callLog,
+    holdId: 'hold' in action ? action.hold.id : undefined,
     degraded,
   };
 }

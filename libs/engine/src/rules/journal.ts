@@ -1,10 +1,10 @@
-import type { Operation, Outcome, Status } from './operation';
+import { type Operation, type Outcome, type Status, undoIn } from './operation';
 
 /** One operation, and what came of one run of its calls. */
 export interface JournalRecord {
   operation: Operation;
   outcome: Outcome;
-  /** Set if it rolls back an earlier record, whose caller never had its answer. */
+  /** Set if it rolls back an earlier record, or refunds part of one. */
   undoId?: string;
 }
 
@@ -61,11 +61,9 @@ export function isBinding(operations: Operation[], outcomes: Outcome[]): boolean
 
 /** Adds a record for each run. An undo that was carried out is recorded as what it rolled back. */
 function addRecords(records: JournalRecord[], operation: Operation, outcome: Outcome): void {
-  const { action } = operation;
-  if (action.verb === 'undo' && outcome.status === 'done') {
-    records.push({ operation: action.operation, outcome: action.outcome, undoId: action.id });
-    return;
-  }
+  const undo = outcome.status === 'done' && undoIn(operation.action);
+  if (undo) records.push({ operation: undo.operation, outcome: undo.outcome, undoId: undo.id });
+  if (undo === operation.action) return;
   for (let run: Outcome | undefined = outcome; run; run = run.rest) {
     records.push({ operation, outcome: run });
   }

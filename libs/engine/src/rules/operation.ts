@@ -32,6 +32,8 @@ export interface Reserving extends Queueing {
   verb: 'reserve';
   hold: HoldReference;
   ttlMs: number;
+  /** The hold then outlasts its expiry, until it is settled for having expired. */
+  onExpiry?: 'charge';
   /** The caller's name for the hold, handed back on a repeat. */
   reservationId?: string;
 }
@@ -42,11 +44,36 @@ export type Admission =
   | Reserving
   | { verb: 'charge'; idempotency?: Idempotency };
 
-/** `reserved` is for reports of demand, and `fingerprint` tells a repeat from another cost. */
+/** Rolls back an operation, or part of one. One `id` does so only once. */
+export interface Undo {
+  verb: 'undo';
+  id: string;
+  operation: Operation;
+  outcome: Outcome;
+}
+
+interface Closing {
+  hold: HoldReference;
+  /** For reports of demand. */
+  reserved: Record<string, number>;
+  /** Of a hold that was charged at its expiry: what it gives back of that. */
+  refund?: Undo;
+}
+
+export interface Settling extends Closing {
+  verb: 'settle';
+  /** Tells a repeat from another cost. */
+  fingerprint: string;
+  /** What it is reported under, if not the labels that chose its balances. */
+  labels?: Labels;
+  /** Set if it is Weir that settles, as the hold expired at this time. */
+  expiredAtMs?: number;
+}
+
 export type HoldChange =
-  | { verb: 'settle'; hold: HoldReference; reserved: Record<string, number>; fingerprint: string }
-  | { verb: 'release'; hold: HoldReference; reserved: Record<string, number> }
-  | { verb: 'extend'; hold: HoldReference; ttlMs: number };
+  | Settling
+  | ({ verb: 'release' } & Closing)
+  | { verb: 'extend'; hold: HoldReference; ttlMs: number; costSoFar?: Record<string, number> };
 
 export type Action =
   | Admission
@@ -54,8 +81,7 @@ export type Action =
   /** Only records refusals that need no balance. */
   | { verb: 'refuse'; code: DecisionCode; count: number }
   | { verb: 'read'; everyLimit: boolean }
-  /** Rolls back an operation whose caller never had its answer. One `id` does so only once. */
-  | { verb: 'undo'; id: string; operation: Operation; outcome: Outcome };
+  | Undo;
 
 export interface OwnerTerms {
   id: string;
@@ -74,6 +100,8 @@ export interface Operation {
   cost: Amounts;
   /** Only for the journal and the answer: no rule reads them. */
   labels: Labels | undefined;
+  /** Only for the journal: set if its tenant keeps a call log. */
+  callLog?: { days: number; idempotencyKey?: string };
   /** Postgres's answer, if the engine has said `needs_lookup`. */
   lookup?: Lookup;
 }
@@ -131,6 +159,10 @@ export function countOf(action: Action): number {
 
 export function idempotencyOf(action: Action): Idempotency | undefined {
   return 'idempotency' in action ? action.idempotency : undefined;
+}
+
+export function undoIn(action: Action): Undo | undefined {
+  return action.verb === 'undo' ? action : 'refund' in action ? action.refund : undefined;
 }
 
 export function ownerOf({ key, tenant }: Operation, owner: OwnerKind): OwnerTerms {

@@ -48,3 +48,22 @@ export class RefusedCalls {
     return this.transport.get('/v1/refusals', parametersOf(query), options);
   }
 }
+
+/** The allowed calls of tenants with `callLogDays`, newest first. */
+export class CallLog {
+  constructor(private readonly transport: Transport) {}
+
+  /** Every match, for `for await`. */
+  list(query?: Api.CallLogQuery, options?: CallOptions): AsyncIterableIterator<Api.LoggedCall> {
+    return paginate(this.transport, '/v1/call-log', parametersOf(query), options);
+  }
+
+  page(query?: Api.CallLogQuery, options?: CallOptions): Promise<Api.Page<Api.LoggedCall>> {
+    return this.transport.get('/v1/call-log', parametersOf(query), options);
+  }
+
+  /** Every match, oldest first. */
+  csv(filter?: Api.CallLogFilter, options?: CallOptions): Promise<string> {
+    return this.transport.get('/v1/call-log', { ...parametersOf(filter), format: 'csv' }, options);
+  }
+}

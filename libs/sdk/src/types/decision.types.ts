@@ -44,6 +44,8 @@ export interface CheckRequest extends Subject {
 export interface ReserveRequest extends CheckRequest {
   /** The hold lapses after this long, unless it is extended. */
   ttlMs: number;
+  /** With `charge`, a hold that lapses is settled at its last known cost. Default `release`. */
+  onExpiry?: 'release' | 'charge';
 }
 
 export interface ChargeRequest extends Subject {

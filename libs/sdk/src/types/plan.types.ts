@@ -10,6 +10,8 @@ export interface CreatePlan {
   limits?: LimitInput[] | null;
   /** The ceiling on scopes for tenants on the plan. Set only by the platform. */
   allowedScopes?: string[] | null;
+  /** Logs every allowed call for this many days, from 1 to 400. */
+  callLogDays?: number | null;
 }
 
 export interface UpdatePlan {
@@ -17,6 +19,8 @@ export interface UpdatePlan {
   externalId?: string | null;
   limits?: LimitInput[] | null;
   allowedScopes?: string[] | null;
+  /** Logs every allowed call for this many days, from 1 to 400. */
+  callLogDays?: number | null;
   /** The version that was read. A stale one is `version_conflict`. */
   version?: number;
 }
@@ -41,6 +45,7 @@ export interface Plan extends PlanVersion {
   managedBy?: string;
   tenantId: string | null;
   allowedScopes?: string[];
+  callLogDays?: number;
   keyCount: number;
   tenantCount: number;
   updatedAt: string;

@@ -140,6 +140,27 @@ export interface RefusedCall {
   degraded?: boolean;
 }
 
+/** Without a range, all that is kept. */
+export type CallLogFilter = Pick<
+  UsageFilter,
+  'tenantId' | 'keyId' | 'planId' | 'underPlanId' | 'labels' | 'from' | 'to' | 'period'
+>;
+export interface CallLogQuery extends CallLogFilter, Omit<PageQuery, 'q'> {}
+
+export interface LoggedCall {
+  /** A reservation's is that of its settlement, once it has one. */
+  at: string;
+  tenantId: string;
+  keyId: string | null;
+  keyName: string | null;
+  labels: Labels;
+  /** Negative where it corrects a charge at expiry. */
+  cost: Record<string, number>;
+  /** The tenant's budgets, as on its statement. */
+  paidBy: { name: string; amount: number }[];
+  idempotencyKey?: string;
+}
+
 export interface RefusalLog extends Page<RefusedCall> {
   /** If the log has dropped items of this range for room: the time of the last. */
   droppedThrough?: string;

@@ -19,6 +19,8 @@ export interface CreateTenant {
   metadata?: Record<string, unknown> | null;
   /** Its keys' scopes count only if they are among these. With `null`, its plan decides. */
   allowedScopes?: string[] | null;
+  /** Logs every allowed call for this many days, from 1 to 400. */
+  callLogDays?: number | null;
 }
 
 export interface UpdateTenant extends Partial<CreateTenant> {
@@ -50,6 +52,7 @@ export interface Tenant {
   limits: Limit[];
   metadata: Record<string, unknown>;
   allowedScopes?: string[];
+  callLogDays?: number;
   /** The name of the applied file that has it, if any. */
   managedBy?: string;
   version: number;

@@ -14,7 +14,7 @@ import { mapInPieces } from '../report-output';
 import { SHADOW_PREFIX } from '../usage/dimensions';
 import { calendarsOf, type Scope, scopeOf } from '../usage/report-scope';
 import { askedSpan, envelopeOf, type Window } from '../usage/reports/coverage';
-import { tenantWindows } from '../usage/reports/facts.sql';
+import { inWindows } from '../usage/reports/facts.sql';
 import { andMatching, hasLabels } from '../usage/reports/filters.sql';
 import type { RefusalDetails } from './refusal-log.book';
 import { REFUSALS_KEPT_MS } from './refusal-retention.job';
@@ -32,16 +32,6 @@ function after(cursor: string | undefined): Sql {
   if (!position) throw invalidField('cursor', 'Must be the nextCursor of an earlier page');
   const second = time(Number(seconds) * 1000);
   return sql`AND second <= ${second} AND (second < ${second} OR position < ${position}::int8)`;
-}
-
-/** The rows of `u` whose second is in their tenant's window. */
-function inWindows(scope: Scope, windows: Window[]): Sql {
-  const { startMs, endMs } = envelopeOf(windows);
-  const inEnvelope = sql`second >= ${time(startMs)} AND second < ${time(endMs)}`;
-  if (windows.length === 1) return inEnvelope;
-  return sql`${inEnvelope} AND EXISTS (
-    SELECT FROM ${tenantWindows({ ...scope, windows })} w
-    WHERE w.tenant_id = u.tenant_id AND second >= window_start AND second < window_finish)`;
 }
 
 /** One row more than `pageSize`, if another page follows. */
@@ -62,7 +52,7 @@ function readLogRows(
         nullif(plan_version, 0) AS "planVersion", labels, details
       FROM (
         SELECT * FROM refusal_log u
-        WHERE count > 0 AND ${inWindows(scope, windows)} ${andMatching(scope)} ${after(cursor)}
+        WHERE count > 0 AND ${inWindows(sql`second`, scope, windows)} ${andMatching(scope)} ${after(cursor)}
           ${scope.labels ? sql`AND ${hasLabels(scope.labels)}` : empty}
         ORDER BY second DESC, position DESC LIMIT ${pageSize + 1}
       ) page ORDER BY second DESC, position DESC`,

@@ -1,4 +1,5 @@
 import { DAY_MS, type DecisionCode } from '@weir/contracts';
+import type { PlanRow, TenantRow } from './lookup-query';
 import type { Subject } from './subject';
 
 /** How long a deleted key or tenant can still be charged, and its reservations extended. */
@@ -14,14 +15,25 @@ export function isDeleted({ key, tenant }: Pick<Subject, 'key' | 'tenant'>): boo
   return tenant.deleted || key?.deleted === true;
 }
 
-/** The key's scopes, as far as its tenant's ceiling allows them. Null if that leaves none. */
-export function scopesInForce(
-  { key, tenant, tenantOwner, tenantPlans }: Subject,
+/** The tenant's own setting, or else that of its plan in force. */
+function tenantSetting<Name extends keyof TenantRow & keyof PlanRow>(
+  { tenant, tenantOwner, tenantPlans }: Subject,
+  name: Name,
   nowMs: number,
-): string[] | null {
-  if (!key?.scopes) return null;
+): TenantRow[Name] | PlanRow[Name] | undefined {
   const plan = tenantOwner.limits.takenOverAtMs(nowMs) ? tenantPlans.nextPlan : tenantPlans.plan;
-  const ceiling = tenant.allowedScopes ?? plan?.allowedScopes;
+  return tenant[name] ?? plan?.[name];
+}
+
+export function callLogDaysOf(subject: Subject, nowMs: number): number | null | undefined {
+  return tenantSetting(subject, 'callLogDays', nowMs);
+}
+
+/** The key's scopes, as far as its tenant's ceiling allows them. Null if that leaves none. */
+export function scopesInForce(subject: Subject, nowMs: number): string[] | null {
+  const { key } = subject;
+  if (!key?.scopes) return null;
+  const ceiling = tenantSetting(subject, 'allowedScopes', nowMs);
   if (!ceiling) return key.scopes;
   const scopes = key.scopes.filter((scope) => ceiling.includes(scope));
   return scopes.length > 0 ? scopes : null;

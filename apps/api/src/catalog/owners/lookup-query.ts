@@ -43,6 +43,7 @@ export interface TenantRow extends OwnerRow, Pick<Tenant, 'status' | 'onOutage'>
   /** CalendarSetting[], in JSON. */
   calendar: string;
   allowedScopes: string[] | null;
+  callLogDays: number | null;
 }
 
 export interface PlanRow {
@@ -52,6 +53,7 @@ export interface PlanRow {
   /** For each trial, the version since which it has been as it is. */
   trialStarts: Record<string, number> | null;
   allowedScopes: string[] | null;
+  callLogDays: number | null;
   editedAtMs: number;
 }
 
@@ -97,10 +99,10 @@ const LOOKUP = `
     WHERE id = ANY($2::text[] || ARRAY(SELECT key_id FROM key_secrets WHERE sha256 = ANY($1)))
   ), found_tenants AS (
     SELECT ${ownerColumns('tenants')}, status, on_outage AS "onOutage", calendar::text,
-      allowed_scopes AS "allowedScopes"
+      allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays"
     FROM tenants WHERE id = ANY($3::text[] || ARRAY(SELECT DISTINCT "tenantId" FROM found_keys))
   ), found_plans AS (
-    SELECT id, version, limits, allowed_scopes AS "allowedScopes",
+    SELECT id, version, limits, allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays",
       (SELECT json_object_agg(trial ->> 'name', (
           SELECT coalesce(max(version), 0) + 1 FROM plan_versions past WHERE plan_id = plans.id
             AND trial NOT IN (SELECT jsonb_array_elements(past.limits))))

@@ -17,6 +17,8 @@ export interface Call {
   takesRetiredSecret?: boolean;
   /** How many like checks in a row it stands for, if not 1. */
   count?: number;
+  /** For the call log. */
+  idempotencyKey?: string;
   /** Echoed in an allowed decision. */
   reservationId?: string;
   /** What Postgres has of its key or hold, once the engine has asked for that. */

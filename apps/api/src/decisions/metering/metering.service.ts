@@ -136,6 +136,8 @@ export class Metering {
     calls: Call[],
     answers: Answer[],
   ): Promise<false> {
+    // Asked again, the engine needs what Postgres has yet to fold.
+    if (unsure.some(({ index }) => calls[index]!.lookup)) await this.ledger.isCaughtUp();
     const operations = unsure.map(({ operation }) => operation);
     (await this.lookups.find(shard, operations)).forEach((lookup, position) => {
       const { index } = unsure[position]!;

@@ -1,6 +1,7 @@
 import { callAmounts, type Engine, NO_TERMS, type Operation, resolve } from '@weir/engine';
 import type { DirectoryCache } from '../../catalog/directory/directory-cache';
 import { isDeleted } from '../../catalog/owners/eligibility';
+import { callLogDaysOf } from '../../catalog/owners/eligibility';
 import type { Evictable, Subject } from '../../catalog/owners/subject';
 import type { Answer, Requester, Call, Planned } from './call';
 
@@ -73,6 +74,8 @@ export function planCalls(
       groups.set(shard, (group = { planned: [], unknown: [], parts: [requester], freshAt }));
     }
     if (subject && operation) {
+      const days = callLogDaysOf(subject, nowMs);
+      if (days) operation.callLog = { days, idempotencyKey: call.idempotencyKey };
       if (call.lookup) operation.lookup = call.lookup;
       group.planned.push({ index, subject, operation });
     } else {

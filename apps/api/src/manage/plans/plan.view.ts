@@ -10,6 +10,7 @@ export function showPlanSettings(row: PlanRow): PlanSettings {
     name: row.name,
     externalId: row.externalId ?? undefined,
     allowedScopes: (row.allowedScopes as string[] | null) ?? undefined,
+    callLogDays: row.callLogDays ?? undefined,
     managedBy: row.managedBy ?? undefined,
     tenantId: row.tenantId,
     limits: row.limits as Limit[],

@@ -25,6 +25,7 @@ export function showTenant(row: TenantRow, now: Date): Tenant {
     limits: row.limits as Limit[],
     metadata: row.metadata as Metadata,
     allowedScopes: (row.allowedScopes as string[] | null) ?? undefined,
+    callLogDays: row.callLogDays ?? undefined,
     managedBy: row.managedBy ?? undefined,
     createdAt: row.createdAt.toISOString(),
   };

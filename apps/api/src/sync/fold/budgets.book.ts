@@ -53,7 +53,7 @@ export class BudgetsBook implements Book {
     const open = ofLimit.get(id);
     if (open?.periodEndMs === periodEndMs) return open;
 
-    const labels = term.per ? JSON.stringify(choosingLabels(term.per, facts.labels)) : '';
+    const labels = term.per ? JSON.stringify(choosingLabels(term.per, facts.balanceLabels)) : '';
     const row = { tenantId: facts.tenantId, ownerId, balanceId, periodEndMs, used: 0, labels };
     ofLimit.set(id, row);
     this.rows.push(row);

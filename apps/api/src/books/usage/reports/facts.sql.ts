@@ -4,7 +4,7 @@ import { tenantCalendars, type TenantSelection } from '../../../catalog/calendar
 import { type Sql, sql, time, times, unionAll } from '../../../platform/postgres/sql';
 import { DIMENSIONS, MEASURES } from '../storage/compaction.sql';
 import type { Level } from '../storage/horizon';
-import { type Coverage, envelopeOf } from './coverage';
+import { type Coverage, envelopeOf, type Window } from './coverage';
 import { andMatching } from './filters.sql';
 import { type Grain, tile } from './tiling';
 
@@ -97,4 +97,14 @@ export function withFacts(coverage: Coverage, detail: Level, grain: Grain): Sql 
       SELECT start, finish, tenant_id, key_id, plan_id, code, limit_name, limit_plan_id,
         plan_version, degraded, ${reportedMeter(coverage)} AS meter, ${MEASURES}
       FROM (${unionAll(selects)}) stored)`;
+}
+
+/** The rows of `u` whose time, in `column`, is in their tenant's window. */
+export function inWindows(column: Sql, tenants: TenantSelection, windows: Window[]): Sql {
+  const { startMs, endMs } = envelopeOf(windows);
+  const inEnvelope = sql`${column} >= ${time(startMs)} AND ${column} < ${time(endMs)}`;
+  if (windows.length === 1) return inEnvelope;
+  return sql`${inEnvelope} AND EXISTS (
+    SELECT FROM ${tenantWindows({ ...tenants, windows })} w
+    WHERE w.tenant_id = u.tenant_id AND ${column} >= window_start AND ${column} < window_finish)`;
 }

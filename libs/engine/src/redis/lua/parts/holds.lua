@@ -6,6 +6,11 @@ local function openHoldName(tenantId, expiresAtMs, id)
   return string.format('%s %015.0f %s', tenantId, expiresAtMs, id)
 end
 
+-- One that is to be charged at its expiry holds until it is.
+local function listedExpiry(hold)
+  return hold.onExpiry and NEVER - 1 or hold.expiresAtMs
+end
+
 local function setNextExpiry(tenantId, atMs)
   accountOf(tenantId).nextExpiryMs = atMs
   scores[DUE]['tenant:' .. tenantId] = atMs ~= NEVER and atMs
@@ -17,11 +22,11 @@ local function unlist(tenantId, name)
   scores[OPEN_HOLDS][name] = false
 end
 
--- Opens a hold of {tenantId, keepUntilMs, shares}, or moves the expiry of one that is open.
+-- Opens a hold of {tenantId, keepUntilMs, shares, onExpiry}, or moves the expiry of one that is open.
 local function holdUntil(id, hold, expiresAtMs)
   local tenantId = hold.tenantId
   if hold.state then
-    unlist(tenantId, openHoldName(tenantId, hold.expiresAtMs, id))
+    unlist(tenantId, openHoldName(tenantId, listedExpiry(hold), id))
   end
   hold.state, hold.expiresAtMs = 'open', expiresAtMs
   hold.keepUntilMs = max(hold.keepUntilMs, expiresAtMs + SETTLE_WINDOW_MS)
@@ -29,10 +34,10 @@ local function holdUntil(id, hold, expiresAtMs)
 
   local account = accountOf(tenantId)
   account.holdCount = account.holdCount + 1
-  if expiresAtMs < account.nextExpiryMs then
-    setNextExpiry(tenantId, expiresAtMs)
+  if listedExpiry(hold) < account.nextExpiryMs then
+    setNextExpiry(tenantId, listedExpiry(hold))
   end
-  scores[OPEN_HOLDS][openHoldName(tenantId, expiresAtMs, id)] = 0
+  scores[OPEN_HOLDS][openHoldName(tenantId, listedExpiry(hold), id)] = 0
 end
 
 -- Gives back whatever the hold still has.
@@ -46,7 +51,7 @@ local function closeHold(id, hold, state, fingerprint)
         balance.held = max(0, balance.held - share.amount)
       end
     end
-    unlist(hold.tenantId, openHoldName(hold.tenantId, hold.expiresAtMs, id))
+    unlist(hold.tenantId, openHoldName(hold.tenantId, listedExpiry(hold), id))
   end
   finishRecord(id, { state = state, keepUntilMs = hold.keepUntilMs, fingerprint = fingerprint })
 end
@@ -89,13 +94,13 @@ local function holdAgain(share)
   end
 end
 
-local PROGRESS = { open = 1, expired = 2, released = 3, settled = 4 }
+local PROGRESS = { open = 1, expired = 2, charged = 3, released = 4, settled = 5 }
 
 -- Takes in what Postgres has of a hold, where that is further on than what is here.
 local function restoreHold(stored)
   local id = 'hold:' .. stored.id
   local hold, state = findRecord(id), stored.state
-  if state ~= 'open' or stored.expiresAtMs <= now then
+  if state ~= 'open' or listedExpiry(stored) <= now then
     local isClosed = PROGRESS[state] > PROGRESS.expired
     if not hold or (isClosed and PROGRESS[state] > PROGRESS[hold.state]) then
       hold = hold or { keepUntilMs = stored.keepUntilMs }
@@ -106,6 +111,7 @@ local function restoreHold(stored)
       holdAgain(share)
     end
     hold = { tenantId = stored.tenantId, keepUntilMs = stored.keepUntilMs, shares = stored.shares }
+    hold.onExpiry = stored.onExpiry
     holdUntil(id, hold, stored.expiresAtMs)
   elseif hold.state == 'open' and hold.expiresAtMs < stored.expiresAtMs then
     holdUntil(id, hold, stored.expiresAtMs)

@@ -20,6 +20,7 @@ local function reserve(tenantId, action, queueMs)
     end
   end
   local hold = { tenantId = tenantId, keepUntilMs = action.hold.settleByMs, shares = shares }
+  hold.onExpiry = action.onExpiry
   holdUntil('hold:' .. action.hold.id, hold, now + queueMs + action.ttlMs)
   return DONE, hold.expiresAtMs
 end
@@ -79,7 +80,12 @@ end
 local function changeHold(cost, action)
   local verb, id = action.verb, 'hold:' .. action.hold.id
   local hold = findRecord(id) or { state = 'expired', keepUntilMs = action.hold.settleByMs }
-  if now >= hold.keepUntilMs then
+  local isDue = hold.state == 'open' and hold.expiresAtMs <= now
+  if action.expiredAtMs then
+    if not isDue or hold.expiresAtMs ~= action.expiredAtMs then
+      return RESERVATION_CLOSED
+    end
+  elseif now >= hold.keepUntilMs then
     return RESERVATION_EXPIRED
   elseif hold.state == 'settled' then
     restOn(hold)
@@ -91,14 +97,21 @@ local function changeHold(cost, action)
   end
 
   if verb == 'extend' then
-    if hold.state == 'expired' then
+    if hold.state ~= 'open' or isDue then
       return RESERVATION_EXPIRED
     end
     holdUntil(id, hold, now + action.ttlMs)
     return DONE, hold.expiresAtMs
-  elseif verb == 'settle' then
+  elseif hold.state == 'charged' and not action.refund then
+    return NEEDS_LOOKUP
+  end
+
+  for _, adjustment in ipairs(action.refund and action.refund.adjustments or {}) do
+    adjust(adjustment)
+  end
+  if verb == 'settle' then
     settle(hold, cost)
-    closeHold(id, hold, 'settled', action.fingerprint)
+    closeHold(id, hold, action.expiredAtMs and 'charged' or 'settled', action.fingerprint)
   else
     closeHold(id, hold, 'released')
   end

@@ -1,0 +1,113 @@
+'use client';
+
+import type { LoggedCall } from '@weir/contracts';
+import { Download, ListChecks } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useAction } from '../api/action.hooks';
+import { request } from '../api/api.client';
+import { useList } from '../api/api.hooks';
+import { saveCsv } from '../api/download';
+import { LabelFilter, labelParameters, useLabelFilter } from '../filters/label.filter';
+import { ResourceFilter } from '../filters/list.filters';
+import { RangeFilter } from '../filters/range.filter';
+import { BILLING_RANGES, RECENT_RANGES, useTimeRange } from '../filters/time-range';
+import { useUrlState } from '../filters/url-state';
+import { describeCost } from '../format/amount.format';
+import { LabelChips } from '../format/label.chips';
+import { formatNumber } from '../format/number.format';
+import { browserTimeZone, formatTime } from '../format/time.format';
+import { ResourceLink } from '../search/resource.link';
+import {
+  Button,
+  Card,
+  type Column,
+  Empty,
+  ErrorNotice,
+  Loaded,
+  Muted,
+  PageHeader,
+  ShowMore,
+  Stacked,
+  Table,
+  Toolbar,
+} from '../ui';
+
+function Caller({ call: { keyId, keyName, tenantId, labels } }: { call: LoggedCall }): ReactNode {
+  const [, update] = useUrlState();
+  return (
+    <div className="space-y-1">
+      <ResourceLink type={keyId ? 'key' : 'tenant'} id={keyId ?? tenantId}>
+        {keyName ?? 'The tenant, with no key'}
+      </ResourceLink>
+      <LabelChips
+        labels={labels}
+        onChoose={(name, value) => update(labelParameters({ [name]: value }))}
+      />
+    </div>
+  );
+}
+
+const COLUMNS: Column<LoggedCall>[] = [
+  {
+    header: 'Time',
+    cell: ({ at }) => <Stacked below={formatTime(at, 'day')}>{formatTime(at, 'second')}</Stacked>,
+  },
+  { header: 'Caller', cell: (call) => <Caller call={call} /> },
+  { header: 'Cost', cell: ({ cost }) => describeCost(cost) || <Muted>Nothing</Muted> },
+  {
+    header: 'Paid by',
+    secondary: true,
+    cell: ({ paidBy }) =>
+      paidBy.map(({ name, amount }) => `${name}: ${formatNumber(amount)}`).join(' · '),
+  },
+  { header: 'Idempotency key', secondary: true, cell: ({ idempotencyKey }) => idempotencyKey },
+];
+
+export function CallsPage(): ReactNode {
+  const [{ tenantId, keyId }] = useUrlState();
+  const range = useTimeRange('current');
+  const query = { tenantId, keyId, ...useLabelFilter(), ...range.filter };
+  const list = useList('listLoggedCalls', { query });
+  const csv = useAction(async () =>
+    saveCsv(await request('listLoggedCalls', { query: { ...query, format: 'csv' } }), 'weir calls'),
+  );
+
+  return (
+    <>
+      <PageHeader
+        title="Call log"
+        description={`Each allowed call, and which budget paid. Times are in ${browserTimeZone()}.`}
+      >
+        <Button icon={Download} disabled={csv.isPending} onClick={() => csv.mutate()}>
+          Download CSV
+        </Button>
+      </PageHeader>
+      <Toolbar>
+        <RangeFilter range={range} options={[...RECENT_RANGES, ...BILLING_RANGES]} />
+        <ResourceFilter type="tenant" />
+        <ResourceFilter type="key" />
+        <LabelFilter unreported />
+      </Toolbar>
+      <ErrorNotice error={csv.error} />
+      <Card>
+        <div aria-busy={list.isPlaceholderData} className="aria-busy:opacity-50">
+          <Loaded query={list}>
+            {(rows) => (
+              <Table
+                label="Calls"
+                columns={COLUMNS}
+                rows={rows}
+                empty={
+                  <Empty icon={ListChecks} title="No such call is in the log">
+                    Calls are logged from when you turn on Call log in a tenant’s or plan’s menu.
+                  </Empty>
+                }
+              />
+            )}
+          </Loaded>
+          <ShowMore list={list} />
+        </div>
+      </Card>
+    </>
+  );
+}
