@@ -10,6 +10,7 @@ import { AuditModule } from './manage/audit/audit.module';
 import { KeysModule } from './manage/keys/keys.module';
 import { OperatorsModule } from './manage/operators/operators.module';
 import { PlansModule } from './manage/plans/plans.module';
+import { PriceListsModule } from './manage/price-lists/price-lists.module';
 import { TenantsModule } from './manage/tenants/tenants.module';
 import { WebhooksModule } from './manage/webhooks/webhooks.module';
 import { OpenApiModule } from './openapi/openapi.module';
@@ -31,6 +32,7 @@ import { SiteModule } from './site/site.module';
     OperatorsModule,
     PlansModule,
     PortalModule,
+    PriceListsModule,
     SiteModule,
     TenantsModule,
     WebhooksModule,

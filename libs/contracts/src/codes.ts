@@ -14,6 +14,7 @@ export const DECISION_STATUS = {
   key_expired: 403,
   tenant_suspended: 403,
   scope_missing: 403,
+  unpriced: 403,
   // A decision only inside a batch; a single call gets it as a problem.
   idempotency_conflict: 409,
   unavailable: 503,
@@ -31,6 +32,7 @@ export const PROBLEM_STATUS = {
   already_exists: 409,
   version_conflict: 409,
   plan_in_use: 409,
+  price_list_in_use: 409,
   tenant_has_keys: 409,
   key_revoked: 409,
   too_many_keys: 409,

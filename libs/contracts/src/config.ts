@@ -10,7 +10,7 @@ export const MAX_CONFIG_ENTRIES = 20_000;
 
 const externalId = externalIdSchema.describe('What identifies it, in this file and in Weir');
 
-export const planEntrySchema = createPlanSchema.omit({ tenantId: true }).extend({
+export const planEntrySchema = createPlanSchema.omit({ tenantId: true, priceListId: true }).extend({
   externalId,
   tenant: externalIdSchema
     .nullish()
@@ -18,7 +18,7 @@ export const planEntrySchema = createPlanSchema.omit({ tenantId: true }).extend(
 });
 export type PlanEntry = z.infer<typeof planEntrySchema>;
 
-export const tenantEntrySchema = createTenantSchema.omit({ planId: true }).extend({
+export const tenantEntrySchema = createTenantSchema.omit({ planId: true, priceListId: true }).extend({
   externalId,
   plan: externalIdSchema.nullish().describe("A plan's externalId. If left out, the plan stays"),
   nextPlan: nextPlanSchema

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { DECISION_STATUS, type DecisionCode } from './codes';
 import { labelsSchema, shownLabelsSchema } from './label';
-import { costSchema, limitsSchema } from './limit';
+import { costSchema, limitsSchema, meterSchema } from './limit';
+import { pricedSchema, pricesSchema } from './prices/price';
 import {
   billingDaySchema,
   DAY_MS,
@@ -156,6 +157,7 @@ export const decisionSchema = z.object({
   tenantId: z.string().optional(),
   retryAfterMs: z.int().nullable().describe('0 when allowed, null when waiting cannot help'),
   limits: z.array(limitStatusSchema),
+  priced: pricedSchema.optional().describe("What the tenant's price list added to the cost"),
   waitMs: z.int().optional().describe('With maxWaitMs: how long to sleep before proceeding'),
   reservationId: z.string().optional(),
   expiresAt: z.string().optional().describe('When the hold lapses'),
@@ -181,6 +183,7 @@ export const callDecisionsSchema = z.object({ decisions: z.array(callDecisionSch
 
 export const simulateSchema = z.strictObject({
   limits: limitsSchema,
+  priceList: z.strictObject({ meter: meterSchema, prices: pricesSchema }).optional(),
   calls: z
     .array(
       z.strictObject({

@@ -18,6 +18,7 @@ export * from './long-integers';
 export * from './next-plan';
 export * from './plan';
 export * from './portal';
+export * from './prices';
 export * from './primitives';
 export * from './problem';
 export * from './routes';

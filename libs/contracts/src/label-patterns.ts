@@ -22,7 +22,7 @@ const ADDRESS_PARTS = ['', '1', '.1', '1.1', '.1.1', '1.1.1', '.1.1.1'].concat(
 type Range = [network: ipaddr.IPv4 | ipaddr.IPv6, bits: number];
 
 /** The text before, between and after a pattern's wildcards. */
-function piecesOf(pattern: string): string[] {
+export function piecesOf(pattern: string): string[] {
   return pattern.split(WILDCARD).map((piece) => piece.replaceAll(LITERAL_STAR, '*'));
 }
 
@@ -109,9 +109,39 @@ function rememberingLast<Answer>(find: (value: string) => Answer): (value: strin
 const addressInValue = rememberingLast(addressOf);
 const readingsOfValue = rememberingLast(readingsOf);
 
-type Matcher = (value: string) => boolean;
+function bitsOf(address: Range[0]): string {
+  const bits = address.toByteArray().map((byte) => byte.toString(2).padStart(8, '0'));
+  return address.kind() + bits.join('');
+}
 
-function matcherOf(name: string, patterns: string[]): Matcher {
+/** An address as text that starts with the `rangeBits` of each range that holds it; else ''. */
+export const addressBits = rememberingLast((value) => {
+  const address = addressOf(value);
+  return address ? bitsOf(address) : '';
+});
+
+/** Undefined unless the pattern is a range of addresses. */
+export function rangeBits(name: string, pattern: string): string | undefined {
+  const range = rangeOf(name, pattern);
+  return range && bitsOf(range[0]).slice(0, range[0].kind().length + range[1]);
+}
+
+/** Whether one of `patterns` matches all that `pattern` does. */
+export function coversPattern(name: string, patterns: string[], pattern: string): boolean {
+  const bits = rangeBits(name, pattern);
+  if (bits !== undefined) {
+    return patterns.some((wide) => wide === '*' || bits.startsWith(rangeBits(name, wide) ?? '-'));
+  }
+  // No pattern holds a NUL, so only a wildcard can match one.
+  const values = [piecesOf(pattern).join('\0')];
+  if (name === 'path' && /.\/\*$/s.test(pattern)) values.push(values[0]!.slice(0, -2));
+  return values.every(matcherOf(name, patterns));
+}
+
+export type Matcher = (value: string) => boolean;
+
+/** Takes a path as it is spelled, with no other reading. */
+export function matcherOf(name: string, patterns: string[]): Matcher {
   const values = new Set<string>();
   const others: Matcher[] = [];
   for (const pattern of patterns) {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { limitSchema, limitsSchema } from './limit';
+import { priceListIdField } from './prices/price-list';
 import {
   allowedScopesSchema,
   callLogDaysSchema,
@@ -20,6 +21,7 @@ export const createPlanSchema = z.strictObject({
   limits: limitsSchema.nullish(),
   allowedScopes: allowedScopesSchema,
   callLogDays: callLogDaysSchema,
+  priceListId: priceListIdField,
 });
 
 export const updatePlanSchema = z.strictObject({
@@ -28,6 +30,7 @@ export const updatePlanSchema = z.strictObject({
   limits: limitsSchema.nullish(),
   allowedScopes: allowedScopesSchema,
   callLogDays: callLogDaysSchema,
+  priceListId: priceListIdField,
   version: versionSchema.optional(),
 });
 
@@ -47,6 +50,7 @@ export const planSchema = z.object({
     .describe("A tenant's caller reads a shared plan's without overrides, and with no patterns"),
   allowedScopes: z.array(z.string()).optional(),
   callLogDays: z.int().optional(),
+  priceListId: z.string().optional(),
   keyCount: z.int().describe('Keys on the plan that the caller can see'),
   tenantCount: z.int().describe('Tenants on the plan that the caller can see'),
   version: z.int(),

@@ -25,6 +25,7 @@ export const statementSchema = z.object({
   final: z.boolean().describe('A final statement never changes'),
   allowed: z.number(),
   rejected: z.number(),
+  unpriced: z.number().optional().describe('Charges and settlements that lacked a price; if any'),
   cost: costSchema,
   budgets: budgetsSchema
     .nullable()

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { limitSchema, limitsSchema } from './limit';
 import { nextPlanField, shownNextPlanFields } from './next-plan';
+import { priceListIdField } from './prices/price-list';
 import {
   allowedScopesSchema,
   callLogDaysSchema,
@@ -38,6 +39,7 @@ export const createTenantSchema = z.strictObject({
   metadata: metadataSchema.nullish(),
   allowedScopes: allowedScopesSchema,
   callLogDays: callLogDaysSchema,
+  priceListId: priceListIdField,
 });
 export const updateTenantSchema = createTenantSchema
   .partial()
@@ -70,6 +72,7 @@ export const tenantSchema = z.object({
   metadata: z.record(z.string(), z.unknown()),
   allowedScopes: z.array(z.string()).optional(),
   callLogDays: z.int().optional(),
+  priceListId: z.string().optional(),
   managedBy: managedBySchema,
   version: z.int(),
   createdAt: z.string(),

@@ -58,6 +58,7 @@ const usageTotalsSchema = z.object({
   cost: countsSchema,
   shadowRejected: z.number().optional().describe('Allowed, but over a shadow limit; if any'),
   degraded: z.number().optional().describe('Decided while Redis was away; if any'),
+  unpriced: z.number().optional().describe('Charges and settlements that lacked a price; if any'),
   expired: z.number().optional().describe('Reservations that expired unsettled; if any'),
 });
 export type UsageTotals = z.infer<typeof usageTotalsSchema>;

@@ -6,6 +6,7 @@ export const webhookEventSchema = z.enum([
   'budget.warning',
   'budget.exhausted',
   'budget.refused',
+  'price.missing',
   'period.closed',
   'key.expiring',
   'key.created',

@@ -20,6 +20,7 @@ export * from './rules/limit-set';
 export * from './rules/limit-status';
 export * from './rules/operation';
 export * from './rules/postings';
+export * from './rules/pricing';
 export * from './rules/resolve';
 export * from './rules/store-clock';
 export * from './rules/tally';

@@ -1,7 +1,7 @@
 import { DecisionClient } from './decisions/decision-client';
 import { type LabelledOptions, Listing } from './management/collection';
 import { parametersOf } from './management/label-parameters';
-import { AccessTokens, Keys, Operators, Plans, Tenants, Webhooks } from './management/resources';
+import { AccessTokens, Keys, Operators, Plans, PriceLists, Tenants, Webhooks } from './management/resources';
 import { Statements } from './management/statements';
 import { CallLog, RefusedCalls, UsageReports } from './management/usage-reports';
 import { type CallOptions, resolveOptions, type WeirOptions } from './options';
@@ -12,6 +12,7 @@ import type * as Api from './types';
 export class Weir extends DecisionClient {
   readonly tenants: Tenants;
   readonly plans: Plans;
+  readonly priceLists: PriceLists;
   readonly keys: Keys;
   readonly accessTokens: AccessTokens;
   readonly operators: Operators;
@@ -30,6 +31,7 @@ export class Weir extends DecisionClient {
     this.#transport = transport;
     this.tenants = new Tenants(transport, '/v1/tenants');
     this.plans = new Plans(transport, '/v1/plans');
+    this.priceLists = new PriceLists(transport, '/v1/price-lists');
     this.keys = new Keys(transport, '/v1/keys');
     this.accessTokens = new AccessTokens(transport, '/v1/access-tokens');
     this.operators = new Operators(transport, '/v1/operators');

@@ -18,7 +18,9 @@ export class EarlyRefusal {
   constructor(host: HttpAdapterHost, guard: AccessGuard, problems: ProblemFilter) {
     const fastify = host.httpAdapter.getInstance<FastifyInstance>();
     fastify.addHook('onRoute', (options) => {
-      if (options.config?.route?.access === 'public') options.bodyLimit = MAX_PUBLIC_BODY_BYTES;
+      const route = options.config?.route;
+      if (route?.access === 'public') options.bodyLimit = MAX_PUBLIC_BODY_BYTES;
+      else if (route?.maxBodyBytes) options.bodyLimit = route.maxBodyBytes;
     });
     fastify.addHook('onRequest', (request, reply, done) => {
       if (request.method === 'GET' || request.method === 'HEAD') return done();

@@ -8,6 +8,7 @@ import { LabelNamesBook } from './labels/label-names.book';
 import { LabelUsageBook } from './labels/label-usage.book';
 import { RefusalLogBook } from './refusals/refusal-log.book';
 import { MonthsBook } from './statements/months.book';
+import { UnpricedBook } from './unpriced/unpriced-calls';
 import { UsageBook } from './usage/usage.book';
 
 /** A new report adds its book here, and its routes and jobs to books.module.ts. */
@@ -23,6 +24,7 @@ export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
       new RefusalLogBook(),
       new CallLogBook(),
       new BudgetRefusalsBook(),
+      new UnpricedBook(env.WEIR_UNREPORTED_LABELS),
     ],
     jobs: { stamps, alerts: coalesced(() => scanner.scan()) },
   };

@@ -1,6 +1,7 @@
 import {
   type ChargeRequest,
   type CheckRequest,
+  type Cost,
   DAY_MS,
   type Labels,
   type SubjectReference,
@@ -15,11 +16,14 @@ import {
   miscasedIn,
   namedAmounts,
   type Operation,
+  priceCost,
+  pricesFor,
   recordIdOf,
   type Reserving,
   resolve,
+  resolvePriced,
 } from '@weir/engine';
-import { isChargeable, isDeleted, refusalFor } from '../catalog/owners/eligibility';
+import { isChargeable, isDeleted, pricesInForce, refusalFor } from '../catalog/owners/eligibility';
 import type { Reference } from '../catalog/owners/lookup-query';
 import type { Subject } from '../catalog/owners/subject';
 import { invalidField } from '../platform/http/problem';
@@ -77,6 +81,7 @@ export class CheckCall implements Call {
   readonly reference: Reference;
   readonly isCounted = true;
   readonly idempotencyKey?: string;
+  private readonly sent?: Cost;
   private readonly cost: Amounts;
   private readonly labels?: Labels;
   private readonly scope?: string;
@@ -89,6 +94,7 @@ export class CheckCall implements Call {
     private readonly makeHold?: HoldMaker,
   ) {
     this.reference = referenceOf(request);
+    this.sent = request.cost;
     this.cost = callAmounts(request.cost);
     this.labels = request.labels;
     this.scope = request.scope;
@@ -99,14 +105,17 @@ export class CheckCall implements Call {
   operationFor(subject: Subject, nowMs: number): Operation | undefined {
     if (isDeleted(subject)) return undefined;
     const labels = labelsInForce(subject.key?.labels, this.labels);
-    return resolve(subject, this.actionFor(subject, labels, nowMs), this.cost, labels, nowMs);
+    const { cost, count } = this;
+    const code = refusalFor(subject, this.scope, nowMs);
+    if (code) return resolve(subject, { verb: 'refuse', code, count }, cost, labels, nowMs);
+    refuseMiscasedMeter(subject, cost, nowMs);
+    const prices = pricesFor(pricesInForce(subject, nowMs), this.sent);
+    const priced = priceCost(prices, cost, labels, nowMs);
+    return resolvePriced(subject, this.actionFor(subject, labels, nowMs), priced, labels, nowMs);
   }
 
   private actionFor(subject: Subject, labels: Labels | undefined, nowMs: number): Action {
     const { cost, count, makeHold, maxWaitMs, idempotencyKey } = this;
-    const code = refusalFor(subject, this.scope, nowMs);
-    if (code) return { verb: 'refuse', code, count };
-    refuseMiscasedMeter(subject, cost, nowMs);
     if (count > 1) return { verb: 'check', count };
 
     const verb = makeHold ? 'reserve' : 'check';
@@ -129,7 +138,9 @@ export function chargeCall(request: ChargeRequest): Call {
       if (!isChargeable(subject, nowMs)) return undefined;
       const idempotency = idempotencyFor('charge', subject, idempotencyKey, cost, labels);
       const inForce = labelsInForce(subject.key?.labels, labels);
-      return resolve(subject, { verb: 'charge', idempotency }, cost, inForce, nowMs);
+      const prices = pricesFor(pricesInForce(subject, nowMs), request.cost);
+      const priced = priceCost(prices, cost, inForce, nowMs);
+      return resolvePriced(subject, { verb: 'charge', idempotency }, priced, inForce, nowMs);
     },
   };
 }

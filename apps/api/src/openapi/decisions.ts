@@ -44,6 +44,7 @@ const REFUSALS: Record<RefusalCode, [meaning: string, fields: Partial<Decision>]
   key_expired: ['The key has expired.', OWNER_IDS],
   tenant_suspended: ['The tenant is suspended.', OWNER_IDS],
   scope_missing: ['The key does not have the scope.', OWNER_IDS],
+  unpriced: ["The tenant's price list has no rate for a meter that the call uses.", OWNER_IDS],
   unavailable: ['Weir cannot decide now. Nothing was charged.', {}],
 };
 

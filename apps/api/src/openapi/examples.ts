@@ -20,6 +20,7 @@ type RequestExamples = {
 type AnswerExamples = { [Name in RouteName]?: ResponseOf<Routes[Name]> };
 
 const grant = { limitName: 'monthly', amount: 5000, idempotencyKey: 'invoice-1042' };
+const prices = [{ when: { model: 'small-1' }, rates: { inputTokens: '0.15', outputTokens: '0.6' } }];
 const password = 'an example passphrase';
 const linkToken = 'EXAMPLE_LINK_TOKEN';
 
@@ -39,6 +40,8 @@ export const REQUEST_EXAMPLES: RequestExamples = {
   createPlan: { name: PLAN.name, limits: LIMITS },
   updatePlan: { limits: LIMITS, version: 1 },
   previewPlan: { limits: LIMITS },
+  createPriceList: { name: 'Models', meter: 'microUsd', prices },
+  updatePriceList: { prices, version: 1 },
   apply: {
     name: 'pricing',
     plans: [{ externalId: 'pro', name: PLAN.name, limits: LIMITS }],

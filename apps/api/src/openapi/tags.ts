@@ -5,6 +5,7 @@ const SECTIONS: [name: string, description: string, segments: string[]][] = [
   ['Gate', 'Forward auth for gateways', ['gate']],
   ['Tenants', 'Customers or teams, whose limits all their keys share', ['tenants', 'portal-links']],
   ['Plans', 'Named, versioned sets of limits', ['plans']],
+  ['Price lists', 'What calls cost, in money or credits', ['price-lists']],
   ['Files', 'Plans and tenants that are kept in a file', ['apply']],
   ['Keys', 'What clients present', ['keys', 'search']],
   ['Reports', 'Usage, refusals and changes', ['usage', 'refusals', 'budgets', 'audit-events']],

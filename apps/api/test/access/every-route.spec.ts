@@ -124,10 +124,10 @@ it('refuses no token, a wrong one, an API key and every role that is too low', a
 
 it("neither shows nor changes anything for another tenant's admin", async () => {
   const before = await state();
-  for (const { name, aim } of everyRequest()) {
+  for (const { name, access, aim } of everyRequest()) {
     const { status, body, text } = await send(name, aim, tokens['other admin']);
     const namesResource = aim.id ?? aim.query?.tenantId;
-    const absent = status === 404 || body.code === 'key_unknown';
+    const absent = status === (access === 'monitor' ? 403 : 404) || body.code === 'key_unknown';
     const faults = {
       shows: showsTenant(text),
       fails: status >= 500,

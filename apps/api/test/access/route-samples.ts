@@ -30,6 +30,7 @@ export async function furnishTenant(api: ApiClient, webhookUrl: string) {
     held: [await reserve(), await reserve()],
     spareTenantId: (await create('tenants')).id,
     sparePlanId: (await create('plans', { tenantId })).id,
+    priceListId: (await create('price-lists', { meter: 'credits' })).id,
     spareKeyId: (await create('keys', { tenantId })).id,
     tokenId: (await create('access-tokens', { tenantId, role: 'viewer' })).id,
     operatorId: (await create('operators', { tenantId, role: 'viewer', email })).id,
@@ -134,6 +135,14 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'POST /v1/plans/:id/preview': ['read', { ...plan, body: { limits: [] } }],
     'PATCH /v1/plans/:id': ['write', { ...plan, body: { name } }],
     'DELETE /v1/plans/:id': ['write', { id: t.sparePlanId }],
+
+    'POST /v1/price-lists': ['platform', { body: { name, meter: 'credits' } }],
+    'GET /v1/price-lists': ['monitor', {}],
+    'GET /v1/price-lists/:id': ['monitor', { id: t.priceListId }],
+    'GET /v1/price-lists/:id/versions': ['monitor', { id: t.priceListId }],
+    'GET /v1/price-lists/:id/unpriced': ['monitor', { id: t.priceListId }],
+    'PATCH /v1/price-lists/:id': ['platform', { id: t.priceListId, body: { name } }],
+    'DELETE /v1/price-lists/:id': ['platform', { id: t.priceListId }],
 
     'POST /v1/keys': ['write', { body: { tenantId, name } }],
     'POST /v1/keys/import': ['write', { query: { tenantId }, body: rows }],

@@ -19,6 +19,7 @@ const REASONS: Partial<Record<DecisionCode, string>> = {
   key_revoked: 'The key is revoked',
   key_expired: 'The key has expired',
   tenant_suspended: 'The account was suspended',
+  unpriced: 'This call has no price',
   scope_missing: 'The key is not allowed to do this',
 };
 

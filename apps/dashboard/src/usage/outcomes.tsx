@@ -16,6 +16,7 @@ const CODE_LABELS: Record<DecisionCode, string> = {
   key_expired: 'Key expired',
   tenant_suspended: 'Tenant suspended',
   scope_missing: 'Scope missing',
+  unpriced: 'No price',
   idempotency_conflict: 'Idempotency conflict',
   unavailable: 'Unavailable',
 };

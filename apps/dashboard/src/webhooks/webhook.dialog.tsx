@@ -12,6 +12,7 @@ export const EVENT_LABELS: Record<WebhookEvent, string> = {
   'budget.warning': 'Budget nearly spent',
   'budget.exhausted': 'Budget spent',
   'budget.refused': 'Budget refused a call',
+  'price.missing': 'A cost had no price',
   'period.closed': 'Month closed',
   'key.expiring': 'Key about to expire',
   'key.created': 'Key created',

@@ -5,6 +5,7 @@ import { decisionRoutes } from './decision.routes';
 import { keyRoutes } from './key.routes';
 import { planRoutes } from './plan.routes';
 import { portalRoutes } from './portal.routes';
+import { priceListRoutes } from './price-list.routes';
 import { reportRoutes } from './report.routes';
 import { sessionRoutes } from './session.routes';
 import { tenantRoutes } from './tenant.routes';
@@ -17,6 +18,7 @@ export const routes = {
   ...decisionRoutes,
   ...tenantRoutes,
   ...planRoutes,
+  ...priceListRoutes,
   ...configRoutes,
   ...keyRoutes,
   ...balanceRoutes,

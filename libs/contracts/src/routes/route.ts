@@ -18,6 +18,8 @@ export interface Route {
   access: Access;
   query?: z.ZodType;
   body?: z.ZodType;
+  /** If not the usual limit. */
+  maxBodyBytes?: number;
   /** The status of success, if not 200. */
   status?: 201 | 204 | 302;
   response?: z.ZodType;

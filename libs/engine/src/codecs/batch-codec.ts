@@ -43,6 +43,7 @@ export interface Notes {
   terms: Terms[];
   /** By the operation's index, for those that have any. */
   labels: Record<number, Labels>;
+  pricing?: Record<number, Pick<Operation, 'priced' | 'unpriced'>>;
   /** The ids of the detached balances, in the order in which the operations meet them. */
   detachedIds: string[];
   callLogs: Record<number, Operation['callLog']>;
@@ -121,12 +122,16 @@ class BatchWriter {
 
   add(operation: Operation, index: number): void {
     const { action, key, tenant, cost, labels, callLog, lookup } = operation;
+    const { action, key, tenant, cost, labels, priced, unpriced, lookup } = operation;
     const { columns, notes } = this;
     columns.actionOf.push(this.actionReference(this.sentAction(operation)));
     columns.costOf.push(this.costReference(cost));
     columns.tenants.push(this.ownerReference(tenant));
     columns.keys.push(key ? this.ownerReference(key) : 0);
     if (labels) notes.labels[index] = labels;
+    if (unpriced || (priced && idempotencyOf(action))) {
+      (notes.pricing ??= {})[index] = { priced, unpriced };
+    }
     if (lookup) {
       this.lookups[index + 1] = { ...lookup, record: lookup.record && addressed(lookup.record) };
     }

@@ -89,6 +89,8 @@ function operationsOf(columns: Columns, notes: Notes): Operation[] {
     const cost = costs[columns.costOf[index]! - 1]!;
     const [labels, callLog] = [notes.labels[index], notes.callLogs[index]];
     return { action, key, tenant, balanceIds, cost, labels, callLog };
+    const operation = { action, key, tenant, balanceIds, cost, labels: notes.labels[index] };
+    return Object.assign(operation, notes.pricing?.[index]);
   });
 }
 

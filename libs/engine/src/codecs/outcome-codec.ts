@@ -1,4 +1,4 @@
-import type { OwnerKind } from '@weir/contracts';
+import type { OwnerKind, Priced } from '@weir/contracts';
 import { Unpackr } from 'msgpackr/unpack';
 import type { KeyRecord } from '../rules/call-record';
 import { countOf, type Operation, type Outcome, type Reading, STATUSES } from '../rules/operation';
@@ -94,9 +94,10 @@ export function numbersOf({ status, count, atMs, readings, expiresAtMs }: Outcom
   return numbers;
 }
 
-/** The terms that an outcome is decided by, which may have changed by the time of a repeat. */
-export function memoOf({ key, tenant }: Operation): string {
-  return `[${key ? encodeTerms(key.terms).whole : null},${encodeTerms(tenant.terms).whole}]`;
+/** The terms and the price that an outcome is decided by, which may have changed by the time of a repeat. */
+export function memoOf({ key, tenant, priced }: Operation): string {
+  const terms = `${key ? encodeTerms(key.terms).whole : null},${encodeTerms(tenant.terms).whole}`;
+  return priced ? `[${terms},${JSON.stringify(priced)}]` : `[${terms}]`;
 }
 
 /** What a repeat is answered. */
@@ -106,7 +107,7 @@ export function repeatOf({
   outcome,
   reservationId,
 }: Pick<KeyRecord, 'atMs' | 'memo' | 'outcome' | 'reservationId'>): Outcome {
-  const [keyTerms, tenantTerms] = JSON.parse(memo) as [Terms | null, Terms];
+  const [keyTerms, tenantTerms, priced = null] = JSON.parse(memo) as [Terms | null, Terms, Priced?];
   const first = new OutcomeReader(outcome, atMs).next(keyTerms ?? undefined, tenantTerms);
-  return { ...first, status: 'repeated', reservationId };
+  return { ...first, status: 'repeated', reservationId, priced };
 }

@@ -19,6 +19,8 @@ export function decisionOf(operation: Operation, outcome: Outcome): Decision {
     retryAfterMs: allowed ? 0 : canWait ? decisive.waitMs : null,
     limits: limitStatusesOf(operation, outcome),
   };
+  const priced = outcome.priced === undefined ? operation.priced : outcome.priced;
+  if (priced) decision.priced = priced;
   if (allowed && (decisive || ('maxWaitMs' in action && action.maxWaitMs !== undefined))) {
     decision.waitMs = decisive?.waitMs ?? 0;
   }

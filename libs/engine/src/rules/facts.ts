@@ -4,7 +4,7 @@ import { NEVER_MS } from './calendar';
 import type { HoldRecord } from './call-record';
 import type { JournalRecord } from './journal';
 import { limitBalancesOf } from './limit-status';
-import { type Operation, ownerOf, type Reading, type Status } from './operation';
+import { type Operation, ownerOf, type Reading, type Status, type Unpriced } from './operation';
 import { type Posting, postingsOf } from './postings';
 import { codeOf, decisiveReading, refusalCodeOf } from './verdict';
 
@@ -48,6 +48,8 @@ export interface CallFacts {
   isCharged: boolean;
   /** Of a settlement or release: what had been reserved, and so already counts as demand. */
   reserved: Record<string, number> | undefined;
+  /** What had no price: why a call was refused, or what a charge or settlement leaves out. */
+  unpriced?: Unpriced;
   /** The limit that refused, if one did. */
   refusal: Refusal | undefined;
   /** Of an allowed call: the shadow limits that would have refused it. */
@@ -141,6 +143,7 @@ export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | u
     cost: operation.cost,
     isCharged: isDone && verb !== 'reserve' && verb !== 'release',
     reserved: 'reserved' in action ? action.reserved : undefined,
+    unpriced: operation.unpriced,
     refusal: decisive?.exceeded ? refusalOf(record, decisive) : undefined,
     shadowRefusals: hasShadowRefusals ? shadowRefusalsOf(record) : NO_REFUSALS,
     postings: postingsOf(record),

@@ -1,4 +1,4 @@
-import type { DecisionCode, Labels, OwnerKind } from '@weir/contracts';
+import type { DecisionCode, Labels, OwnerKind, Priced } from '@weir/contracts';
 import type { Amounts } from './amounts';
 import type { Bucket } from './bucket';
 import type { Lookup } from './call-record';
@@ -90,6 +90,14 @@ export interface OwnerTerms {
   editedAtMs: number;
 }
 
+/** What a price list had no rate for. */
+export interface Unpriced {
+  priceListId: string;
+  /** Those that the list goes by. */
+  labels: Labels;
+  meters: string[];
+}
+
 /** Something to do to a list of balances, each under its term. Plain data. */
 export interface Operation {
   action: Action;
@@ -102,6 +110,9 @@ export interface Operation {
   labels: Labels | undefined;
   /** Only for the journal: set if its tenant keeps a call log. */
   callLog?: { days: number; idempotencyKey?: string };
+  /** The part of `cost` that a price list gave. The journal has it only where a repeat needs it. */
+  priced?: Priced;
+  unpriced?: Unpriced;
   /** Postgres's answer, if the engine has said `needs_lookup`. */
   lookup?: Lookup;
 }
@@ -149,8 +160,9 @@ export interface Outcome {
   readings: Reading[];
   /** When an open hold expires, else 0. */
   expiresAtMs: number;
-  /** Of the first reservation, on a repeat. */
+  /** Of the first call, on a repeat. */
   reservationId?: string;
+  priced?: Priced | null;
 }
 
 export function countOf(action: Action): number {

@@ -2,7 +2,7 @@
 
 from ._async_client import AsyncWeir
 from ._client import Weir
-from ._decision import Cost, Decision, Labels, LimitStatus
+from ._decision import Cost, Decision, Labels, LimitStatus, Priced
 from ._errors import RefusedError, WeirError
 from ._http import HttpRefusal, http_refusal, key_from_headers, rate_limit_fields
 from ._reservation import Reservation
@@ -14,6 +14,7 @@ __all__ = [
     "HttpRefusal",
     "Labels",
     "LimitStatus",
+    "Priced",
     "RefusedError",
     "Reservation",
     "Weir",

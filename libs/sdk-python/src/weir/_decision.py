@@ -36,6 +36,12 @@ class LimitStatus:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Priced:
+    meter: str
+    amount: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Decision:
     """Weir's answer. It is true if the call is allowed. Later versions may add codes."""
 
@@ -44,6 +50,8 @@ class Decision:
     retry_after_ms: int | None
     """0 when allowed, and None when waiting cannot help."""
     limits: list[LimitStatus] = field(default_factory=list)
+    priced: Priced | None = None
+    """What the tenant's price list added to the cost."""
     key_id: str | None = None
     tenant_id: str | None = None
     wait_ms: int = 0
@@ -63,6 +71,8 @@ class Decision:
         fields["limits"] = [
             LimitStatus(**_known_fields(LimitStatus, item)) for item in body["limits"]
         ]
+        if "priced" in body:
+            fields["priced"] = Priced(**_known_fields(Priced, body["priced"]))
         return cls(**fields)
 
 
@@ -71,7 +81,9 @@ def _snake_case(name: str) -> str:
     return re.sub("[A-Z]", r"_\g<0>", name).lower()
 
 
-def _known_fields(kind: type[Decision | LimitStatus], body: Mapping[str, Any]) -> dict[str, Any]:
+def _known_fields(
+    kind: type[Decision | LimitStatus | Priced], body: Mapping[str, Any]
+) -> dict[str, Any]:
     """Leaves out the fields that a later Weir has added."""
     fields = ((_snake_case(name), value) for name, value in body.items())
     return {name: value for name, value in fields if name in kind.__dataclass_fields__}

@@ -27,6 +27,7 @@ _MEANINGS = {
     "key_expired": (401, "The API key has expired."),
     "tenant_suspended": (403, "The account is suspended."),
     "scope_missing": (403, "The API key does not allow this."),
+    "unpriced": (403, "This request has no price, so it is not allowed."),
     "unavailable": (503, "The request could not be checked. Try again shortly."),
 }
 

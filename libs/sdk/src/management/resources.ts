@@ -97,6 +97,37 @@ export class Plans extends EditableCollection<
   }
 }
 
+/** A listing leaves out each list's prices. */
+export class PriceLists extends Collection<
+  Api.PriceListSummary,
+  Api.PriceListQuery,
+  Api.CreatePriceList,
+  Api.PriceList
+> {
+  async get(id: string, options?: CallOptions): Promise<Api.PriceList> {
+    return this.transport.get(this.pathOf(id), {}, options);
+  }
+
+  /** `prices` replaces them all. */
+  async update(id: string, fields: Api.UpdatePriceList, options?: CallOptions): Promise<Api.PriceList> {
+    return this.transport.post(this.pathOf(id), fields, { ...options, method: 'PATCH' });
+  }
+
+  /** Newest first. */
+  versions(
+    id: string,
+    query?: Omit<Api.PageQuery, 'q'>,
+    options?: CallOptions,
+  ): AsyncIterableIterator<Api.PriceListVersion> {
+    return paginate(this.transport, this.pathOf(id, 'versions'), query, options);
+  }
+
+  /** What the list had no rate for in the last 30 days. */
+  async unpriced(id: string, options?: CallOptions): Promise<{ items: Api.UnpricedCalls[] }> {
+    return this.transport.get(this.pathOf(id, 'unpriced'), {}, options);
+  }
+}
+
 export class AccessTokens extends Collection<
   Api.AccessToken,
   Api.AccessTokenQuery,

@@ -1,13 +1,13 @@
 import type { CreatePlan } from './plan.types';
 import type { CreateTenant } from './tenant.types';
 
-export interface PlanEntry extends Omit<CreatePlan, 'tenantId'> {
+export interface PlanEntry extends Omit<CreatePlan, 'tenantId' | 'priceListId'> {
   externalId: string;
   /** Makes the plan private to the tenant of this `externalId`. */
   tenant?: string | null;
 }
 
-export interface TenantEntry extends Omit<CreateTenant, 'planId' | 'nextPlan'> {
+export interface TenantEntry extends Omit<CreateTenant, 'planId' | 'nextPlan' | 'priceListId'> {
   externalId: string;
   /** A plan's `externalId`. If left out, the plan stays. */
   plan?: string | null;

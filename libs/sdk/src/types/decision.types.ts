@@ -1,5 +1,6 @@
 import type { LabelsInput } from './label.types';
 import type { Cost, LimitInput, LimitStatus } from './limit.types';
+import type { PriceInput } from './price.types';
 
 /** Later versions of Weir may add codes. Go by `allowed`. */
 export type DecisionCode =
@@ -17,6 +18,7 @@ export type DecisionCode =
   | 'key_expired'
   | 'tenant_suspended'
   | 'scope_missing'
+  | 'unpriced'
   | 'idempotency_conflict'
   | 'unavailable';
 
@@ -62,6 +64,8 @@ export interface Decision {
   /** 0 when allowed, null when waiting cannot help. */
   retryAfterMs: number | null;
   limits: LimitStatus[];
+  /** What the tenant's price list added to the cost. */
+  priced?: { meter: string; amount: number };
   /** With `maxWaitMs`: how long to sleep before proceeding. */
   waitMs?: number;
   reservationId?: string;
@@ -75,6 +79,7 @@ export interface Decision {
 
 export interface SimulateRequest {
   limits: LimitInput[];
+  priceList?: { meter: string; prices: PriceInput[] };
   /** `atMs` counts from `startAt`. */
   calls: { atMs: number; cost?: Cost; labels?: LabelsInput; maxWaitMs?: number }[];
   startAt?: string;

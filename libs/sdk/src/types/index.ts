@@ -7,6 +7,7 @@ export * from './limit.types';
 export * from './page.types';
 export * from './plan.types';
 export * from './portal.types';
+export * from './price.types';
 export * from './report.types';
 export * from './statement.types';
 export * from './tenant.types';

@@ -12,6 +12,8 @@ export interface CreatePlan {
   allowedScopes?: string[] | null;
   /** Logs every allowed call for this many days, from 1 to 400. */
   callLogDays?: number | null;
+  /** Prices the calls of tenants on the plan. Set only by the platform. */
+  priceListId?: string | null;
 }
 
 export interface UpdatePlan {
@@ -21,6 +23,7 @@ export interface UpdatePlan {
   allowedScopes?: string[] | null;
   /** Logs every allowed call for this many days, from 1 to 400. */
   callLogDays?: number | null;
+  priceListId?: string | null;
   /** The version that was read. A stale one is `version_conflict`. */
   version?: number;
 }
@@ -46,6 +49,7 @@ export interface Plan extends PlanVersion {
   tenantId: string | null;
   allowedScopes?: string[];
   callLogDays?: number;
+  priceListId?: string;
   keyCount: number;
   tenantCount: number;
   updatedAt: string;

@@ -50,6 +50,8 @@ export interface UsageTotals {
   degraded?: number;
   /** Reservations that expired unsettled. */
   expired?: number;
+  /** Charges and settlements that lacked a price. */
+  unpriced?: number;
 }
 
 export interface UsageSlot extends UsageTotals {

@@ -27,6 +27,8 @@ export interface Statement {
   final: boolean;
   allowed: number;
   rejected: number;
+  /** Charges and settlements that lacked a price. */
+  unpriced?: number;
   cost: Record<string, number>;
   /**
    * What each of the tenant's own enforced budgets paid. Null if a release without statements

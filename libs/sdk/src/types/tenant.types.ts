@@ -21,6 +21,8 @@ export interface CreateTenant {
   allowedScopes?: string[] | null;
   /** Logs every allowed call for this many days, from 1 to 400. */
   callLogDays?: number | null;
+  /** With `null`, its plan's price list counts. */
+  priceListId?: string | null;
 }
 
 export interface UpdateTenant extends Partial<CreateTenant> {
@@ -53,6 +55,7 @@ export interface Tenant {
   metadata: Record<string, unknown>;
   allowedScopes?: string[];
   callLogDays?: number;
+  priceListId?: string;
   /** The name of the applied file that has it, if any. */
   managedBy?: string;
   version: number;

@@ -5,6 +5,7 @@ export type WebhookEvent =
   | 'budget.warning'
   | 'budget.exhausted'
   | 'budget.refused'
+  | 'price.missing'
   | 'period.closed'
   | 'key.expiring'
   | 'key.created'

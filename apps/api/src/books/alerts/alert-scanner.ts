@@ -1,6 +1,7 @@
 import type { WebhookEvent } from '@weir/contracts';
 import type { Pool } from 'pg';
 import { readStamping } from '../budgets/stamps';
+import { missingPriceAlerts } from '../unpriced/unpriced-calls';
 import { refusalAlerts, thresholdAlerts } from './budget-alerts';
 import { expiryAlerts } from './expiry-alerts';
 import type { Subscriber } from './outbox';
@@ -24,7 +25,7 @@ export class AlertScanner {
     const wanting = (...types: WebhookEvent[]): Subscriber[] =>
       subscribers.filter(({ events }) => types.some((type) => events.includes(type)));
 
-    const scans = [refusalAlerts(pool, this.nowMs())];
+    const scans = [refusalAlerts(pool, this.nowMs()), missingPriceAlerts(pool)];
     if (wanting('key.expiring').length > 0) scans.push(expiryAlerts(pool, this.nowMs()));
     scans.push(this.thresholdAlerts(wanting('budget.warning', 'budget.exhausted')));
     for (const pages of scans) {

@@ -5,6 +5,7 @@ import { Database } from '../../platform/postgres/database';
 import { SettledTime } from '../../platform/time/settled-time';
 import { QUARTER_MS } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
+import { dropOldUnpricedCalls } from '../unpriced/unpriced-calls';
 
 /** Has the ledger's thread stamp budgets and scan for alerts, and forgets alerts that cannot be raised again. */
 @Injectable()
@@ -19,6 +20,9 @@ export class AlertJobs implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.jobs.repeat('Stamping budgets', 15_000, () => this.ledger.runBookJob('stamps'));
     this.jobs.repeat('Scanning for alerts', 2000, () => this.ledger.runBookJob('alerts'));
+    this.jobs.repeat('Dropping old unpriced calls', QUARTER_MS, () =>
+      dropOldUnpricedCalls(this.database.prisma, this.time.nowMs()),
+    );
     this.jobs.repeat('Dropping old alerts', QUARTER_MS, () =>
       this.database.prisma.alert.deleteMany({
         where: { expiresAt: { lt: new Date(this.time.nowMs() - DAY_MS) } },

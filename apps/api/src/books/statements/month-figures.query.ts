@@ -1,5 +1,6 @@
 import type { Transaction } from '../../platform/postgres/database';
 import { type Sql, sql, times } from '../../platform/postgres/sql';
+import { PRICE_MISSING } from '../usage/dimensions';
 import { IS_CALL } from '../usage/reports/filters.sql';
 import { quarterOf } from '../usage/storage/compaction.sql';
 import type { Sum } from './statement.view';
@@ -8,6 +9,7 @@ import type { TenantMonth } from './tenant-months';
 export interface MonthFigures {
   allowed: string;
   rejected: string;
+  unpriced: string | null;
   /** As reports have it. */
   cost: Sum[];
   /** What month_sums has of the month. */
@@ -56,6 +58,7 @@ export function readFigures(tx: Transaction, months: TenantMonth[]): Promise<Mon
         UNION ALL SELECT code, '', meter, calls, cost FROM recent WHERE ${ofMonth})
       SELECT coalesce(sum(calls) FILTER (WHERE code = 'ok'), 0)::text AS allowed,
         coalesce(sum(calls) FILTER (WHERE code <> 'ok'), 0)::text AS rejected,
+        (SELECT nullif(sum(calls), 0)::text FROM calls WHERE code = ${PRICE_MISSING}) AS unpriced,
         ${sumsIn(sql`calls WHERE code = 'ok'`)} AS cost
       FROM calls WHERE ${IS_CALL}) reported
     ORDER BY place`);

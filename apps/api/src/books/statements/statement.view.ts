@@ -11,6 +11,7 @@ export interface Sum {
 export interface Figures {
   allowed: string;
   rejected: string;
+  unpriced?: string | null;
   sums: Sum[];
   /** False if the sums leave out what budgets paid, as that is not known. */
   hasBudgets: boolean;
@@ -37,7 +38,7 @@ function budgetsOf(sums: Sum[]): object[] {
 
 /** The contract's statement, with bigints for `exactJson`. */
 export function showStatement(record: StatementRecord): object {
-  const { allowed, rejected, sums, hasBudgets, late } = record.figures;
+  const { allowed, rejected, unpriced, sums, hasBudgets, late } = record.figures;
   return {
     tenantId: record.tenantId,
     externalId: record.externalId ?? undefined,
@@ -47,6 +48,7 @@ export function showStatement(record: StatementRecord): object {
     final: record.final,
     allowed: BigInt(allowed),
     rejected: BigInt(rejected),
+    unpriced: unpriced ? BigInt(unpriced) : undefined,
     cost: costOf(sums),
     budgets: hasBudgets ? budgetsOf(sums) : null,
     late: late.length > 0 ? { cost: costOf(late), budgets: budgetsOf(late) } : undefined,

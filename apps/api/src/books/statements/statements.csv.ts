@@ -44,5 +44,8 @@ export async function statementsCsv(records: StatementRecord[]): Promise<Generat
         return [title, ({ amounts }) => amounts.get(title) ?? absent];
       }),
   );
+  if (rows.some((row) => row.figures.unpriced)) {
+    figures.push(['unpriced', (row) => row.figures.unpriced ?? '0']);
+  }
   return table([...FIXED_COLUMNS, ...figures], rows);
 }

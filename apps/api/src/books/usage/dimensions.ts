@@ -5,6 +5,8 @@ export const SHADOW_PREFIX = 'shadow:';
 export const TENANT_PREFIX = 'tenant.';
 /** The code of holds that expired unsettled, which rows count in `calls`. */
 export const EXPIRED = 'reservation_expired';
+/** Likewise of charges and settlements that lacked a price. Their cost is under `ok`. */
+export const PRICE_MISSING = 'price_missing';
 
 /** Whose call it was and how it ended, as schema.prisma explains for usage_deltas. */
 export interface Dimensions {

@@ -8,6 +8,7 @@ import {
   type Dimensions,
   dimensionsOf,
   EXPIRED,
+  PRICE_MISSING,
   SENT_DIMENSIONS,
 } from './dimensions';
 import { nameMeters } from './meter-names';
@@ -69,6 +70,9 @@ export class UsageSums {
     const dimensions = dimensionsOf(facts);
     if (facts.isCall || facts.code === EXPIRED) {
       this.rowFor(facts, labels, dimensions, 'permits').calls += count;
+    }
+    if (facts.unpriced && facts.isCharged) {
+      this.rowFor(facts, labels, { ...dimensions, code: PRICE_MISSING }, 'permits').calls += count;
     }
     // A call that was refused before any limit was tried is no demand, and earns no meter a name.
     if (facts.code !== 'ok' && !facts.refusal) return;

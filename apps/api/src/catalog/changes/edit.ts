@@ -34,14 +34,18 @@ export function nullableJson<Value>(
   return value === null ? Prisma.DbNull : value;
 }
 
-/** What every edit of a tenant, plan or key writes. Throws if the edit read a stale version. */
-export function editedColumns(current: Versioned, edit: Edit, now: Date): EditedColumns {
+export function requireVersion(current: { version: number }, edit: { version?: number }): void {
   if (edit.version !== undefined && edit.version !== current.version) {
     throw new ProblemError(
       'version_conflict',
       `This edit is of version ${edit.version}, but version ${current.version} is current.`,
     );
   }
+}
+
+/** What every edit of a tenant, plan or key writes. Throws if the edit read a stale version. */
+export function editedColumns(current: Versioned, edit: Edit, now: Date): EditedColumns {
+  requireVersion(current, edit);
   const limits = clearedTo(edit.limits, []);
   const limitsChange =
     (limits !== undefined && !isDeepStrictEqual(limits, current.limits)) ||

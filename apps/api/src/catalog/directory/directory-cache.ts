@@ -1,12 +1,14 @@
+import type { Prices } from '@weir/engine';
 import { LRUCache } from 'lru-cache';
 import { IMPORTED_SECRETS } from '../changes/change-log';
-import type {
-  Found,
-  KeyRow,
-  PlanRow,
-  Reference,
-  TenantRow,
-  TokenRow,
+import {
+  type Found,
+  type KeyRow,
+  type PlanRow,
+  pricesName,
+  type Reference,
+  type TenantRow,
+  type TokenRow,
 } from '../owners/lookup-query';
 import { type OwnerPlans, Owners } from '../owners/owners';
 import { type Evictable, isFresh, type Subject } from '../owners/subject';
@@ -17,18 +19,21 @@ export type CachedToken = TokenRow & Evictable;
 const MAX_KEYS = 250_000;
 const MAX_KEY_BYTES = 192 * 2 ** 20;
 const MAX_OTHERS = 50_000;
+const MAX_CACHED_PRICES = 300_000;
 const RECENCY_SAMPLE = 17;
 
 function secretsOf({ sha256, earlierSecrets }: KeyRow): string[] {
   return [...(sha256 ? [sha256] : []), ...Object.keys(earlierSecrets ?? {})];
 }
 
+const sizeOf = ({ pricer }: Prices): number => pricer.prices.length + 1;
+
 function partsOf(row: Evictable, { plan, nextPlan }: OwnerPlans): Evictable[] {
   return [row, plan, nextPlan].filter((part) => part !== undefined) as Evictable[];
 }
 
 /**
- * Keys, tenants, plans and access tokens, bounded by size and never by age. A read gives undefined
+ * Keys, tenants, plans, price lists and access tokens, bounded by size and never by age. A read gives undefined
  * for a miss, and null for what is known not to exist.
  */
 export class DirectoryCache {
@@ -63,6 +68,16 @@ export class DirectoryCache {
     max: MAX_OTHERS,
     dispose: this.dispose,
   });
+  private readonly priceLists = new LRUCache<string, Prices & Evictable>({
+    maxSize: MAX_CACHED_PRICES,
+    sizeCalculation: sizeOf,
+    dispose: this.dispose,
+  });
+  /** By `pricesName`. A version never changes, and outlives an edit for the sake of settlements. */
+  readonly priceVersions = new LRUCache<string, Prices>({
+    maxSize: MAX_CACHED_PRICES,
+    sizeCalculation: sizeOf,
+  });
   private readonly tokens = new LRUCache<string, CachedToken>({
     max: MAX_OTHERS,
     dispose: this.dispose,
@@ -71,6 +86,10 @@ export class DirectoryCache {
 
   token(sha256: string): CachedToken | null | undefined {
     return this.tokens.get(sha256) ?? this.absence({ kind: 'token', value: sha256 });
+  }
+
+  prices(reference: Reference): Prices | null | undefined {
+    return this.priceVersions.get(reference.value) ?? this.absence(reference);
   }
 
   subject(reference: Reference): Subject | null | undefined {
@@ -90,7 +109,7 @@ export class DirectoryCache {
   }
 
   /** Keeps what a lookup found, except what has been `touched` since it was read. */
-  store(references: Reference[], found: Found, touched: Set<string>): void {
+  store(references: Reference[], found: Found & { prices: Set<string> }, touched: Set<string>): void {
     const keep = <Row extends { id: string }>(
       cache: LRUCache<string, Row>,
       id: string,
@@ -99,6 +118,10 @@ export class DirectoryCache {
       if (!touched.has(row.id) && !cache.has(id)) cache.set(id, row);
     };
     for (const plan of found.plans) keep(this.plans, plan.id, plan);
+    for (const list of found.priceLists) {
+      const prices = this.priceVersions.get(pricesName(list));
+      if (prices) keep(this.priceLists, list.id, { ...prices });
+    }
     for (const tenant of found.tenants) keep(this.tenants, tenant.id, tenant);
     for (const token of found.tokens) keep(this.tokens, token.sha256, token);
     const existing = new Set([
@@ -119,7 +142,7 @@ export class DirectoryCache {
     }
     if (touched.has(IMPORTED_SECRETS)) return;
     for (const { kind, value } of references) {
-      if (!existing.has(value)) this.unknown.set(`${kind} ${value}`, true);
+      if (!existing.has(value) && !found.prices.has(value)) this.unknown.set(`${kind} ${value}`, true);
     }
   }
 
@@ -129,13 +152,16 @@ export class DirectoryCache {
       for (const key of [...this.deletedKeys]) this.keys.delete(key.id);
       return this.forgetUnknown();
     }
-    for (const cache of [this.keys, this.tenants, this.plans]) if (cache.delete(id)) return;
+    for (const cache of [this.keys, this.tenants, this.plans, this.priceLists]) {
+      if (cache.delete(id)) return;
+    }
     const token = id.startsWith('tok_') ? this.tokens.find((token) => token.id === id) : undefined;
     if (token) this.tokens.delete(token.sha256);
   }
 
   clear(): void {
     for (const cache of [this.keys, this.tenants, this.plans, this.tokens]) cache.clear();
+    for (const cache of [this.priceLists, this.priceVersions]) cache.clear();
     this.forgetUnknown();
   }
 
@@ -163,14 +189,23 @@ export class DirectoryCache {
 
     const plans = this.plansOf(tenant);
     if (!plans) return undefined;
-    const tenantOwner = this.owners.of(tenant, plans, tenant);
     const parts = partsOf(tenant, plans);
+    const [prices, nextPrices] = [plans.plan, plans.nextPlan].map((plan) => {
+      const listId = tenant.priceListId ?? plan?.priceListId;
+      const list = listId ? this.priceLists.get(listId) : undefined;
+      if (listId) parts.push(list ?? { evicted: true });
+      return list;
+    });
+    if (!isFresh(parts)) return undefined;
+    const tenantOwner = this.owners.of(tenant, plans, tenant);
     return (tenant.subject = {
       key: undefined,
       keyOwner: undefined,
       tenant,
       tenantOwner,
       tenantPlans: plans,
+      prices,
+      nextPrices,
       parts,
     });
   }
@@ -183,9 +218,9 @@ export class DirectoryCache {
     const above = this.tenantSubject(key.tenantId);
     const plans = this.plansOf(key);
     if (!above || !plans) return undefined;
-    const { tenant, tenantOwner, tenantPlans } = above;
+    const { tenant } = above;
     const keyOwner = this.owners.of(key, plans, tenant);
     const parts = above.parts.concat(partsOf(key, plans));
-    return (key.subject = { key, keyOwner, tenant, tenantOwner, tenantPlans, parts });
+    return (key.subject = { ...above, key, keyOwner, parts });
   }
 }

@@ -1,4 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Pricer, type Pricing } from '@weir/contracts';
 import type { Touch } from '@weir/engine';
 import { Jobs } from '../../platform/jobs/jobs';
 import { coalesced, succeedsWithin } from '../../platform/jobs/waiting';
@@ -7,7 +8,7 @@ import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
 import { SettledTime } from '../../platform/time/settled-time';
 import { readChangesSince } from '../changes/change-log';
-import { type Found, lookupQuery, type Reference } from '../owners/lookup-query';
+import { type Found, lookupQuery, type PriceListRow, pricesName, type Reference } from '../owners/lookup-query';
 import { type CachedToken, DirectoryCache } from './directory-cache';
 import { LookupQueue } from './lookup-queue';
 
@@ -106,10 +107,33 @@ export class Directory implements OnApplicationBootstrap {
       });
     const found = rows[0]!;
     this.log.working('Looking up keys');
+    const asked = references.filter(({ kind }) => kind === 'prices').map(({ value }) => value);
+    const prices = await this.fetchPrices([...asked, ...found.priceLists.map(pricesName)]);
     if (found.revision > this.revision) await this.sync();
 
     const since = this.recent.filter(({ revision }) => revision > found.revision);
     if (since.length !== this.revision - found.revision) return;
-    this.cache.store(references, found, new Set(since.flatMap(({ touched }) => touched)));
+    const touched = new Set(since.flatMap((change) => change.touched));
+    this.cache.store(references, { ...found, prices }, touched);
+  }
+
+  /** Caches these versions of price lists, and answers the names of those that exist. */
+  private async fetchPrices(names: string[]): Promise<Set<string>> {
+    const { priceVersions } = this.cache;
+    const existing = new Set<string>();
+    for (const name of new Set(names)) {
+      if (!priceVersions.has(name)) {
+        const { rows } = await this.database.pools.lookups.query<PriceListRow & Pricing>(
+          `SELECT price_list_id AS id, version, meter, prices FROM price_list_versions
+           WHERE price_list_id = $1 AND version = $2`,
+          name.split(' '),
+        );
+        if (!rows[0]) continue;
+        const { id, version } = rows[0];
+        priceVersions.set(name, { id, version, pricer: new Pricer(rows[0]) });
+      }
+      existing.add(name);
+    }
+    return existing;
   }
 }

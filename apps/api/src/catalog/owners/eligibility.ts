@@ -1,5 +1,6 @@
 import { DAY_MS, type DecisionCode } from '@weir/contracts';
 import type { PlanRow, TenantRow } from './lookup-query';
+import type { Prices } from '@weir/engine';
 import type { Subject } from './subject';
 
 /** How long a deleted key or tenant can still be charged, and its reservations extended. */
@@ -37,6 +38,11 @@ export function scopesInForce(subject: Subject, nowMs: number): string[] | null 
   if (!ceiling) return key.scopes;
   const scopes = key.scopes.filter((scope) => ceiling.includes(scope));
   return scopes.length > 0 ? scopes : null;
+}
+
+export function pricesInForce(subject: Subject, nowMs: number): Prices | undefined {
+  const { prices, nextPrices, tenantOwner } = subject;
+  return prices !== nextPrices && tenantOwner.limits.takenOverAtMs(nowMs) ? nextPrices : prices;
 }
 
 /** Why a subject may not be used at all, if there is a reason. */

@@ -1,9 +1,9 @@
 import type { GateSettings, Key, Labels, Limit, Metadata, Role, Tenant } from '@weir/contracts';
 import type { ExpiringGrant } from '@weir/engine';
 
-/** `secret` and `token` go by SHA-256, `key` and `tenant` by id. */
+/** `secret` and `token` go by SHA-256, `key` and `tenant` by id, and `prices` by `pricesName`. */
 export interface Reference {
-  kind: 'secret' | 'key' | 'tenant' | 'token';
+  kind: 'secret' | 'key' | 'tenant' | 'token' | 'prices';
   value: string;
 }
 
@@ -44,6 +44,7 @@ export interface TenantRow extends OwnerRow, Pick<Tenant, 'status' | 'onOutage'>
   calendar: string;
   allowedScopes: string[] | null;
   callLogDays: number | null;
+  priceListId: string | null;
 }
 
 export interface PlanRow {
@@ -54,8 +55,17 @@ export interface PlanRow {
   trialStarts: Record<string, number> | null;
   allowedScopes: string[] | null;
   callLogDays: number | null;
+  priceListId: string | null;
   editedAtMs: number;
 }
+
+/** Names one version of a price list. Its prices are read apart, and only once, as they may be many. */
+export interface PriceListRow {
+  id: string;
+  version: number;
+}
+
+export const pricesName = ({ id, version }: PriceListRow): string => `${id} ${version}`;
 
 export interface TokenRow {
   sha256: string;
@@ -72,6 +82,7 @@ export interface Found {
   keys: KeyRow[];
   tenants: TenantRow[];
   plans: PlanRow[];
+  priceLists: PriceListRow[];
   tokens: TokenRow[];
 }
 
@@ -99,10 +110,11 @@ const LOOKUP = `
     WHERE id = ANY($2::text[] || ARRAY(SELECT key_id FROM key_secrets WHERE sha256 = ANY($1)))
   ), found_tenants AS (
     SELECT ${ownerColumns('tenants')}, status, on_outage AS "onOutage", calendar::text,
-      allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays"
+      allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays", price_list_id AS "priceListId"
     FROM tenants WHERE id = ANY($3::text[] || ARRAY(SELECT DISTINCT "tenantId" FROM found_keys))
   ), found_plans AS (
     SELECT id, version, limits, allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays",
+      price_list_id AS "priceListId",
       (SELECT json_object_agg(trial ->> 'name', (
           SELECT coalesce(max(version), 0) + 1 FROM plan_versions past WHERE plan_id = plans.id
             AND trial NOT IN (SELECT jsonb_array_elements(past.limits))))
@@ -110,13 +122,16 @@ const LOOKUP = `
       ${ms('limits_edited_at')} AS "editedAtMs" FROM plans
     WHERE id = ANY(ARRAY(SELECT unnest(ARRAY["planId", "nextPlanId"]) FROM found_keys
       UNION SELECT unnest(ARRAY["planId", "nextPlanId"]) FROM found_tenants))
+  ), found_price_lists AS (
+    SELECT id, version FROM price_lists WHERE id = ANY(ARRAY(
+      SELECT "priceListId" FROM found_tenants UNION SELECT "priceListId" FROM found_plans))
   ), found_tokens AS (
     SELECT sha256, id, name, role, tenant_id AS "tenantId", gate
     FROM access_tokens WHERE sha256 = ANY($4)
   )
   SELECT revision::float8, ${list('found_keys')} AS keys,
     ${list('found_tenants')} AS tenants, ${list('found_plans')} AS plans,
-    ${list('found_tokens')} AS tokens
+    ${list('found_price_lists')} AS "priceLists", ${list('found_tokens')} AS tokens
   FROM installation`;
 
 /** Another clock, such as Redis's, may be the one that tells whether a grant has expired. */

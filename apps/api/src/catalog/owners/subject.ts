@@ -1,4 +1,4 @@
-import type { Owner } from '@weir/engine';
+import type { Owner, Prices } from '@weir/engine';
 import type { KeyRow, TenantRow } from './lookup-query';
 import type { OwnerPlans } from './owners';
 
@@ -14,6 +14,9 @@ export interface Subject {
   tenant: TenantRow;
   tenantOwner: Owner;
   tenantPlans: OwnerPlans;
+  /** The tenant's price list, under its plan and under its next. */
+  prices: Prices | undefined;
+  nextPrices: Prices | undefined;
   /** What it was made from. */
   parts: Evictable[];
 }

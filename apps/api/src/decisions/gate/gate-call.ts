@@ -6,10 +6,10 @@ import {
   type Labels,
   normaliseLabel,
 } from '@weir/contracts';
-import { callAmounts, type Operation, resolve } from '@weir/engine';
+import { callAmounts, type Operation, priceCost, pricesFor, resolve } from '@weir/engine';
 import { header, offeredKey } from '@weir/http';
 import type { IncomingHttpHeaders } from 'node:http';
-import { isDeleted } from '../../catalog/owners/eligibility';
+import { isDeleted, pricesInForce } from '../../catalog/owners/eligibility';
 import type { Reference } from '../../catalog/owners/lookup-query';
 import type { Subject } from '../../catalog/owners/subject';
 import { CheckCall } from '../calls';
@@ -90,6 +90,9 @@ export class SiteCall implements Call {
     const action = this.meetsLimits
       ? ({ verb: 'check', maxWaitMs } as const)
       : ({ verb: 'read', everyLimit: false } as const);
-    return withLabelsCut(resolve(owners, action, callAmounts(cost), labels, nowMs));
+    // Whether a request may go without a price is for the key's own list to say.
+    const prices = pricesFor(pricesInForce(subject, nowMs), cost);
+    const priced = priceCost(prices, callAmounts(cost), labels, nowMs);
+    return withLabelsCut(resolve(owners, action, priced.cost, labels, nowMs));
   }
 }

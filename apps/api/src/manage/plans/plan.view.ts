@@ -11,6 +11,7 @@ export function showPlanSettings(row: PlanRow): PlanSettings {
     externalId: row.externalId ?? undefined,
     allowedScopes: (row.allowedScopes as string[] | null) ?? undefined,
     callLogDays: row.callLogDays ?? undefined,
+    priceListId: row.priceListId ?? undefined,
     managedBy: row.managedBy ?? undefined,
     tenantId: row.tenantId,
     limits: row.limits as Limit[],

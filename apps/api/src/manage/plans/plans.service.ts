@@ -21,6 +21,7 @@ import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Plan as PlanRow } from '../../platform/prisma/client';
 import { Clock } from '../../platform/time/clock';
+import { requireUsablePriceList } from '../price-lists/price-list-store';
 import {
   editedPlanColumns,
   keepVersions,
@@ -98,6 +99,7 @@ export class Plans {
     return this.changes.commit(caller, async (draft) => {
       const tenantId = await owningTenant(draft.tx, caller, input.tenantId);
       guardAllowedScopes(caller, input.allowedScopes, null);
+      await requireUsablePriceList(draft.tx, caller, input.priceListId, null);
       await this.claimExternalId(draft.tx, caller, input.externalId, null);
       const row = await draft.tx.plan.create({
         data: newPlanColumns(newId('plan'), { ...input, tenantId }, draft.now),
@@ -115,6 +117,7 @@ export class Plans {
       const current = await this.findEditable(draft.tx, caller, id);
       const data = editedPlanColumns(current, edit, draft.now);
       guardAllowedScopes(caller, edit.allowedScopes, current.allowedScopes);
+      await requireUsablePriceList(draft.tx, caller, edit.priceListId, current.priceListId);
       await this.claimExternalId(draft.tx, caller, edit.externalId, current.externalId);
       draft.confirm();
       if (changesNothing(current, data)) return this.show(draft.tx, caller, current);

@@ -26,6 +26,7 @@ export function showTenant(row: TenantRow, now: Date): Tenant {
     metadata: row.metadata as Metadata,
     allowedScopes: (row.allowedScopes as string[] | null) ?? undefined,
     callLogDays: row.callLogDays ?? undefined,
+    priceListId: row.priceListId ?? undefined,
     managedBy: row.managedBy ?? undefined,
     createdAt: row.createdAt.toISOString(),
   };

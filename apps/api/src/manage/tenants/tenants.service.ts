@@ -11,6 +11,7 @@ import { notFound, ProblemError } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
+import { requireUsablePriceList } from '../price-lists/price-list-store';
 import { editedTenantColumns, newTenantColumns, type TenantEdit } from './tenant-columns';
 import { removeTenants } from './tenant-removal';
 import { showTenant, tenantAudit, type TenantRow } from './tenant.view';
@@ -48,6 +49,7 @@ export class Tenants {
     return this.changes.commit(caller, async (draft) => {
       const id = newId('ten');
       await this.checkReferences(draft.tx, id, input);
+      await requireUsablePriceList(draft.tx, caller, input.priceListId, null);
       const row = await draft.tx.tenant.create({
         data: newTenantColumns(id, input, draft.now),
         include: WITH_PLANS,
@@ -64,6 +66,7 @@ export class Tenants {
       await storeTakeovers(draft, 'tenant', { id });
       const current = await this.find(draft.tx, caller, id);
       await this.checkReferences(draft.tx, id, edit);
+      await requireUsablePriceList(draft.tx, caller, edit.priceListId, current.priceListId);
       const before = showTenant(current, draft.now);
       const data = editedTenantColumns(current, edit, draft.now);
       draft.confirm();

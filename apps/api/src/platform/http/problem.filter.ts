@@ -1,5 +1,6 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import { type Problem, PROBLEM_STATUS } from '@weir/contracts';
+import { PriceTooLarge } from '@weir/engine';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { STATUS_CODES } from 'node:http';
 import { Log, reasonOf } from '../log';
@@ -63,6 +64,7 @@ export class ProblemFilter implements ExceptionFilter {
   private classify(error: unknown, request: FastifyRequest): ProblemError {
     const known = error instanceof ProblemError ? error : frameworkProblem(error, request);
     if (known) return known;
+    if (error instanceof PriceTooLarge) return invalidField('cost', error.message);
     if (isPostgresAway(error)) {
       if (this.database.embedded?.isOutOfSpace) {
         return new ProblemError('unavailable', 'The disk of WEIR_DATA_DIR is full.');

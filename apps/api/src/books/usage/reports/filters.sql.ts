@@ -1,7 +1,7 @@
 import type { UsageFilter } from '@weir/contracts';
 import type { TenantSelection } from '../../../catalog/calendars';
 import { andEquals, empty, type Sql, sql } from '../../../platform/postgres/sql';
-import { EXPIRED, SHADOW_PREFIX, TENANT_PREFIX } from '../dimensions';
+import { EXPIRED, PRICE_MISSING, SHADOW_PREFIX, TENANT_PREFIX } from '../dimensions';
 
 const KEY_PREFIX = 'key.';
 
@@ -20,7 +20,7 @@ export type RowFilter = Pick<
 
 export const IS_SHADOW = sql`(code ^@ 'shadow:')`;
 /** Of a row that counts calls which were allowed or refused. */
-export const IS_CALL = sql`(NOT ${IS_SHADOW} AND code <> ${EXPIRED})`;
+export const IS_CALL = sql`(NOT ${IS_SHADOW} AND code NOT IN (${EXPIRED}, ${PRICE_MISSING}))`;
 
 function storedNames(limit: string): string[] {
   if (limit.startsWith(KEY_PREFIX)) return [limit.slice(KEY_PREFIX.length)];

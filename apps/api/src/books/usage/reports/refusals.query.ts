@@ -2,7 +2,7 @@ import type { OwnerKind, Refusal } from '@weir/contracts';
 import type pg from 'pg';
 import { rowsOf, sql } from '../../../platform/postgres/sql';
 import { withMatchingFacts } from '../../labels/label-facts.sql';
-import { EXPIRED, SHADOW_PREFIX, TENANT_PREFIX } from '../dimensions';
+import { EXPIRED, PRICE_MISSING, SHADOW_PREFIX, TENANT_PREFIX } from '../dimensions';
 import type { Coverage } from './coverage';
 
 const MAX_REFUSAL_ROWS = 1000;
@@ -33,7 +33,7 @@ export async function readRefusals(
         (SELECT name FROM plans WHERE id = limit_plan_id) AS "planName",
         nullif(plan_version, 0) AS "planVersion", sum(calls)::float8 AS count,
         min(first_at) AS "firstAt", max(last_at) AS "lastAt"
-      FROM matching_facts WHERE code NOT IN ('ok', ${EXPIRED})
+      FROM matching_facts WHERE code NOT IN ('ok', ${EXPIRED}, ${PRICE_MISSING})
       GROUP BY overflow, code, limit_name, limit_plan_id, plan_version
       HAVING sum(calls) > 0
       ORDER BY count DESC, code, limit_name, limit_plan_id, plan_version LIMIT ${MAX_REFUSAL_ROWS}`,

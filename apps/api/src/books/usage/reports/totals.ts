@@ -1,4 +1,4 @@
-import { EXPIRED, SHADOW_PREFIX } from '../dimensions';
+import { EXPIRED, PRICE_MISSING, SHADOW_PREFIX } from '../dimensions';
 
 /** A code, meter, whether degraded, calls and cost. Sums travel as text, to stay exact. */
 export type Cell = [string, string, boolean, string, string];
@@ -12,6 +12,7 @@ export interface Totals {
   shadowRejected: bigint;
   degraded: bigint;
   expired: bigint;
+  unpriced: bigint;
 }
 
 function addTo(counts: Map<string, bigint>, name: string, amount: bigint): void {
@@ -30,6 +31,7 @@ export function totalsOf(cells: Cell[], ofOneLimit: boolean): Totals {
     shadowRejected: 0n,
     degraded: 0n,
     expired: 0n,
+    unpriced: 0n,
   };
   for (const [code, meter, degraded, callsText, cost] of cells) {
     const calls = BigInt(callsText);
@@ -37,8 +39,8 @@ export function totalsOf(cells: Cell[], ofOneLimit: boolean): Totals {
       if (ofOneLimit || meter !== '') totals.shadowRejected += calls;
       continue;
     }
-    if (code === EXPIRED) {
-      totals.expired += calls;
+    if (code === EXPIRED || code === PRICE_MISSING) {
+      totals[code === EXPIRED ? 'expired' : 'unpriced'] += calls;
       continue;
     }
     if (degraded) totals.degraded += calls;

@@ -74,16 +74,16 @@ export function usageCsv(report: UsageReport): Generator<string> {
   if ((groups?.count ?? startsMs.length) * figures.length > MAX_CELLS) {
     throw tooLarge(MAX_CELLS, 'cells', 'Narrow it by tenant or time, set top, or ask for JSON');
   }
-  const expired: Column<{ totals: Totals }>[] = report.totals.expired
-    ? [['expired', ({ totals }) => String(totals.expired)]]
-    : [];
+  const rare = (['expired', 'unpriced'] as const)
+    .filter((name) => report.totals[name])
+    .map((name): Column<{ totals: Totals }> => [name, ({ totals }) => String(totals[name])]);
   return groups
     ? table<Group>(
-        [...groupColumns(report, groups), ...figures, ...externalIdColumns(groups), ...expired],
+        [...groupColumns(report, groups), ...figures, ...externalIdColumns(groups), ...rare],
         groups,
       )
     : table<{ slot: number; totals: Totals }>(
-        [...slotColumns(report), ...figures, ...expired],
+        [...slotColumns(report), ...figures, ...rare],
         slotRows(report),
       );
 }
