@@ -1,5 +1,6 @@
 import { planEntrySchema, tenantEntrySchema } from './config';
 import type { Plan } from './plan';
+import type { PriceList } from './prices/price-list';
 import type { Tenant } from './tenant';
 
 export type Entry = Record<string, unknown>;
@@ -20,12 +21,17 @@ function reference(field: string, id: string | null, externalIdOf: ExternalIdOf)
   return externalId ? { [field]: externalId } : { [`${field}Id`]: id };
 }
 
+export function entryOfPriceList({ externalId, name, meter, prices }: PriceList): Entry {
+  return { externalId, name, meter, prices };
+}
+
 export function entryOfPlan(
   { tenantId, ...plan }: Omit<Plan, 'keyCount' | 'tenantCount'>,
   externalIdOf: ExternalIdOf,
 ): Entry {
   const owner = reference('tenant', tenantId, externalIdOf);
-  return { ...entryOf(planEntrySchema.shape, { ...plan, ...owner }), ...owner };
+  const prices = reference('priceList', plan.priceListId ?? null, externalIdOf);
+  return { ...entryOf(planEntrySchema.shape, { ...plan, ...owner }), ...owner, ...prices };
 }
 
 export function entryOfTenant({ planId, ...tenant }: Tenant, externalIdOf: ExternalIdOf): Entry {
@@ -34,5 +40,6 @@ export function entryOfTenant({ planId, ...tenant }: Tenant, externalIdOf: Exter
     ...reference('plan', tenant.nextPlan.planId, externalIdOf),
     at: tenant.nextPlan.at,
   };
-  return { ...entryOf(tenantEntrySchema.shape, { ...tenant, ...plan, nextPlan }), ...plan };
+  const prices = reference('priceList', tenant.priceListId ?? null, externalIdOf);
+  return { ...entryOf(tenantEntrySchema.shape, { ...tenant, ...plan, nextPlan }), ...plan, ...prices };
 }

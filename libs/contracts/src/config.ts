@@ -1,17 +1,25 @@
 import { z } from 'zod';
 import { nextPlanSchema } from './next-plan';
 import { createPlanSchema } from './plan';
+import { createPriceListSchema } from './prices/price-list';
 import { externalIdSchema, nameSchema } from './primitives';
 import { createTenantSchema } from './tenant';
 
 export const MAX_CONFIG_BYTES = 10 * 1024 * 1024;
 /** Of plans, and of tenants. */
 export const MAX_CONFIG_ENTRIES = 20_000;
+const MAX_CONFIG_PRICE_LISTS = 1000;
 
 const externalId = externalIdSchema.describe('What identifies it, in this file and in Weir');
 
+const priceList = externalIdSchema.nullish().describe("A price list's externalId");
+
+export const priceListEntrySchema = createPriceListSchema.extend({ externalId });
+export type PriceListEntry = z.infer<typeof priceListEntrySchema>;
+
 export const planEntrySchema = createPlanSchema.omit({ tenantId: true, priceListId: true }).extend({
   externalId,
+  priceList,
   tenant: externalIdSchema
     .nullish()
     .describe('Makes the plan private to the tenant of this externalId'),
@@ -20,6 +28,7 @@ export type PlanEntry = z.infer<typeof planEntrySchema>;
 
 export const tenantEntrySchema = createTenantSchema.omit({ planId: true, priceListId: true }).extend({
   externalId,
+  priceList,
   plan: externalIdSchema.nullish().describe("A plan's externalId. If left out, the plan stays"),
   nextPlan: nextPlanSchema
     .omit({ planId: true })
@@ -41,11 +50,13 @@ export function withoutExtensions(file: unknown): unknown {
 export const configOutlineSchema = z.strictObject({
   $schema: z.string().optional().describe('For editors'),
   name: nameSchema.optional().describe('Marks what this file creates, so that it can be pruned'),
+  priceLists: z.array(z.unknown()).max(MAX_CONFIG_PRICE_LISTS).nullish(),
   plans: z.array(z.unknown()).max(MAX_CONFIG_ENTRIES).nullish(),
   tenants: z.array(z.unknown()).max(MAX_CONFIG_ENTRIES).nullish(),
 });
 
 export const configSchema = configOutlineSchema.extend({
+  priceLists: z.array(priceListEntrySchema).max(MAX_CONFIG_PRICE_LISTS).nullish(),
   plans: z.array(planEntrySchema).max(MAX_CONFIG_ENTRIES).nullish(),
   tenants: z.array(tenantEntrySchema).max(MAX_CONFIG_ENTRIES).nullish(),
 });
@@ -62,7 +73,7 @@ const entrySchema = z.record(z.string(), z.unknown()).nullable();
 
 export const configChangeSchema = z.object({
   action: z.enum(['create', 'update', 'delete']),
-  type: z.enum(['plan', 'tenant']),
+  type: z.enum(['priceList', 'plan', 'tenant']),
   externalId: z.string(),
   before: entrySchema.describe('As an entry of a file; null for create'),
   after: entrySchema.describe('Null for delete'),

@@ -36,6 +36,7 @@ export const updatePlanSchema = z.strictObject({
 
 export const planQuerySchema = tenantPageQuerySchema.extend({
   externalId: externalIdSchema.optional(),
+  priceListId: idSchema.optional(),
   shared: z.stringbool().optional().describe('Only shared plans, or only private ones'),
 });
 

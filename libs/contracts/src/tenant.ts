@@ -47,6 +47,7 @@ export const updateTenantSchema = createTenantSchema
 
 export const tenantQuerySchema = tenantPageQuerySchema.extend({
   planId: idSchema.optional(),
+  priceListId: idSchema.optional(),
   externalId: externalIdSchema.optional(),
   status: tenantStatusSchema.optional(),
 });

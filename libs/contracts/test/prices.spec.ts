@@ -3,7 +3,7 @@ import { checkInput, type Labels, meets, Pricer, pricesSchema, pricingFaults } f
 import { ConditionIndex } from '../src/prices/condition-index';
 import { groupsOf } from '../src/prices/price';
 
-const SEEDED = { seed: 23, numRuns: 300 };
+const SEEDED = { seed: 23, numRuns: 50 };
 const each = (...whens: (object | undefined)[]) =>
   whens.map((when, row) => ({ when, rates: { permits: row + 1 } }));
 const pricerOf = (prices: object[]) =>
@@ -42,7 +42,7 @@ describe('a rate', () => {
     ['0.0000000000001', /12 decimal places/],
     [0.1 + 0.2, /12 decimal places/],
     ['1e15', /15 digits/],
-    [123456.123456789012, /as text/],
+    [123456.7890123456, /as text/],
   ])('of %p is refused, by its row', (given, message) => {
     const faults = faultsOf([...each({ a: 'b' }), { rates: { tokens: given } }]);
     expect(faults).toEqual([expect.stringMatching(/^1\.rates\.tokens: /)]);

@@ -18,6 +18,7 @@ import { Inventory } from './inventory';
 import { refuseNearMissesIn, requireWholeLinks } from './links';
 import { planOutcome, tenantOutcome } from './outcomes';
 import { inBatches, paced } from './paced';
+import { prunePriceLists, writePriceLists } from './price-lists';
 import { resolveReferences } from './references';
 import { removalWarnings } from './removal-warnings';
 import { scheduledRisksOf } from './scheduled-risks';
@@ -31,6 +32,7 @@ async function applyConfig(
   while ((await storeTakeovers(draft, 'tenant')) > 0);
   const prunedPlanIds = prune ? await findPrunable(tx, config, 'plans') : [];
   const prunedTenantIds = prune ? await findPrunable(tx, config, 'tenants') : [];
+  const listChanges = await writePriceLists(draft, config);
   const old = new Inventory(draft);
   await old.loadFor(config);
   await old.loadWith(prunedPlanIds, prunedTenantIds);
@@ -67,7 +69,7 @@ async function applyConfig(
     return change;
   });
   await refuseNearMissesIn(config, ids, draft);
-  return changes;
+  return [...listChanges, ...changes, ...(prune ? await prunePriceLists(draft, config) : [])];
 }
 
 /** Makes plans and tenants match a file, in one change. */

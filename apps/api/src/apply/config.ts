@@ -4,6 +4,9 @@ import {
   type FieldError,
   type PlanEntry,
   planEntrySchema,
+  type PriceListEntry,
+  priceListEntrySchema,
+  pricingFaults,
   type TenantEntry,
   tenantEntrySchema,
   withoutExtensions,
@@ -14,9 +17,17 @@ import { paced } from './paced';
 
 export interface Config {
   name: string | undefined;
+  priceLists: PriceListEntry[];
   plans: PlanEntry[];
   tenants: TenantEntry[];
 }
+
+const soundPriceListSchema = priceListEntrySchema.superRefine(({ meter, prices }, context) => {
+  if (context.issues.length > 0) return;
+  for (const { path, message } of pricingFaults({ meter, prices: prices ?? [] })) {
+    context.addIssue({ code: 'custom', path: [path], message });
+  }
+});
 
 async function readEntries<Entry extends { externalId: string }>(
   list: string,
@@ -40,8 +51,9 @@ async function readEntries<Entry extends { externalId: string }>(
 export async function readConfig(body: unknown): Promise<Config> {
   const outline = parseInput(configOutlineSchema, withoutExtensions(body));
   const faults: FieldError[] = [];
+  const priceLists = await readEntries('priceLists', soundPriceListSchema, outline.priceLists ?? [], faults);
   const plans = await readEntries('plans', planEntrySchema, outline.plans ?? [], faults);
   const tenants = await readEntries('tenants', tenantEntrySchema, outline.tenants ?? [], faults);
   if (faults.length > 0) throw invalidFields(faults);
-  return { name: outline.name, plans, tenants };
+  return { name: outline.name, priceLists, plans, tenants };
 }

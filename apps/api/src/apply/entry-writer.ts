@@ -27,8 +27,8 @@ function resetOf(shape: object, defaults: Record<string, unknown> = {}): object 
   const fields = Object.keys(shape).filter((field) => !STAYING.includes(field));
   return Object.fromEntries(fields.map((field) => [field, defaults[field] ?? null]));
 }
-const PLAN_RESET = resetOf(planEntrySchema.omit({ tenant: true }).shape);
-const TENANT_RESET = resetOf(tenantEntrySchema.shape, TENANT_DEFAULTS);
+const PLAN_RESET = resetOf(planEntrySchema.omit({ tenant: true, priceList: true }).shape);
+const TENANT_RESET = resetOf(tenantEntrySchema.omit({ priceList: true }).shape, TENANT_DEFAULTS);
 
 /** An edit must repeat this to keep it, as a change of plan alone cancels it. */
 function scheduleOf(row: TenantRow | undefined): NextPlanRequest | undefined {
@@ -67,14 +67,18 @@ export async function writeEntries(
   const owners: Columns[] = [];
   const moves: Columns[] = [];
 
-  await paced(config.plans, ({ tenant, ...fields }) => {
+  const listIdOf = (externalId?: string | null): string | null =>
+    externalId == null ? null : ids.priceLists.get(externalId)!;
+
+  await paced(config.plans, ({ tenant, priceList, ...given }) => {
+    const fields = { ...given, priceListId: listIdOf(priceList) };
     const id = ids.plans.get(fields.externalId)!;
     const row = inventory.plans.byId.get(id);
     if (row) return plans.update(row, editedPlanColumns(row, { ...PLAN_RESET, ...fields }, now));
     plans.create(newPlanColumns(id, fields, now));
     if (tenant != null) owners.push({ id, tenantId: ids.tenants.get(tenant) });
   });
-  await paced(config.tenants, ({ plan, nextPlan, ...given }) => {
+  await paced(config.tenants, ({ plan, nextPlan, priceList, ...given }) => {
     const id = ids.tenants.get(given.externalId)!;
     const row = inventory.tenants.byId.get(id);
     const scheduled = nextPlan && { planId: ids.plans.get(nextPlan.plan)!, at: nextPlan.at };
@@ -87,6 +91,7 @@ export async function writeEntries(
     if (!isSilent && move !== (row?.appliedMove ?? null)) moves.push({ id, appliedMove: move });
     const fields = {
       ...given,
+      priceListId: listIdOf(priceList),
       planId: isOver ? scheduled.planId : planId,
       nextPlan: scheduled === undefined ? scheduleOf(row) : scheduled,
     };

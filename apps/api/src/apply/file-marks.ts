@@ -1,7 +1,8 @@
 import type { Transaction } from '../platform/postgres/database';
 import type { Config } from './config';
+import { snakeCase } from './rows';
 
-type Table = 'plans' | 'tenants';
+type Table = 'priceLists' | 'plans' | 'tenants';
 
 const externalIdsIn = (config: Config, table: Table): string[] =>
   config[table].map(({ externalId }) => externalId);
@@ -13,7 +14,7 @@ export async function findPrunable(
   table: Table,
 ): Promise<string[]> {
   const rows = await tx.$queryRawUnsafe<{ id: string }[]>(
-    `SELECT id FROM ${table}
+    `SELECT id FROM ${snakeCase(table)}
      WHERE created_by_file = $1 AND coalesce(managed_by, $1) = $1 AND deleted_at IS NULL
        AND external_id IS NOT NULL AND external_id NOT IN (SELECT unnest($2::text[]))
      ORDER BY id`,
@@ -29,10 +30,10 @@ export async function findPrunable(
  */
 export async function markManaged(tx: Transaction, config: Config): Promise<void> {
   if (config.name === undefined) return;
-  for (const table of ['plans', 'tenants'] as const) {
+  for (const table of ['priceLists', 'plans', 'tenants'] as const) {
     const isListed = 'coalesce(external_id IN (SELECT unnest($2::text[])), false)';
     await tx.$executeRawUnsafe(
-      `UPDATE ${table} SET managed_by = CASE WHEN ${isListed} THEN $1 END,
+      `UPDATE ${snakeCase(table)} SET managed_by = CASE WHEN ${isListed} THEN $1 END,
          created_by_file = CASE WHEN created_by_file = $1 THEN $1 END
        WHERE deleted_at IS NULL AND ${isListed} <> coalesce(managed_by = $1, false)`,
       config.name,

@@ -2,7 +2,7 @@ import { type Limit, effectiveLimits } from '@weir/contracts';
 import type { ChangeDraft } from '../catalog/changes/change-draft';
 import { WITH_PLANS } from '../catalog/changes/next-plan';
 import type { TenantRow } from '../manage/tenants/tenant.view';
-import type { Plan as PlanRow } from '../platform/prisma/client';
+import type { Plan as PlanRow, PriceList as PriceListRow } from '../platform/prisma/client';
 import type { Config } from './config';
 import { inBatches } from './paced';
 
@@ -32,18 +32,21 @@ export class Rows<Row extends { id: string; externalId: string | null }> {
 
 /** The plans and tenants that an apply bears on, as they stood at one moment. */
 export class Inventory {
+  readonly priceLists: Rows<PriceListRow>;
   readonly plans: Rows<PlanRow>;
   readonly tenants: Rows<TenantRow>;
   readonly at: Date;
 
   constructor({ tx, now }: ChangeDraft) {
     this.at = now;
+    this.priceLists = new Rows((where) => tx.priceList.findMany({ where }));
     this.plans = new Rows((where) => tx.plan.findMany({ where }));
     this.tenants = new Rows((where) => tx.tenant.findMany({ where, include: WITH_PLANS }));
   }
 
   /** Loads what a file has or refers to. */
   async loadFor({ plans, tenants }: Config): Promise<void> {
+    await this.priceLists.load('externalId', [...plans, ...tenants].map(({ priceList }) => priceList));
     await this.plans.load('externalId', [
       ...plans.map(({ externalId }) => externalId),
       ...tenants.flatMap(({ plan, nextPlan }) => [plan, nextPlan?.plan]),
@@ -67,10 +70,11 @@ export class Inventory {
       'id',
       plans.map(({ tenantId }) => tenantId),
     );
+    await this.priceLists.load('id', [...plans, ...tenants].map(({ priceListId }) => priceListId));
   }
 
   readonly externalIdOf = (id: string): string | null | undefined =>
-    (this.plans.byId.get(id) ?? this.tenants.byId.get(id))?.externalId;
+    (this.plans.byId.get(id) ?? this.tenants.byId.get(id) ?? this.priceLists.byId.get(id))?.externalId;
 
   /** A plan's limits, or those in force for a tenant; none if it is not here. */
   limitsOf(id: string | null): Limit[] {

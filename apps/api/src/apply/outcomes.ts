@@ -11,12 +11,12 @@ export interface AppliedEntry {
   audit: AuditEntry;
 }
 
-function actionOf(before: unknown, after: unknown): ConfigChange['action'] {
+export function actionOf(before: unknown, after: unknown): ConfigChange['action'] {
   if (!before) return 'create';
   return after ? 'update' : 'delete';
 }
 
-function takeover(row: { managedBy: string | null } | undefined, fileName?: string): string[] {
+export function takeover(row: { managedBy?: string | null } | undefined, fileName?: string): string[] {
   if (!row?.managedBy || row.managedBy === fileName) return [];
   return [`The file "${row.managedBy}" has it too, and would undo this.`];
 }

@@ -6,6 +6,7 @@ import type { Inventory, Rows } from './inventory';
 
 /** The id of each `externalId` that the file has or refers to. What is new gets its id here. */
 export interface Ids {
+  priceLists: Map<string, string>;
   plans: Map<string, string>;
   tenants: Map<string, string>;
 }
@@ -22,9 +23,10 @@ function idsOf(
   return ids;
 }
 
-/** Throws the 400 that names each `plan` or `tenant` that cannot be as the file says. */
+/** Throws the 400 that names each `plan`, `tenant` or `priceList` that cannot be as the file says. */
 export function resolveReferences(config: Config, inventory: Inventory, pruned: Set<string>): Ids {
   const ids = {
+    priceLists: idsOf('pl', [], inventory.priceLists),
     plans: idsOf('plan', config.plans, inventory.plans),
     tenants: idsOf('ten', config.tenants, inventory.tenants),
   };
@@ -62,6 +64,14 @@ export function resolveReferences(config: Config, inventory: Inventory, pruned: 
         fault(`The plan "${plan}" is private to another tenant`);
       }
     }
+  }
+
+  for (const list of ['plans', 'tenants'] as const) {
+    config[list].forEach(({ priceList }, index) => {
+      if (priceList == null || ids.priceLists.has(priceList)) return;
+      const message = `No price list has the externalId "${priceList}"`;
+      faults.push({ path: `${list}.${index}.priceList`, message });
+    });
   }
   if (faults.length > 0) throw invalidFields(faults);
   return ids;

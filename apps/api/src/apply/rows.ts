@@ -6,7 +6,7 @@ type Table = 'plans' | 'tenants';
 /** By Prisma's names for the columns. Those that are undefined are not written. */
 export type Columns = { id: string } & Record<string, unknown>;
 
-const snakeCase = (name: string): string => name.replace(/[A-Z]/g, '_$&').toLowerCase();
+export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, '_$&').toLowerCase();
 
 /** Runs one statement for each batch of rows that set the same columns, and have them as `given`. */
 async function writeAlike(

@@ -235,6 +235,34 @@ describe.each([
     await weir.api.post('/v1/price-lists', twin).expect(201);
   });
 
+  it('is kept by a file', async () => {
+    const list = { externalId: 'models', name: 'Models', meter: 'microUsd', prices: MODELS };
+    const plans = [{ externalId: 'teams', name: 'Teams', priceList: 'models' }];
+    const tenants = [{ externalId: 'search', name: 'Search', plan: 'teams' }];
+    const apply = (file: object, query = '') => weir.api.post(`/v1/apply?${query}`, { name: 'ai', ...file });
+    const applied = async (file: object, query = '') =>
+      (await apply(file, query).expect(200)).body.changes.map((one) => `${one.action} ${one.type}`);
+    const faultOf = async (file: object) => (await apply(file).expect(400)).body.errors[0].path;
+    const withPrices = (prices: object[]) => ({ priceLists: [{ ...list, prices }], plans, tenants });
+
+    expect(await faultOf({ plans })).toBe('plans.0.priceList');
+    expect(await faultOf(withPrices([MODELS[0], MODELS[0]]))).toBe('priceLists.0.prices.1');
+    expect(await faultOf(withPrices(flat(-1)))).toBe('priceLists.0.prices.0.rates.inputTokens');
+    expect(await applied(withPrices(MODELS))).toEqual(['create priceList', 'create plan', 'create tenant']);
+    expect(await applied(withPrices(MODELS))).toEqual([]);
+    tenantId = (await weir.api.get('/v1/tenants?externalId=search')).body.items[0].id;
+    const check = () => priced('check', 'large-2', { inputTokens: 10 });
+    expect(await applied(withPrices(flat(9)), 'dryRun=true')).toEqual(['update priceList']);
+    expect(await check()).toBe(30);
+    await applied(withPrices(flat(2)));
+    expect(await check()).toBe(20);
+
+    expect((await apply({ plans, tenants }, 'prune=true')).body.code).toBe('price_list_in_use');
+    const without = { plans: [{ ...plans[0], priceList: undefined }], tenants };
+    expect(await applied(without, 'prune=true')).toEqual(['update plan', 'delete priceList']);
+    expect(await check()).toBeUndefined();
+  });
+
   it('takes 10,000 prices, and audits only those that changed', async () => {
     const prices = Array.from({ length: 10_000 }, (_, row) => ({ ...MODELS[2], when: { model: `m-${row}` } }));
     await edit({ prices: [...prices, MODELS[0]] }).expect(400);

@@ -121,8 +121,7 @@ class BatchWriter {
   private readonly memoReference = references((memo: string) => this.memos.push(memo));
 
   add(operation: Operation, index: number): void {
-    const { action, key, tenant, cost, labels, callLog, lookup } = operation;
-    const { action, key, tenant, cost, labels, priced, unpriced, lookup } = operation;
+    const { action, key, tenant, cost, labels, callLog, priced, unpriced, lookup } = operation;
     const { columns, notes } = this;
     columns.actionOf.push(this.actionReference(this.sentAction(operation)));
     columns.costOf.push(this.costReference(cost));

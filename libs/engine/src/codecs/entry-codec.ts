@@ -88,8 +88,7 @@ function operationsOf(columns: Columns, notes: Notes): Operation[] {
     const balanceIds = action.verb === 'refuse' ? [] : mapTerms(key, tenant, nextBalanceId);
     const cost = costs[columns.costOf[index]! - 1]!;
     const [labels, callLog] = [notes.labels[index], notes.callLogs[index]];
-    return { action, key, tenant, balanceIds, cost, labels, callLog };
-    const operation = { action, key, tenant, balanceIds, cost, labels: notes.labels[index] };
+    const operation = { action, key, tenant, balanceIds, cost, labels, callLog };
     return Object.assign(operation, notes.pricing?.[index]);
   });
 }

@@ -1,14 +1,23 @@
 import type { CreatePlan } from './plan.types';
+import type { CreatePriceList } from './price.types';
 import type { CreateTenant } from './tenant.types';
+
+export interface PriceListEntry extends CreatePriceList {
+  externalId: string;
+}
 
 export interface PlanEntry extends Omit<CreatePlan, 'tenantId' | 'priceListId'> {
   externalId: string;
+  /** A price list's `externalId`. */
+  priceList?: string | null;
   /** Makes the plan private to the tenant of this `externalId`. */
   tenant?: string | null;
 }
 
 export interface TenantEntry extends Omit<CreateTenant, 'planId' | 'nextPlan' | 'priceListId'> {
   externalId: string;
+  /** A price list's `externalId`. */
+  priceList?: string | null;
   /** A plan's `externalId`. If left out, the plan stays. */
   plan?: string | null;
   /** A plan that takes over later. If left out, what is scheduled stays. */
@@ -19,6 +28,7 @@ export interface Config {
   $schema?: string;
   /** Marks what this file creates, so that it can be pruned. */
   name?: string;
+  priceLists?: PriceListEntry[] | null;
   plans?: PlanEntry[] | null;
   tenants?: TenantEntry[] | null;
 }
@@ -31,7 +41,7 @@ export interface ApplyQuery {
 
 export interface ConfigChange {
   action: 'create' | 'update' | 'delete';
-  type: 'plan' | 'tenant';
+  type: 'priceList' | 'plan' | 'tenant';
   externalId: string;
   /** As an entry of a file. */
   before: Record<string, unknown> | null;

@@ -29,6 +29,7 @@ export interface UpdatePlan {
 }
 
 export interface PlanQuery extends TenantPageQuery {
+  priceListId?: string;
   externalId?: string;
   /** Only shared plans, or only private ones. */
   shared?: boolean;

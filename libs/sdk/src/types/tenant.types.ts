@@ -31,6 +31,7 @@ export interface UpdateTenant extends Partial<CreateTenant> {
 }
 
 export interface TenantQuery extends TenantPageQuery {
+  priceListId?: string;
   planId?: string;
   externalId?: string;
   status?: Tenant['status'];

@@ -57,6 +57,7 @@ export class Plans {
         ...plansOpenTo(tenantScope(caller, query.tenantId)),
         ...(query.shared !== undefined && { tenantId: query.shared ? null : { not: null } }),
         externalId: query.externalId,
+        priceListId: query.priceListId,
         OR: containing(query.q, 'name', 'id', 'externalId'),
       }),
     );

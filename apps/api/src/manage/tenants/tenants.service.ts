@@ -25,13 +25,14 @@ export class Tenants {
   ) {}
 
   async list(caller: Caller, query: QueryOf<Routes['listTenants']>): Promise<Page<Tenant>> {
-    const { planId, externalId, status } = query;
+    const { planId, priceListId, externalId, status } = query;
     const now = this.clock.now();
     const rows = await this.database.prisma.tenant.findMany({
       ...newestFirst(query, {
         id: tenantScope(caller, query.tenantId),
         deletedAt: null,
         AND: planId ? onPlans([planId], now) : undefined,
+        priceListId,
         externalId,
         status,
         OR: containing(query.q, 'name', 'id', 'externalId'),
