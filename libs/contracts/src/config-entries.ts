@@ -41,5 +41,9 @@ export function entryOfTenant({ planId, ...tenant }: Tenant, externalIdOf: Exter
     at: tenant.nextPlan.at,
   };
   const prices = reference('priceList', tenant.priceListId ?? null, externalIdOf);
-  return { ...entryOf(tenantEntrySchema.shape, { ...tenant, ...plan, nextPlan }), ...plan, ...prices };
+  return {
+    ...entryOf(tenantEntrySchema.shape, { ...tenant, ...plan, nextPlan }),
+    ...plan,
+    ...prices,
+  };
 }

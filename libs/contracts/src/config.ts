@@ -26,16 +26,18 @@ export const planEntrySchema = createPlanSchema.omit({ tenantId: true, priceList
 });
 export type PlanEntry = z.infer<typeof planEntrySchema>;
 
-export const tenantEntrySchema = createTenantSchema.omit({ planId: true, priceListId: true }).extend({
-  externalId,
-  priceList,
-  plan: externalIdSchema.nullish().describe("A plan's externalId. If left out, the plan stays"),
-  nextPlan: nextPlanSchema
-    .omit({ planId: true })
-    .extend({ plan: externalIdSchema.describe("A plan's externalId") })
-    .nullish()
-    .describe('A plan that takes over later. If left out, what is scheduled stays'),
-});
+export const tenantEntrySchema = createTenantSchema
+  .omit({ planId: true, priceListId: true })
+  .extend({
+    externalId,
+    priceList,
+    plan: externalIdSchema.nullish().describe("A plan's externalId. If left out, the plan stays"),
+    nextPlan: nextPlanSchema
+      .omit({ planId: true })
+      .extend({ plan: externalIdSchema.describe("A plan's externalId") })
+      .nullish()
+      .describe('A plan that takes over later. If left out, what is scheduled stays'),
+  });
 export type TenantEntry = z.infer<typeof tenantEntrySchema>;
 
 const EXTENSION = /^x-/;

@@ -28,7 +28,9 @@ describe('a rate', () => {
     ['0.000', '0'],
     ['999999999999999.000000000001', '999999999999999.000000000001'],
   ])('of %p is kept as %p', (given, kept) => {
-    expect(pricesSchema.parse([{ rates: { tokens: given } }])).toEqual([{ rates: { tokens: kept } }]);
+    expect(pricesSchema.parse([{ rates: { tokens: given } }])).toEqual([
+      { rates: { tokens: kept } },
+    ]);
   });
 
   it.each([
@@ -68,7 +70,13 @@ describe('a rate', () => {
 describe('a price that can never apply', () => {
   it.each([
     [[{ model: 'a' }, { model: 'a' }], 'prices.0 has the same when and from'],
-    [[{ a: ['1', '2'], b: 'x' }, { b: 'x', a: ['2', '1'] }], 'prices.0 has the same'],
+    [
+      [
+        { a: ['1', '2'], b: 'x' },
+        { b: 'x', a: ['2', '1'] },
+      ],
+      'prices.0 has the same',
+    ],
     [[undefined, { model: 'a' }], 'prices.0 comes first'],
     [[{ model: 'large-*' }, { model: 'large-2' }], 'prices.0 comes first'],
     [[{ model: '*-2*' }, { model: 'large-2-*-eu' }], 'prices.0 comes first'],
@@ -97,7 +105,9 @@ describe('a price that can never apply', () => {
     const from = (month: number) => ({ from: `2027-0${month}-01T00:00:00Z` });
     const prices = [{ ...wide, ...from(3) }, narrow, { ...narrow, ...from(2) }];
     expect(faultsOf(prices)).toEqual([]);
-    expect(faultsOf([...prices, { ...narrow, ...from(3) }])).toEqual([expect.stringMatching(/^3: /)]);
+    expect(faultsOf([...prices, { ...narrow, ...from(3) }])).toEqual([
+      expect.stringMatching(/^3: /),
+    ]);
     const rowIn = (month: number) =>
       quote(pricerOf(prices), { model: 'a' }, undefined, Date.parse(from(month).from)).row;
     expect([1, 2, 3].map(rowIn)).toEqual([1, 2, 0]);
@@ -123,23 +133,34 @@ describe('matching', () => {
     const ranges = ['10.0.0.0/8', '10.1.0.0/16', '10.1.2.3', '10.*', '2001:db8::/32'];
     const when = fc
       .record(
-        { model: some(text('a', 'b', '*')), path: some(path('a', '*')), ip: some(fc.constantFrom(...ranges)) },
+        {
+          model: some(text('a', 'b', '*')),
+          path: some(path('a', '*')),
+          ip: some(fc.constantFrom(...ranges)),
+        },
         { requiredKeys: [] },
       )
       .filter((labels) => Object.keys(labels).length > 0);
     const ip = fc.constantFrom('10.1.2.3', '10.2.0.1', '11.0.0.1', '2001:db8::/64', 'none');
-    const call = fc.record({ model: text('a', 'b'), path: path('a', 'b'), ip }, { requiredKeys: [] });
+    const call = fc.record(
+      { model: text('a', 'b'), path: path('a', 'b'), ip },
+      { requiredKeys: [] },
+    );
     fc.assert(
-      fc.property(fc.array(when, { minLength: 30, maxLength: 60 }), fc.array(call), (whens, calls) => {
-        const groups = groupsOf(pricesSchema.parse(each(...whens)));
-        const [index, pricer] = [new ConditionIndex(groups), pricerOf(each(...whens))];
-        for (const labels of calls) {
-          const met = groups.filter((group) => meets(labels, group.when));
-          const found = new Set(index.candidates(labels));
-          expect(met.filter((group) => !found.has(group))).toEqual([]);
-          expect(quote(pricer, labels).row).toBe(met[0]?.place);
-        }
-      }),
+      fc.property(
+        fc.array(when, { minLength: 30, maxLength: 60 }),
+        fc.array(call),
+        (whens, calls) => {
+          const groups = groupsOf(pricesSchema.parse(each(...whens)));
+          const [index, pricer] = [new ConditionIndex(groups), pricerOf(each(...whens))];
+          for (const labels of calls) {
+            const met = groups.filter((group) => meets(labels, group.when));
+            const found = new Set(index.candidates(labels));
+            expect(met.filter((group) => !found.has(group))).toEqual([]);
+            expect(quote(pricer, labels).row).toBe(met[0]?.place);
+          }
+        },
+      ),
       SEEDED,
     );
   });

@@ -1,7 +1,15 @@
 import { DecisionClient } from './decisions/decision-client';
 import { type LabelledOptions, Listing } from './management/collection';
 import { parametersOf } from './management/label-parameters';
-import { AccessTokens, Keys, Operators, Plans, PriceLists, Tenants, Webhooks } from './management/resources';
+import {
+  AccessTokens,
+  Keys,
+  Operators,
+  Plans,
+  PriceLists,
+  Tenants,
+  Webhooks,
+} from './management/resources';
 import { Statements } from './management/statements';
 import { CallLog, RefusedCalls, UsageReports } from './management/usage-reports';
 import { type CallOptions, resolveOptions, type WeirOptions } from './options';

@@ -51,7 +51,12 @@ async function readEntries<Entry extends { externalId: string }>(
 export async function readConfig(body: unknown): Promise<Config> {
   const outline = parseInput(configOutlineSchema, withoutExtensions(body));
   const faults: FieldError[] = [];
-  const priceLists = await readEntries('priceLists', soundPriceListSchema, outline.priceLists ?? [], faults);
+  const priceLists = await readEntries(
+    'priceLists',
+    soundPriceListSchema,
+    outline.priceLists ?? [],
+    faults,
+  );
   const plans = await readEntries('plans', planEntrySchema, outline.plans ?? [], faults);
   const tenants = await readEntries('tenants', tenantEntrySchema, outline.tenants ?? [], faults);
   if (faults.length > 0) throw invalidFields(faults);

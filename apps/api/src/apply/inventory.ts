@@ -46,7 +46,10 @@ export class Inventory {
 
   /** Loads what a file has or refers to. */
   async loadFor({ plans, tenants }: Config): Promise<void> {
-    await this.priceLists.load('externalId', [...plans, ...tenants].map(({ priceList }) => priceList));
+    await this.priceLists.load(
+      'externalId',
+      [...plans, ...tenants].map(({ priceList }) => priceList),
+    );
     await this.plans.load('externalId', [
       ...plans.map(({ externalId }) => externalId),
       ...tenants.flatMap(({ plan, nextPlan }) => [plan, nextPlan?.plan]),
@@ -70,11 +73,15 @@ export class Inventory {
       'id',
       plans.map(({ tenantId }) => tenantId),
     );
-    await this.priceLists.load('id', [...plans, ...tenants].map(({ priceListId }) => priceListId));
+    await this.priceLists.load(
+      'id',
+      [...plans, ...tenants].map(({ priceListId }) => priceListId),
+    );
   }
 
   readonly externalIdOf = (id: string): string | null | undefined =>
-    (this.plans.byId.get(id) ?? this.tenants.byId.get(id) ?? this.priceLists.byId.get(id))?.externalId;
+    (this.plans.byId.get(id) ?? this.tenants.byId.get(id) ?? this.priceLists.byId.get(id))
+      ?.externalId;
 
   /** A plan's limits, or those in force for a tenant; none if it is not here. */
   limitsOf(id: string | null): Limit[] {

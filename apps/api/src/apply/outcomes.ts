@@ -16,7 +16,10 @@ export function actionOf(before: unknown, after: unknown): ConfigChange['action'
   return after ? 'update' : 'delete';
 }
 
-export function takeover(row: { managedBy?: string | null } | undefined, fileName?: string): string[] {
+export function takeover(
+  row: { managedBy?: string | null } | undefined,
+  fileName?: string,
+): string[] {
   if (!row?.managedBy || row.managedBy === fileName) return [];
   return [`The file "${row.managedBy}" has it too, and would undo this.`];
 }

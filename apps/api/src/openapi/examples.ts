@@ -20,7 +20,9 @@ type RequestExamples = {
 type AnswerExamples = { [Name in RouteName]?: ResponseOf<Routes[Name]> };
 
 const grant = { limitName: 'monthly', amount: 5000, idempotencyKey: 'invoice-1042' };
-const prices = [{ when: { model: 'small-1' }, rates: { inputTokens: '0.15', outputTokens: '0.6' } }];
+const prices = [
+  { when: { model: 'small-1' }, rates: { inputTokens: '0.15', outputTokens: '0.6' } },
+];
 const password = 'an example passphrase';
 const linkToken = 'EXAMPLE_LINK_TOKEN';
 

@@ -40,7 +40,9 @@ const gate = {
       },
     },
     401: gateRefusal('The key is missing, unknown, disabled, revoked or expired'),
-    403: gateRefusal('`scope_missing`, `tenant_suspended`, `unpriced`, or a limit if `refusalStatus` is 403'),
+    403: gateRefusal(
+      '`scope_missing`, `tenant_suspended`, `unpriced`, or a limit if `refusalStatus` is 403',
+    ),
     429: gateRefusal('A limit refuses the call'),
     500: gateRefusal("The gateway's access token is missing or wrong, or may not decide"),
     503: gateRefusal('`unavailable`: Weir cannot decide now. Nothing was charged'),

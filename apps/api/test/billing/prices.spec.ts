@@ -41,14 +41,16 @@ describe.each([
   async function start(prices: object[], meter = 'microUsd', amount = 10_000_000) {
     listId = await newList(prices, meter);
     const limits = [{ ...budget(amount), meter, whenUnnamed: 'skip' }];
-    tenantId = (await weir.api.create('/v1/tenants', { name: 'T', priceListId: listId, limits })).id;
+    tenantId = (await weir.api.create('/v1/tenants', { name: 'T', priceListId: listId, limits }))
+      .id;
   }
   const edit = (fields: object) => weir.api.patch(`/v1/price-lists/${listId}`, fields);
   const send = (route: string, model: string, cost: object, more = {}) =>
     weir.api.post(`/v1/${route}`, { tenantId, labels: { model }, cost, ...more });
   const priced = async (...call: Parameters<typeof send>) =>
     (await send(...call).expect(200)).body.priced?.amount;
-  const balance = async () => (await weir.api.get(`/v1/tenants/${tenantId}/balance`)).body.limits[0];
+  const balance = async () =>
+    (await weir.api.get(`/v1/tenants/${tenantId}/balance`)).body.limits[0];
   async function usage(query = {}) {
     weir.clock.advance(1000);
     await weir.app.get(Ledger).sync();
@@ -94,7 +96,9 @@ describe.each([
     expect(await announced()).toEqual([]);
 
     for (const user of ['a', 'b']) {
-      await send('charges', '', { inputTokens: 10 }, { labels: { model: 'other', user } }).expect(200);
+      await send('charges', '', { inputTokens: 10 }, { labels: { model: 'other', user } }).expect(
+        200,
+      );
     }
     expect(await priced('charges', 'small-1', { inputTokens: 1000, cachedTokens: 10 })).toBe(150);
     expect(await announced()).toEqual(['other', 'small-1']);
@@ -102,14 +106,29 @@ describe.each([
     expect(await announced()).toEqual(['other', 'small-1']);
 
     const { totals, groups } = await usage({ groupBy: 'label.model' });
-    expect(totals).toMatchObject({ allowed: 0, rejectedBy: { unpriced: 3 }, rejected: 3, unpriced: 4 });
-    expect(totals.cost).toEqual({ inputTokens: 1020, cachedTokens: 10, outputTokens: 1, microUsd: 150 });
-    expect(groups.map(({ id, unpriced }) => [id, unpriced])).toEqual([['other', 3], ['small-1', 1]]);
+    expect(totals).toMatchObject({
+      allowed: 0,
+      rejectedBy: { unpriced: 3 },
+      rejected: 3,
+      unpriced: 4,
+    });
+    expect(totals.cost).toEqual({
+      inputTokens: 1020,
+      cachedTokens: 10,
+      outputTokens: 1,
+      microUsd: 150,
+    });
+    expect(groups.map(({ id, unpriced }) => [id, unpriced])).toEqual([
+      ['other', 3],
+      ['small-1', 1],
+    ]);
     const statements = `/v1/statements?tenantId=${tenantId}`;
     expect((await weir.api.get(statements)).body.items).toMatchObject([
       { rejected: 3, unpriced: 4, budgets: [{ charged: 150 }] },
     ]);
-    expect((await weir.api.get(`${statements}&format=csv`)).text).toMatch(/,unpriced\r?\n.*,4\r?\n/);
+    expect((await weir.api.get(`${statements}&format=csv`)).text).toMatch(
+      /,unpriced\r?\n.*,4\r?\n/,
+    );
     expect((await weir.api.get(`/v1/price-lists/${listId}/unpriced`)).body.items).toMatchObject([
       { labels: { model: 'other' }, meters: ['inputTokens'], refused: 2, recorded: 2 },
       { labels: { model: 'small-1' }, meters: ['cachedTokens'], refused: 1, recorded: 1 },
@@ -123,7 +142,11 @@ describe.each([
 
   it('keeps a flood of unpriced checks from hiding a charge', async () => {
     const cost = { inputTokens: 1 };
-    const checks = Array.from({ length: 300 }, (_, model) => ({ tenantId, cost, labels: { model } }));
+    const checks = Array.from({ length: 300 }, (_, model) => ({
+      tenantId,
+      cost,
+      labels: { model },
+    }));
     await weir.api.post('/v1/check/batch', { checks }).expect(200);
     await send('charges', 'other', cost).expect(200);
     expect((await usage()).totals.rejected).toBe(300);
@@ -134,7 +157,12 @@ describe.each([
   it('obeys an edit at once, in every process, and answers a repeat as it did the first', async () => {
     const other = kind === 'servers' ? await startWeir(weir) : weir;
     const charge = async (idempotencyKey: string) => {
-      const call = { tenantId, labels: { model: 'small-1' }, cost: { inputTokens: 1000 }, idempotencyKey };
+      const call = {
+        tenantId,
+        labels: { model: 'small-1' },
+        cost: { inputTokens: 1000 },
+        idempotencyKey,
+      };
       return (await other.api.post('/v1/charges', call).expect(200)).body.priced?.amount;
     };
     expect(await charge('first')).toBe(150);
@@ -148,7 +176,8 @@ describe.each([
 
   it("takes a tenant's own list, else that of the plan in force, and asks Postgres once", async () => {
     const planWith = async (rate: number) =>
-      (await weir.api.create('/v1/plans', { name: 'P', priceListId: await newList(flat(rate)) })).id;
+      (await weir.api.create('/v1/plans', { name: 'P', priceListId: await newList(flat(rate)) }))
+        .id;
     const at = new Date(weir.clock.nowMs() + 60_000).toISOString();
     const plans = { planId: await planWith(2), nextPlan: { planId: await planWith(3), at } };
     const check = () => priced('check', 'small-1', { inputTokens: 100 });
@@ -165,30 +194,42 @@ describe.each([
     expect(await check()).toBe(300);
   });
 
-  it.each(['credits', 'permits'])('weighs routes in %s, at the gate and in a batch', async (meter) => {
-    const routes = [
-      { when: { path: '/render/*' }, rates: { permits: 10 } },
-      { when: { path: '/search' }, rates: { permits: 1 } },
-    ];
-    await start(routes, meter, 35);
-    const { secret } = await weir.api.create('/v1/keys', { tenantId, name: 'K' });
-    const gate = { labels: { path: 'X-Path' } };
-    const token = await weir.api.create('/v1/access-tokens', { name: 'G', role: 'enforce', gate });
-    const get = (path: string) =>
-      supertest(weir.url).get('/v1/gate').set({ 'x-weir-token': token.secret, 'x-api-key': secret, 'x-path': path });
-    await get('/render/7').expect(200);
-    await get('/search?q=1').expect(200);
-    await get(`/${'new'.repeat(200)}`).expect(403).expect('x-weir-code', 'unpriced');
-    expect((await balance()).used).toBe(11);
+  it.each(['credits', 'permits'])(
+    'weighs routes in %s, at the gate and in a batch',
+    async (meter) => {
+      const routes = [
+        { when: { path: '/render/*' }, rates: { permits: 10 } },
+        { when: { path: '/search' }, rates: { permits: 1 } },
+      ];
+      await start(routes, meter, 35);
+      const { secret } = await weir.api.create('/v1/keys', { tenantId, name: 'K' });
+      const gate = { labels: { path: 'X-Path' } };
+      const token = await weir.api.create('/v1/access-tokens', {
+        name: 'G',
+        role: 'enforce',
+        gate,
+      });
+      const get = (path: string) =>
+        supertest(weir.url)
+          .get('/v1/gate')
+          .set({ 'x-weir-token': token.secret, 'x-api-key': secret, 'x-path': path });
+      await get('/render/7').expect(200);
+      await get('/search?q=1').expect(200);
+      await get(`/${'new'.repeat(200)}`)
+        .expect(403)
+        .expect('x-weir-code', 'unpriced');
+      expect((await balance()).used).toBe(11);
 
-    const checks = ['/render/1', '/new'].map((path) => ({ tenantId, labels: { path } }));
-    const { decisions } = (await weir.api.post('/v1/check/batch', { checks, counts: [3, 2] })).body;
-    expect(decisions.map(({ code, priced }) => `${code} ${priced?.amount}`)).toEqual([
-      ...['ok 10', 'ok 10', 'budget_exhausted 10'],
-      ...['unpriced undefined', 'unpriced undefined'],
-    ]);
-    expect((await balance()).used).toBe(31);
-  });
+      const checks = ['/render/1', '/new'].map((path) => ({ tenantId, labels: { path } }));
+      const { decisions } = (await weir.api.post('/v1/check/batch', { checks, counts: [3, 2] }))
+        .body;
+      expect(decisions.map(({ code, priced }) => `${code} ${priced?.amount}`)).toEqual([
+        ...['ok 10', 'ok 10', 'budget_exhausted 10'],
+        ...['unpriced undefined', 'unpriced undefined'],
+      ]);
+      expect((await balance()).used).toBe(31);
+    },
+  );
 
   it('refuses a cost whose price no balance could count', async () => {
     const { body } = await send('charges', 'large-2', { outputTokens: 1e14 }).expect(400);
@@ -219,14 +260,21 @@ describe.each([
     await weir.api.post('/v1/price-lists', twin).expect(409);
 
     const { items } = (await weir.api.get(`${path}/versions`)).body;
-    expect(items.map(({ version, prices }) => [version, prices.length])).toEqual([[2, 1], [1, 3]]);
+    expect(items.map(({ version, prices }) => [version, prices.length])).toEqual([
+      [2, 1],
+      [1, 3],
+    ]);
     const events = (await weir.api.get(`/v1/audit-events?resourceId=${listId}`)).body.items;
     expect(events).toMatchObject([
       { action: 'price_list.updated', after: { prices: [{ rates: { inputTokens: '2' } }] } },
       { action: 'price_list.created' },
     ]);
 
-    const { secret } = await weir.api.create('/v1/access-tokens', { name: 'T', role: 'admin', tenantId });
+    const { secret } = await weir.api.create('/v1/access-tokens', {
+      name: 'T',
+      role: 'admin',
+      tenantId,
+    });
     await weir.api.as(secret).post('/v1/plans', { name: 'Mine', priceListId: listId }).expect(403);
     expect((await weir.api.delete(path)).body.code).toBe('price_list_in_use');
     await weir.api.patch(`/v1/tenants/${tenantId}`, { priceListId: null }).expect(200);
@@ -239,16 +287,25 @@ describe.each([
     const list = { externalId: 'models', name: 'Models', meter: 'microUsd', prices: MODELS };
     const plans = [{ externalId: 'teams', name: 'Teams', priceList: 'models' }];
     const tenants = [{ externalId: 'search', name: 'Search', plan: 'teams' }];
-    const apply = (file: object, query = '') => weir.api.post(`/v1/apply?${query}`, { name: 'ai', ...file });
+    const apply = (file: object, query = '') =>
+      weir.api.post(`/v1/apply?${query}`, { name: 'ai', ...file });
     const applied = async (file: object, query = '') =>
       (await apply(file, query).expect(200)).body.changes.map((one) => `${one.action} ${one.type}`);
     const faultOf = async (file: object) => (await apply(file).expect(400)).body.errors[0].path;
-    const withPrices = (prices: object[]) => ({ priceLists: [{ ...list, prices }], plans, tenants });
+    const withPrices = (prices: object[]) => ({
+      priceLists: [{ ...list, prices }],
+      plans,
+      tenants,
+    });
 
     expect(await faultOf({ plans })).toBe('plans.0.priceList');
     expect(await faultOf(withPrices([MODELS[0], MODELS[0]]))).toBe('priceLists.0.prices.1');
     expect(await faultOf(withPrices(flat(-1)))).toBe('priceLists.0.prices.0.rates.inputTokens');
-    expect(await applied(withPrices(MODELS))).toEqual(['create priceList', 'create plan', 'create tenant']);
+    expect(await applied(withPrices(MODELS))).toEqual([
+      'create priceList',
+      'create plan',
+      'create tenant',
+    ]);
     expect(await applied(withPrices(MODELS))).toEqual([]);
     tenantId = (await weir.api.get('/v1/tenants?externalId=search')).body.items[0].id;
     const check = () => priced('check', 'large-2', { inputTokens: 10 });
@@ -264,12 +321,16 @@ describe.each([
   });
 
   it('takes 10,000 prices, and audits only those that changed', async () => {
-    const prices = Array.from({ length: 10_000 }, (_, row) => ({ ...MODELS[2], when: { model: `m-${row}` } }));
+    const prices = Array.from({ length: 10_000 }, (_, row) => ({
+      ...MODELS[2],
+      when: { model: `m-${row}` },
+    }));
     await edit({ prices: [...prices, MODELS[0]] }).expect(400);
     await edit({ prices }).expect(200);
     await edit({ prices: [...prices.slice(1), MODELS[0]] }).expect(200);
     expect(await priced('check', 'm-9999', { inputTokens: 2 })).toBe(6);
-    const [{ before, after }] = (await weir.api.get(`/v1/audit-events?resourceId=${listId}`)).body.items;
+    const [{ before, after }] = (await weir.api.get(`/v1/audit-events?resourceId=${listId}`)).body
+      .items;
     expect([before.changedPrices, after.changedPrices]).toMatchObject([
       [{ when: { model: ['m-0'] } }],
       [{ when: { model: ['small-1'] } }],

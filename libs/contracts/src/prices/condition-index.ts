@@ -99,7 +99,9 @@ export class ConditionIndex<Item extends { when: Condition }> {
   private readonly root: Branch<Item>;
 
   constructor(items: Item[]) {
-    this.root = new Branch(items.map((item) => ({ item, clues: [], labels: Object.entries(item.when) })));
+    this.root = new Branch(
+      items.map((item) => ({ item, clues: [], labels: Object.entries(item.when) })),
+    );
   }
 
   /** All whose condition the labels meet, and a few others, in no order and perhaps twice. */

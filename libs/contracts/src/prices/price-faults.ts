@@ -61,7 +61,10 @@ const startOf = ({ schedule }: PriceGroup): number => schedule.at(-1)!.fromMs;
 function shadowOf(group: PriceGroup, index: ConditionIndex<PriceGroup>): PriceGroup | undefined {
   let shadow: PriceGroup | undefined;
   for (const part of combinationsOf(group.when)) {
-    const sample = Object.entries(part).map(([name, [first]]) => [name, valueMatching(name, first!)]);
+    const sample = Object.entries(part).map(([name, [first]]) => [
+      name,
+      valueMatching(name, first!),
+    ]);
     const [cover] = index
       .candidates(Object.fromEntries(sample))
       .filter(({ place, when }) => place < group.place && covers(when, part))
@@ -82,7 +85,9 @@ function unreachablePrices(prices: Price[]): FieldError[] {
       const reason =
         twin?.fromMs === fromMs
           ? `prices.${twin.row} has the same when and from`
-          : shadow && startOf(shadow) <= fromMs && `prices.${shadow.place} comes first and matches too`;
+          : shadow &&
+            startOf(shadow) <= fromMs &&
+            `prices.${shadow.place} comes first and matches too`;
       return reason ? [{ path: `prices.${row}`, message: `Can never apply, as ${reason}` }] : [];
     });
   });

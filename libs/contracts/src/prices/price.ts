@@ -13,7 +13,9 @@ const ratesSchema = z
   .describe("By meter: what one of it costs, in the list's meter. A decimal of up to 12 places");
 
 export const priceSchema = z.strictObject({
-  when: conditionSchema.optional().describe('The labels that a call must have. Any call if left out'),
+  when: conditionSchema
+    .optional()
+    .describe('The labels that a call must have. Any call if left out'),
   from: timeSchema
     .transform((time) => new Date(time).toISOString())
     .pipe(z.string())
@@ -70,7 +72,8 @@ export function groupsOf(prices: Price[]): PriceGroup[] {
     if (!groups.has(name)) groups.set(name, { when, place: row, schedule: [] });
     groups.get(name)!.schedule.push({ fromMs: from ? Date.parse(from) : -1, row });
   });
-  for (const { schedule } of groups.values()) schedule.sort((one, other) => other.fromMs - one.fromMs);
+  for (const { schedule } of groups.values())
+    schedule.sort((one, other) => other.fromMs - one.fromMs);
   return [...groups.values()];
 }
 

@@ -24,7 +24,9 @@ export interface Quote {
 }
 
 function scaled(rates: Price['rates']): Rates {
-  return new Map(Object.entries(rates).map(([meter, rate]) => [meter.toLowerCase(), scaledRate(rate)]));
+  return new Map(
+    Object.entries(rates).map(([meter, rate]) => [meter.toLowerCase(), scaledRate(rate)]),
+  );
 }
 
 function isAbove({ meters, count }: NonNullable<Price['above']>, cost: Cost): boolean {

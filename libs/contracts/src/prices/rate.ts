@@ -33,7 +33,9 @@ function textOf({ digits, exponent }: Decimal): string {
 /** A decimal times a power of ten, exactly and in plain digits. Undefined if it is no decimal. */
 export function shiftedDecimal(text: string, places: number): string | undefined {
   const decimal = decimalOf(text);
-  return decimal && textOf({ ...decimal, exponent: decimal.digits ? decimal.exponent + places : 0 });
+  return (
+    decimal && textOf({ ...decimal, exponent: decimal.digits ? decimal.exponent + places : 0 })
+  );
 }
 
 /** A checked rate, in parts of `RATE_SCALE`. */

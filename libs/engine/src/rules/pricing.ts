@@ -62,7 +62,9 @@ export function resolvePriced(
   nowMs: number,
 ): Operation {
   const isRefused = unpriced && (action.verb === 'check' || action.verb === 'reserve');
-  const taken: Action = isRefused ? { verb: 'refuse', code: 'unpriced', count: countOf(action) } : action;
+  const taken: Action = isRefused
+    ? { verb: 'refuse', code: 'unpriced', count: countOf(action) }
+    : action;
   const operation = resolve(owners, taken, cost, labels, nowMs);
   if (priced && !isRefused) operation.priced = priced;
   if (unpriced) operation.unpriced = unpriced;

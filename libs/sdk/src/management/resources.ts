@@ -109,7 +109,11 @@ export class PriceLists extends Collection<
   }
 
   /** `prices` replaces them all. */
-  async update(id: string, fields: Api.UpdatePriceList, options?: CallOptions): Promise<Api.PriceList> {
+  async update(
+    id: string,
+    fields: Api.UpdatePriceList,
+    options?: CallOptions,
+  ): Promise<Api.PriceList> {
     return this.transport.post(this.pathOf(id), fields, { ...options, method: 'PATCH' });
   }
 

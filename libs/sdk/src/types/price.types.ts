@@ -50,7 +50,10 @@ export interface PriceList extends PriceListSummary {
   prices: Price[];
 }
 
-export type PriceListVersion = Pick<PriceList, 'version' | 'name' | 'meter' | 'prices' | 'createdAt'>;
+export type PriceListVersion = Pick<
+  PriceList,
+  'version' | 'name' | 'meter' | 'prices' | 'createdAt'
+>;
 
 export interface UnpricedCalls {
   /** Those of the calls' labels that the list goes by. */

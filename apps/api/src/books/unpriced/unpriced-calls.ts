@@ -25,7 +25,17 @@ interface Row {
 }
 
 const addRows = rowSender<Row>(
-  ['tenantId', 'dayMs', 'isRefused', 'digest', 'priceListId', 'labels', 'meters', 'calls', 'lastAtMs'],
+  [
+    'tenantId',
+    'dayMs',
+    'isRefused',
+    'digest',
+    'priceListId',
+    'labels',
+    'meters',
+    'calls',
+    'lastAtMs',
+  ],
   (sent) => `
     WITH fresh AS (
       SELECT "tenantId" AS tenant_id, to_timestamp("dayMs"::int8 / 1000) AS day,
@@ -107,7 +117,7 @@ interface News {
 
 /** `price.missing` for what the fold has added, a page at a time. A page is marked once it was taken. */
 export async function* missingPriceAlerts(pool: Pool): AsyncGenerator<Alert[]> {
-  for (let isFull = true; isFull; ) {
+  for (let isFull = true; isFull;) {
     const { rows } = await pool.query<News>(
       `SELECT tenant_id AS "tenantId", t.name AS "tenantName", t.external_id AS "externalId",
          l.id AS "priceListId", l.name AS "priceListName", labels, meters, day, digest, last_at AS "lastAt"
@@ -120,13 +130,23 @@ export async function* missingPriceAlerts(pool: Pool): AsyncGenerator<Alert[]> {
       const type = 'price.missing';
       const id = [type, tenantId, +day, digestOf(labelsText(labels))].join('/');
       const expiresAt = new Date(+day + DAY_MS);
-      return { id, type, tenantId, expiresAt, data: { ...data, externalId: externalId ?? undefined } };
+      return {
+        id,
+        type,
+        tenantId,
+        expiresAt,
+        data: { ...data, externalId: externalId ?? undefined },
+      };
     });
     await pool.query(
       `UPDATE unpriced_calls SET is_news = false WHERE ctid = ANY (ARRAY(
          SELECT ctid FROM unpriced_calls WHERE is_news AND (tenant_id, day, digest) IN (
            SELECT * FROM unnest($1::text[], $2::timestamptz[], $3::text[])) FOR UPDATE SKIP LOCKED))`,
-      [rows.map((row) => row.tenantId), rows.map((row) => row.day.toISOString()), rows.map((row) => row.digest)],
+      [
+        rows.map((row) => row.tenantId),
+        rows.map((row) => row.day.toISOString()),
+        rows.map((row) => row.digest),
+      ],
     );
     isFull = rows.length === ALERTS_PER_PAGE;
   }

@@ -109,7 +109,11 @@ export class DirectoryCache {
   }
 
   /** Keeps what a lookup found, except what has been `touched` since it was read. */
-  store(references: Reference[], found: Found & { prices: Set<string> }, touched: Set<string>): void {
+  store(
+    references: Reference[],
+    found: Found & { prices: Set<string> },
+    touched: Set<string>,
+  ): void {
     const keep = <Row extends { id: string }>(
       cache: LRUCache<string, Row>,
       id: string,
@@ -142,7 +146,8 @@ export class DirectoryCache {
     }
     if (touched.has(IMPORTED_SECRETS)) return;
     for (const { kind, value } of references) {
-      if (!existing.has(value) && !found.prices.has(value)) this.unknown.set(`${kind} ${value}`, true);
+      if (!existing.has(value) && !found.prices.has(value))
+        this.unknown.set(`${kind} ${value}`, true);
     }
   }
 

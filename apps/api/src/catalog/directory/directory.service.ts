@@ -8,7 +8,13 @@ import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
 import { SettledTime } from '../../platform/time/settled-time';
 import { readChangesSince } from '../changes/change-log';
-import { type Found, lookupQuery, type PriceListRow, pricesName, type Reference } from '../owners/lookup-query';
+import {
+  type Found,
+  lookupQuery,
+  type PriceListRow,
+  pricesName,
+  type Reference,
+} from '../owners/lookup-query';
 import { type CachedToken, DirectoryCache } from './directory-cache';
 import { LookupQueue } from './lookup-queue';
 

@@ -80,7 +80,9 @@ export async function savePriceList(
   const marks = { createdByFile: fileName, managedBy: fileName };
   const row = before
     ? await tx.priceList.update({ where: { id: before.id }, data: columns })
-    : await tx.priceList.create({ data: { ...columns, ...marks, id: newId('pl'), createdAt: now } });
+    : await tx.priceList.create({
+        data: { ...columns, ...marks, id: newId('pl'), createdAt: now },
+      });
   await tx.priceListVersion.createMany({
     data: { ...shared, priceListId: row.id, prices, createdAt: now },
   });
@@ -92,7 +94,10 @@ export async function savePriceList(
 
 export async function removePriceList(draft: ChangeDraft, list: PriceList): Promise<void> {
   const { tx, now } = draft;
-  const using = { where: { priceListId: list.id, deletedAt: null }, select: { name: true } } as const;
+  const using = {
+    where: { priceListId: list.id, deletedAt: null },
+    select: { name: true },
+  } as const;
   const plan = await tx.plan.findFirst(using);
   const user = plan ?? (await tx.tenant.findFirst(using));
   if (user) {

@@ -4,5 +4,9 @@ import { LedgerModule } from '../../sync/ledger.module';
 import { PriceListsController } from './price-lists.controller';
 import { PriceLists } from './price-lists.service';
 
-@Module({ imports: [ChangesModule, LedgerModule], controllers: [PriceListsController], providers: [PriceLists] })
+@Module({
+  imports: [ChangesModule, LedgerModule],
+  controllers: [PriceListsController],
+  providers: [PriceLists],
+})
 export class PriceListsModule {}

@@ -35,7 +35,11 @@ async function find(tx: Transaction, id: string): Promise<PriceListRow> {
   return row;
 }
 
-async function requireFree(tx: Transaction, externalId?: string | null, id?: string): Promise<void> {
+async function requireFree(
+  tx: Transaction,
+  externalId?: string | null,
+  id?: string,
+): Promise<void> {
   if (externalId && (await tx.priceList.count({ where: { externalId, id: { not: id } } }))) {
     throw new ProblemError('already_exists', 'Another price list has this external id.');
   }
@@ -71,7 +75,10 @@ export class PriceLists {
   ): Promise<Page<PriceListVersion>> {
     const { prisma } = this.database;
     const { version: newest } = await find(prisma, id);
-    const where = { priceListId: id, version: { lt: Math.min(numberCursor(query) ?? Infinity, newest + 1) } };
+    const where = {
+      priceListId: id,
+      version: { lt: Math.min(numberCursor(query) ?? Infinity, newest + 1) },
+    };
     const page = { where, orderBy: { version: 'desc' }, take: query.pageSize } as const;
     const sizes = await prisma.priceListVersion.findMany({ ...page, select: { priceCount: true } });
     let room = MAX_PRICES;
@@ -80,7 +87,13 @@ export class PriceLists {
     const oldest = rows.at(-1)?.version ?? 1;
     return {
       items: rows.map(({ version, name, meter, prices, createdAt }) => {
-        return { version, name, meter, prices: prices as Price[], createdAt: createdAt.toISOString() };
+        return {
+          version,
+          name,
+          meter,
+          prices: prices as Price[],
+          createdAt: createdAt.toISOString(),
+        };
       }),
       nextCursor: oldest > 1 ? String(oldest) : null,
     };

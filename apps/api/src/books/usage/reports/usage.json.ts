@@ -13,7 +13,8 @@ function countsJson(counts: Map<string, bigint>): string {
 
 /** The members of an object, with all their digits. */
 function totalsMembers(totals: Totals): string {
-  const { allowed, rejected, rejectedBy, cost, shadowRejected, degraded, expired, unpriced } = totals;
+  const { allowed, rejected, rejectedBy, cost, shadowRejected, degraded, expired, unpriced } =
+    totals;
   return (
     `"allowed":${allowed},"rejected":${rejected}` +
     `,"rejectedBy":${countsJson(rejectedBy)},"cost":${countsJson(cost)}` +
