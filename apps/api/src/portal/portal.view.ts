@@ -60,7 +60,16 @@ export function showOwnStatement(record: StatementRecord): object {
 }
 
 function showTotals({ allowed, rejected, rejectedBy, cost }: Totals): Totals {
-  return { allowed, rejected, rejectedBy, cost, shadowRejected: 0n, degraded: 0n, expired: 0n };
+  return {
+    allowed,
+    rejected,
+    rejectedBy,
+    cost,
+    shadowRejected: 0n,
+    degraded: 0n,
+    expired: 0n,
+    unpriced: 0n,
+  };
 }
 
 export function showUsage(report: UsageReport): UsageReport {
