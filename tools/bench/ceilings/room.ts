@@ -38,8 +38,9 @@ export async function records({ redis, start }) {
       const load = await callConcurrently(256, 2, call);
       [calls, seconds] = [calls + load.calls, seconds + load.seconds];
     }
-    const bytes = await bytesIn(redis, 'records', 'due', 'rooms-due');
-    const bytesEach = Math.round(bytes / RECORD_CAP);
+    const [stored] = await redis.send('keys', 'weir:*:records');
+    const bytes = await bytesIn(redis, 'records', 'due', 'brief', 'lasting');
+    const bytesEach = Math.round(bytes / (await redis.send('hlen', stored)));
     results[name] = { perSecond: Math.round(calls / seconds), bytesPerRecord: bytesEach };
     results.made += calls;
   }

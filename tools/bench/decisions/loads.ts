@@ -18,16 +18,17 @@ export function saveRequests(file: string, requests: string[]): string {
   return file;
 }
 
-/** As fast as 64 connections can. Throws unless every answer is a success, or every one a refusal. */
+/** As fast as its connections can. Throws unless every answer is a success, or every one a refusal. */
 export async function saturate(
   url: string,
   requestFile: string,
   seconds: number,
   expectRefusals = false,
+  connections = CONNECTIONS,
 ): Promise<Load> {
   const options = [
     '-t1',
-    `-c${CONNECTIONS}`,
+    `-c${connections}`,
     `-d${seconds}s`,
     '--timeout',
     '10s',

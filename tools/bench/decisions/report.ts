@@ -33,7 +33,7 @@ export function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-function withSpread(values: number[], digits: number): string {
+export function withSpread(values: number[], digits: number): string {
   const format = (value: number) =>
     value.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits });
   if (values.length === 1) return format(values[0]);
