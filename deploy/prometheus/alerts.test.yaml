@@ -27,8 +27,8 @@ tests:
         values: 0x9 50x60
       - series: 'weir_clock_skew_seconds{job="weir", instance="a"}'
         values: -1x70
-      - series: 'weir_record_window_seconds{job="weir", instance="a"}'
-        values: 3600x70
+      - series: 'weir_uncommitted_batches_total{job="weir", instance="a"}'
+        values: 0x9 50x60
       - series: 'weir_cap_usage_ratio{job="weir", instance="a", cap="holds"}'
         values: 0.7x70
       - series: 'weir_cap_usage_ratio{job="weir", instance="a", cap="backlog"}'
@@ -121,11 +121,13 @@ tests:
         exp_samples:
           - { labels: '{alertname="WeirDecisionsSlow"}', value: 1 }
 
-  - name: A process of 0.1 is left behind, and its own late reports do not count
+  - name: A process of another version is left behind, and its own late reports do not count
     interval: 1m
     input_series:
       - *alive
       - series: 'weir_build_info{job="weir", instance="a", version="1"}'
+        values: 1x70
+      - series: 'weir_build_info{job="weir", instance="b", version="2"}'
         values: 1x70
       - series: 'weir_journal_lag_seconds{job="weir", instance="b"}'
         values: 0+60x70
@@ -238,12 +240,12 @@ tests:
           - { labels: '{alertname="WeirTenantNearCap"}', value: 1 }
           - { labels: '{alertname="WeirTenantAtCap"}', value: 1 }
 
-  - name: A tenant's records are dropped early
+  - name: Postgres is too slow to commit calls
     interval: 1m
     input_series:
       - *alive
-      - series: 'weir_record_window_seconds{job="weir", instance="a"}'
-        values: 86400 300x10
+      - series: 'weir_uncommitted_batches_total{job="weir", instance="a"}'
+        values: 0+100x10
     promql_expr_test:
       - expr: *firing
         eval_time: 5m
@@ -251,4 +253,4 @@ tests:
       - expr: *firing
         eval_time: 6m
         exp_samples:
-          - { labels: '{alertname="WeirRecordWindowShort"}', value: 1 }
+          - { labels: '{alertname="WeirAnswersUncommitted"}', value: 1 }

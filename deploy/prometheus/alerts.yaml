@@ -49,10 +49,7 @@ groups:
           summary: One request in 100 takes {{ $value | humanizeDuration }} or more to decide.
 
       - alert: WeirUpgradeUnfinished
-        # Release 0.1 has no weir_build_info, and counts as a version with no name.
-        expr: |
-          count by (job) (count by (job, version) (
-            weir_build_info or on (job, instance) weir_journal_lag_seconds)) > 1
+        expr: count by (job) (count by (job, version) (weir_build_info)) > 1
         for: 1h
         labels: { severity: warning }
         annotations:
@@ -66,6 +63,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Reports are {{ $value | humanizeDuration }} behind.
+
+      - alert: WeirAnswersUncommitted
+        expr: sum by (job) (rate(weir_uncommitted_batches_total[2m])) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Calls are answered before Postgres has them, as it is away or slow.
 
       - alert: WeirUsageSetAside
         expr: sum by (job) (increase(weir_unreadable_entries_total[1h])) > 0
@@ -116,10 +120,3 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Calls are being refused as {{ $labels.code }}.
-
-      - alert: WeirRecordWindowShort
-        expr: min by (job) (weir_record_window_seconds) < 600
-        for: 5m
-        labels: { severity: warning }
-        annotations:
-          summary: A tenant's idempotency keys are kept for only {{ $value | humanizeDuration }}.

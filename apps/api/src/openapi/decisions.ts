@@ -36,7 +36,7 @@ const REFUSALS: Record<RefusalCode, [meaning: string, fields: Partial<Decision>]
   ],
   concurrency_limited: ['No slot is free.', over(SLOTS_STATUS, 30_000)],
   too_many_holds: ['The tenant is at its cap of open reservations.', OWNER_IDS],
-  too_many_records: ['The tenant is at its cap of idempotency and reservation records.', OWNER_IDS],
+  too_many_records: ['No call gets this now. Past usage may have it.', OWNER_IDS],
   too_many_balances: ['A limit with per is at its cap of balances.', OWNER_IDS],
   key_unknown: ["There is no such key, or it is another tenant's.", {}],
   key_disabled: ['The key is disabled.', OWNER_IDS],

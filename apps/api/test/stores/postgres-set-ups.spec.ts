@@ -80,7 +80,7 @@ describeWith('postgres', 'redis')('Postgres as people run it', () => {
        WHERE datname = $1 AND backend_type = 'client backend'`,
       [nameOf(url)],
     );
-    expect(names).toEqual([{ application_name: 'weir/2' }]);
+    expect(names).toEqual([{ application_name: 'weir/3' }]);
   });
 
   it("keeps to its schema, beside another program's tables", async () => {

@@ -86,7 +86,7 @@ describeWith('postgres', 'redis')('Redis as people run it', () => {
 
   it.each([
     [['-xtrim', '-zrem'], 'its user may not run xtrim, zrem'],
-    [['-info'], 'its user may not run info'],
+    [['-info'], undefined],
     [['-eval'], 'its user may not run eval'],
     [['resetkeys', '~other:*'], 'its user may not use the keys weir:*'],
     [['resetpass', '>other'], 'its user or password is wrong'],
@@ -134,15 +134,18 @@ describeWith('postgres', 'redis')('Redis as people run it', () => {
     expect(await faultWith('wrong', 'secret')).toMatch('WEIR_REDIS_SENTINEL_NAME');
   });
 
-  it('names a service that keeps INFO from scripts alone', async () => {
+  it('names a service that cannot compile its scripts, whatever it calls that', async () => {
     const proxy = await startProxy(redis.port);
     proxy.onRequest = (bytes) => {
-      const at = bytes.indexOf("pcall('INFO'");
-      if (at >= 0) bytes.write("pcall('SAVE'", at);
+      if (bytes.includes('#!lua')) bytes.write('?', bytes.indexOf('#!lua'));
       return 'pass';
     };
-    const fault = await faultOf(proxy.urlFor(redis.url)).finally(proxy.close);
-    expect(fault).toBe('it does not let scripts run INFO replication');
+    proxy.onReply = (bytes) => {
+      if (bytes.includes('Error compiling')) bytes.write('syntax trouble:', bytes.indexOf('Error compiling'));
+      return 'pass';
+    };
+    expect(await faultOf(proxy.urlFor(redis.url))).toMatch(/^it rejects Weir's scripts.*syntax trouble/);
+    proxy.close();
   });
 
   it('names a server that has no INFO', async () => {

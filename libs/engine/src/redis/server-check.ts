@@ -26,11 +26,13 @@ const FAULTS: [RegExp, string][] = [
   [/^MOVED/, 'it is a cluster, so set WEIR_REDIS_MODE=cluster'],
   [/unknown command .sentinel/i, 'it is not a sentinel, so unset WEIR_REDIS_MODE'],
   [/unknown command .eval/i, 'it runs no scripts; for a sentinel, set WEIR_REDIS_MODE=sentinel'],
-  [/Error compiling script/, 'it is older than Redis 7'],
   [/DENIED Redis is running in protected mode/, 'it is in protected mode, and needs a password'],
   [/wrong version number|packet length too long/, 'it does not speak TLS, so use redis://'],
   [/(.*\bcertificate\b[^:]*)/, 'its certificate is refused ($1)'],
 ];
+
+/** A server that gives one of these for a script may yet run it. */
+const PASSING = /^(LOADING|BUSY|TRYAGAIN|CLUSTERDOWN|MASTERDOWN|MISCONF|OOM|ASK|ERR max number)/;
 
 function faultIn(errors: Error[]): string | undefined {
   for (const [pattern, meaning] of FAULTS) {
@@ -52,7 +54,12 @@ function checkDatabaseNumber({ mode, urls }: RedisAddress): void {
 
 async function checkScripts(client: Redis | Cluster, namespace: string): Promise<void> {
   const key = `weir:v1:${namespace}:{${SINGLE_SHARD[0]}}:state`;
-  const [forbidden, denied] = (await client.eval(checkScript, 1, key)) as [string[], string[]];
+  const answer = await client.eval(checkScript, 1, key).catch((error: Error) => {
+    if (error.name !== 'ReplyError' || PASSING.test(error.message) || faultIn([error])) throw error;
+    const reason = error.message.split('\n')[0]!.trim();
+    throw new UnfitServer(`it rejects Weir's scripts, which need Redis 7 or Valkey (${reason})`);
+  });
+  const [forbidden, denied] = answer as [string[], string[]];
   if (denied.length > 0) throw new UnfitServer(`its user may not run ${denied.join(', ')}`);
   if (forbidden.length > 0) {
     throw new UnfitServer(`it does not let scripts run ${forbidden.join(' or ')}`);
