@@ -65,8 +65,14 @@ async function compare(title: string, one: Installation, base: Installation): Pr
     while (pairs.length < rounds) pairs.push([await sides[0](), await sides[1]()]);
     const figure =
       connections === 1
-        ? `${withSpread(pairs.map(([a, b]) => 1000 / a - 1000 / b), 2)} ms more, on ${median(pairs.map(([, b]) => 1000 / b)).toFixed(2)} ms`
-        : `${withSpread(pairs.map(([a, b]) => a / b), 2)} of the rate, at ${Math.round(median(pairs.map(([a]) => a)))} requests a second`;
+        ? `${withSpread(
+            pairs.map(([a, b]) => 1000 / a - 1000 / b),
+            2,
+          )} ms more, on ${median(pairs.map(([, b]) => 1000 / b)).toFixed(2)} ms`
+        : `${withSpread(
+            pairs.map(([a, b]) => a / b),
+            2,
+          )} of the rate, at ${Math.round(median(pairs.map(([a]) => a)))} requests a second`;
     console.log(`${title}. ${name}: ${figure}`);
   }
 }
@@ -84,7 +90,9 @@ async function sustainCharges(weir: Installation): Promise<void> {
     SELECT left(md5(n::text), 26), state, tenant_id, key_id, 0,
       at_ms - 60000 + n::bigint * 1000 / ${CHARGES_PER_SECOND}, cost, memo_id, details
     FROM calls, generate_series(1, ${total}) AS n`);
-  console.log(`A row of the book of calls, with its indexes: ${await bytesPerRow(weir, 'calls')} bytes`);
+  console.log(
+    `A row of the book of calls, with its indexes: ${await bytesPerRow(weir, 'calls')} bytes`,
+  );
 
   const latencies: number[] = [];
   const redisMegabytes: number[] = [];
@@ -103,8 +111,17 @@ async function sustainCharges(weir: Installation): Promise<void> {
   const perSecond = Math.round(total / ((performance.now() - startedAt) / 1000));
   const p99Ms = Math.round(latencies.sort((a, b) => a - b)[Math.floor(latencies.length * 0.99)]);
   const reported = (await sdk.usage.get({ keyId: id })).totals.cost.permits - 1;
-  const [{ oldRowsLeft }] = await sql('SELECT count(*)::int AS "oldRowsLeft" FROM calls WHERE at_ms = 0');
-  console.log('Sustained charges:', { total, reported, perSecond, p99Ms, redisMegabytes, oldRowsLeft });
+  const [{ oldRowsLeft }] = await sql(
+    'SELECT count(*)::int AS "oldRowsLeft" FROM calls WHERE at_ms = 0',
+  );
+  console.log('Sustained charges:', {
+    total,
+    reported,
+    perSecond,
+    p99Ms,
+    redisMegabytes,
+    oldRowsLeft,
+  });
   if (reported !== total) process.exitCode = 1;
 }
 
@@ -120,7 +137,9 @@ try {
       await logging.api.patch(`/v1/plans/${id}`, { callLogDays: 30 }).expect(200);
     }
     await compare('With a call log, against none', logging, weir);
-    console.log(`A row of the call log, with its indexes: ${await bytesPerRow(logging, 'call_log')} bytes`);
+    console.log(
+      `A row of the call log, with its indexes: ${await bytesPerRow(logging, 'call_log')} bytes`,
+    );
     await logging.stop();
   }
   if (sustain > 0) await sustainCharges(weir);

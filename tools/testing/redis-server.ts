@@ -26,15 +26,16 @@ export async function startRedis(
     'repl-diskless-sync-delay 0',
     ...config(port),
   ];
-  if (!args.includes('--sentinel')) lines.push('user weir on >weir ~* &* +@all -info');
+  if (!args.includes('--sentinel')) lines.push('user hosted on >hosted ~* &* +@all -info');
   fs.writeFileSync(configFile, lines.join('\n'));
 
   let child: Child;
   const server = {
     port,
     dir,
+    url: `redis://127.0.0.1:${port}`,
     /** As a user who may not run INFO, which hosted services forbid in scripts. */
-    url: `redis://weir:weir@127.0.0.1:${port}`,
+    hostedUrl: `redis://hosted:hosted@127.0.0.1:${port}`,
     pid: () => child.pid,
     async start() {
       child = startChild(findProgram('redis'), [configFile, ...args]);

@@ -16,7 +16,7 @@ describeWith('postgres', 'redis')('when something in Redis is damaged or lost', 
 
   beforeAll(async () => {
     redis = await startRedis();
-    const stores = { ...(await freshStores()), REDIS_URL: redis.url };
+    const stores = { ...(await freshStores()), REDIS_URL: redis.hostedUrl };
     weir = await startWeir({ stores });
   });
   afterAll(async () => {

@@ -20,7 +20,7 @@ describeWith('postgres', 'redis')('when a store goes back in time', () => {
 
   beforeAll(async () => {
     redis = await startRedis();
-    const stores = { ...(await freshStores()), REDIS_URL: redis.url };
+    const stores = { ...(await freshStores()), REDIS_URL: redis.hostedUrl };
     postgres = await startProxy(Number(new URL(stores.DATABASE_URL).port));
     const env = { DATABASE_URL: postgres.urlFor(stores.DATABASE_URL), WEIR_MAX_RECORDS: '1' };
     weir = await startWeir({ stores, env, clock: REAL_TIME });
@@ -143,7 +143,7 @@ describeWith('postgres', 'redis')('when a store goes back in time', () => {
   it('charges no call that was answered unavailable, by a process that dies or by the SDK', async () => {
     const key = await warmKey();
     const proxy = await startProxy(redis.port);
-    const env = { REDIS_URL: proxy.urlFor(redis.url), WEIR_REDIS_TIMEOUT_MS: '500' };
+    const env = { REDIS_URL: proxy.urlFor(redis.hostedUrl), WEIR_REDIS_TIMEOUT_MS: '500' };
     const doomed = await startWeirProcess({ stores: weir.stores, env });
     await decided(doomed.api, { key: key.secret, cost: 3 });
     proxy.onReply = () => 'drop';

@@ -105,7 +105,7 @@ describeWith('postgres', 'redis')('what Weir has answered, on a Redis that forbi
   beforeAll(async () => {
     redis = await startRedis();
     weir = await startWeirProcess({
-      stores: { ...(await freshStores()), REDIS_URL: redis.url },
+      stores: { ...(await freshStores()), REDIS_URL: redis.hostedUrl },
       env,
     });
   });

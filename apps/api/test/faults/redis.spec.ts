@@ -19,11 +19,11 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
   beforeAll(async () => {
     redis = await startRedis();
     proxy = await startProxy(redis.port);
-    const stores = { ...(await freshStores()), REDIS_URL: redis.url };
+    const stores = { ...(await freshStores()), REDIS_URL: redis.hostedUrl };
     weir = await startWeir({
       stores,
       clock: REAL_TIME,
-      env: { ...env, REDIS_URL: proxy.urlFor(redis.url) },
+      env: { ...env, REDIS_URL: proxy.urlFor(redis.hostedUrl) },
     });
     other = await startOther();
   });

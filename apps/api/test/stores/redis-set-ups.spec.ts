@@ -141,16 +141,19 @@ describeWith('postgres', 'redis')('Redis as people run it', () => {
       return 'pass';
     };
     proxy.onReply = (bytes) => {
-      if (bytes.includes('Error compiling')) bytes.write('syntax trouble:', bytes.indexOf('Error compiling'));
+      if (bytes.includes('Error compiling'))
+        bytes.write('syntax trouble:', bytes.indexOf('Error compiling'));
       return 'pass';
     };
-    expect(await faultOf(proxy.urlFor(redis.url))).toMatch(/^it rejects Weir's scripts.*syntax trouble/);
+    expect(await faultOf(proxy.urlFor(redis.url))).toMatch(
+      /^it rejects Weir's scripts.*syntax trouble/,
+    );
     proxy.close();
   });
 
-  it('names a server that has no INFO', async () => {
+  it('takes a server that has no INFO', async () => {
     const server = await start('rename-command INFO ""');
-    expect(await faultOf(server.url)).toBe('it does not let Weir run INFO');
+    expect(await faultOf(server.url)).toBeUndefined();
   });
 
   it('never falls back to database 0', async () => {
