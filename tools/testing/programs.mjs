@@ -6,7 +6,10 @@ export const PROGRAMS = {
   postgres: { files: ['initdb'], debian: 'postgresql' },
   pgbouncer: { files: ['pgbouncer'], debian: 'pgbouncer' },
   redis: { files: ['redis-server', 'valkey-server'], debian: 'redis-server' },
-  chromium: { files: ['chromium', 'chromium-browser', 'google-chrome'], debian: 'chromium' },
+  chromium: {
+    files: ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'],
+    debian: 'chromium-headless-shell',
+  },
   nginx: { files: ['nginx'], debian: 'nginx-light' },
   caddy: { files: ['caddy'], debian: 'caddy' },
   python: { files: ['python3'], debian: 'python3-venv' },
@@ -42,3 +45,7 @@ export function findProgram(name) {
   const candidates = searchDirs().flatMap((dir) => files.map((file) => path.join(dir, file)));
   return candidates.find((candidate) => fs.existsSync(candidate));
 }
+
+export const missingPrograms = () => Object.keys(PROGRAMS).filter((name) => !findProgram(name));
+
+export const debianPackagesOf = (names) => names.map((name) => PROGRAMS[name].debian);

@@ -8,7 +8,7 @@ const PYTHON_REQUIREMENTS = 'libs/sdk-python/requirements-dev.txt';
 
 function installWithPip(dir, packages) {
   runProgram('python3', ['-m', 'venv', dir]);
-  const flags = ['--quiet', '--disable-pip-version-check'];
+  const flags = ['--quiet', '--disable-pip-version-check', '--no-compile'];
   runProgram(path.join(dir, 'bin/pip'), ['install', ...flags, ...packages]);
 }
 

@@ -2,7 +2,6 @@ import { entryOf, type JournalEntry } from '@weir/engine';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
-import type { ClientBase } from 'pg';
 import { flush, tryWriting } from '../../platform/embedded/disk';
 import type { Log } from '../../platform/log';
 import { type Handover, inPages, type JournalStore, type StoredEntry } from './journal-store';
@@ -85,7 +84,7 @@ export class JournalFile implements JournalStore {
     this.log.working(ACTIVITY);
   }
 
-  async *pages(_client: ClientBase): AsyncGenerator<StoredEntry[]> {
+  async *pages(): AsyncGenerator<StoredEntry[]> {
     const entries = this.segments.flatMap((segment) => [...segment.entries]);
     yield* inPages(entries, ({ bytes }) => bytes.length);
   }
