@@ -1,21 +1,13 @@
-import { createDatabase } from '../testing/postgres-server';
-import type { Env } from '../testing/stores';
-import { startProxy } from '../testing/tcp-proxy';
+import { startChild } from '../testing/child';
+import { createDatabase, runSql } from '../testing/postgres-server';
+import { type Env, TEST_SETTINGS } from '../testing/stores';
 import { until } from '../testing/until';
-import { startWeirProcess, type WeirProcess } from '../testing/weir-process';
-import { firstRelease } from './first-release';
+import { startWeirProcess, WEIR_BIN, type WeirProcess } from '../testing/weir-process';
+import { type Format, releaseOf } from './releases';
 
-export type Release = 'old' | 'new';
+const running: Pick<WeirProcess, 'stop'>[] = [];
 
-export const BOTH_WAYS: [Release, Release][] = [
-  ['old', 'new'],
-  ['new', 'old'],
-];
-
-const running: WeirProcess[] = [];
-
-export async function startRelease(release: Release, stores: Env, env: Env = {}) {
-  const bin = release === 'old' ? firstRelease().bin : undefined;
+async function start(bin: string, stores: Env, env: Env = {}) {
   const weir = await startWeirProcess({
     bin,
     stores,
@@ -23,6 +15,27 @@ export async function startRelease(release: Release, stores: Env, env: Env = {})
   });
   running.push(weir);
   return weir;
+}
+
+export const startRelease = (format: Format, stores: Env, env?: Env) =>
+  start(releaseOf(format).bin, stores, env);
+export const startToday = (stores: Env) => start(WEIR_BIN, stores);
+
+/** Starts a command that need not come to listen. */
+export function launch(stores: Env, args = ['serve'], bin = WEIR_BIN) {
+  const child = startChild(process.execPath, [bin, ...args], {
+    env: { ...TEST_SETTINGS, ...stores },
+  });
+  running.push(child);
+  return child;
+}
+
+/** The last line of a command that must fail. */
+export async function refusalOf(...command: Parameters<typeof launch>) {
+  const child = launch(...command);
+  await expect(child.printed(/listening/)).rejects.toThrow('ended early');
+  expect(await child.exited).toBe(1);
+  return child.output().trimEnd().split('\n').at(-1);
 }
 
 export async function killEveryProcess() {
@@ -34,36 +47,15 @@ export async function newStores(redis: Env = { REDIS_URL: process.env.TEST_REDIS
   return { DATABASE_URL: await createDatabase(process.env.TEST_POSTGRES_URL!), ...redis };
 }
 
-/** A process that can be cut off from Postgres, so that it decides and folds nothing. */
-export async function startBehindProxy(release: Release, stores: Env) {
-  const proxy = await startProxy(Number(new URL(stores.DATABASE_URL).port));
-  const DATABASE_URL = proxy.urlFor(stores.DATABASE_URL);
-  const weir = await startRelease(release, { ...stores, DATABASE_URL });
-  void weir.exited.then(proxy.close);
-  return {
-    ...weir,
-    losePostgres() {
-      proxy.onRequest = () => 'cut';
-      proxy.cutConnections();
-    },
-    async regainPostgres() {
-      proxy.heal();
-      await ready(weir);
-    },
-  };
-}
-
-export function ready({ api }: WeirProcess) {
-  return until(async () => (await api.get('/readyz')).status === 200);
+/** Postgres takes a moment to notice that a process has died. */
+export function disconnected({ DATABASE_URL }: Env) {
+  const others = `SELECT FROM pg_stat_activity WHERE datname = current_database()
+    AND backend_type = 'client backend' AND pid <> pg_backend_pid()`;
+  return until(async () => (await runSql(DATABASE_URL, others)).length === 0);
 }
 
 /** Resolves once a process's reports hold everything that was decided before this call. */
 export async function caughtUp({ api }: WeirProcess) {
   const since = new Date().toISOString();
   await until(async () => (await api.get('/v1/usage')).body.completeThrough > since);
-}
-
-/** Retries an assertion about something that another process has yet to do. */
-export function eventually(assertion: () => Promise<unknown>) {
-  return until(() => assertion().then(() => true));
 }

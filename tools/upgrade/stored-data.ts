@@ -1,12 +1,13 @@
-// One of everything that the first release stores, and the means to read it all back.
+// One of everything that every earlier format stores, and the means to read it all back.
 import supertest from 'supertest';
 import { followLink, PASSWORD } from '../../apps/api/test/management/browser-session';
 import { type ApiClient, apiClient } from '../testing/api-client';
 import { bucket, budget, concurrency } from '../testing/limits';
 import type { WeirProcess } from '../testing/weir-process';
 import { steady, zoneAtNoon } from './comparing';
+import type { Format } from './releases';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 export const HOUR_MS = 3_600_000;
 
 const PLAN_LIMITS = [
@@ -69,20 +70,41 @@ export async function storeEverything({ api, url }: WeirProcess) {
 
 const LISTS = ['tenants', 'plans', 'keys', 'access-tokens', 'operators', 'webhooks'];
 
-async function readPaths(api: ApiClient, paths: string[]) {
+export async function readPaths(api: ApiClient, paths: string[]) {
   const answers = {};
   for (const path of paths) answers[path] = steady((await api.get(path).expect(200)).body);
   return answers;
 }
 
-/** Every list and report, by its path. */
-export function readRecords(api: ApiClient, { plan, tenant }: StoredData) {
-  const [from, to] = [-DAY_MS, DAY_MS].map((ms) => new Date(Date.parse(tenant.createdAt) + ms));
-  const range = `from=${from.toISOString()}&to=${to.toISOString()}`;
-  const groupings = ['tenant', 'key', 'plan', 'limit', 'code'];
-  return readPaths(api, [
-    ...groupings.map((groupBy) => `/v1/usage?${range}&interval=hour&groupBy=${groupBy}`),
+/** The reports that a format has, from a day before `fromMs` to a day after `toMs`. */
+export function reportPaths(format: Format, fromMs: number, toMs = fromMs) {
+  const [from, to] = [fromMs - DAY_MS, toMs + DAY_MS].map((ms) => new Date(ms).toISOString());
+  const range = `from=${from}&to=${to}`;
+  const usage = `/v1/usage?${range}&interval=${fromMs === toMs ? 'hour' : 'day'}`;
+  const paths = [
+    ...['tenant', 'key', 'plan', 'limit', 'code'].map((groupBy) => `${usage}&groupBy=${groupBy}`),
     `/v1/usage/refusals?${range}`,
+  ];
+  if (format === 1) return paths;
+  return [
+    ...paths,
+    ...['label.user', 'key,label.model', 'label.user,code'].map(
+      (groupBy) => `${usage}&groupBy=${groupBy}`,
+    ),
+    `${usage}&label.user=zo%C3%AB&groupBy=label.model`,
+    `/v1/usage/refusals?${range}&label.user=zo%C3%AB`,
+    '/v1/usage/labels',
+    `/v1/refusals?${range}`,
+    '/v1/statements',
+    '/v1/statements?period=current',
+  ];
+}
+
+/** Every list and report, by its path. */
+export function readRecords(api: ApiClient, { plan, tenant, key }: StoredData, format: Format) {
+  return readPaths(api, [
+    ...reportPaths(format, Date.parse(tenant.createdAt)),
+    ...(format > 1 ? [`/v1/keys/${key.id}/grants`, `/v1/tenants/${tenant.id}/grants`] : []),
     ...LISTS.map((list) => `/v1/${list}`),
     `/v1/plans/${plan.id}/versions`,
     // Not a webhook's events, from which the upgrade removes the URL's path.

@@ -14,6 +14,7 @@ import { requestTimeouts } from './platform/http/request-timeouts';
 import { PlatformModule } from './platform/platform.module';
 import type { Settings } from './platform/settings';
 import { Clock } from './platform/time/clock';
+import { install } from './upgrade/install';
 
 /** Weir, migrated and initialised but not yet listening. */
 export async function createApp(
@@ -37,7 +38,7 @@ export async function createApp(
       app.get(ProblemFilter).send(error, request, reply),
   });
   const app: NestFastifyApplication = await NestFactory.create(
-    { module: AppModule, imports: [PlatformModule.with(settings, clock)] },
+    { module: AppModule, imports: [PlatformModule.with(settings, clock, install)] },
     adapter,
     { logger: false, abortOnError: false, bodyParser: false },
   );

@@ -1,11 +1,13 @@
 export * from './call-book';
 export * from './codecs/entry-codec';
 export * from './correction';
+export { memoOf, numbersOf } from './codecs/outcome-codec';
 export type * from './engine';
 export * from './memory/memory-engine';
 export type { RedisAddress } from './redis/connection';
 export * from './redis/redis-engine';
 export * from './redis/redis-ledger-engine';
+export type { RedisOptions } from './redis/redis-shards';
 export * from './redis/server-check';
 export * from './rules/amounts';
 export * from './rules/balance-id';

@@ -57,7 +57,7 @@ describe('a short first month', () => {
     ['five hours are joined to the next', newYork, '2027-03-01T05:00'],
     ['a day is joined to the next', change('UTC', 2), '2027-03-02T00:00'],
     ['two days stand alone', change('UTC', 3), '2027-02-03T00:00'],
-    ['of release 0.1 stays', { ...newYork, joinsShortMonth: undefined }, '2027-02-01T05:00'],
+    ['stored by format 1 stays', { ...newYork, joinsShortMonth: undefined }, '2027-02-01T05:00'],
   ])('%s', (_name, setting, end) => {
     const month = spanOf(new Calendar([UTC, setting]), 'month', '2027-02-01T00:00Z');
     expect(month).toEqual(['2027-02-01T00:00', end]);

@@ -12,7 +12,7 @@ export function callerIdOf(stored: string): string {
   return stored.split(':')[0]!;
 }
 
-/** Whether it is of a value that WEIR_ADMIN_TOKEN no longer has. Release 0.1 stored no value. */
+/** Whether it is of a value that WEIR_ADMIN_TOKEN no longer has. One stored without a value is not. */
 export function isFormerSetting(stored: string, salt: string, settings: Settings): boolean {
   const callerId = callerIdOf(stored);
   return stored !== callerId && stored !== storedIssuer(callerId, salt, settings);

@@ -7,6 +7,7 @@ import { Log } from '../platform/log';
 import { Database } from '../platform/postgres/database';
 import { readSettings, type Settings, StartupError } from '../platform/settings';
 import { Clock } from '../platform/time/clock';
+import { install } from '../upgrade/install';
 
 const MAX_ADMINS_SHOWN = 20;
 
@@ -28,7 +29,7 @@ async function noSuchOperator({ prisma }: Database): Promise<StartupError> {
 
 export async function printPasswordLink(email: string, distDir: string): Promise<void> {
   const settings = readSettings(process.env, distDir);
-  const database = await Database.open(settings, new Log(settings));
+  const database = await Database.open(settings, new Log(settings), install);
   try {
     const [operator] = await operatorsWithEmail(database.prisma, email.toLowerCase());
     if (!operator) throw await noSuchOperator(database);

@@ -2,9 +2,11 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { setTimeout } from 'node:timers/promises';
 import { createApp } from '../app';
 import { Log, reasonOf } from '../platform/log';
-import { installOnServer, PostgresAway } from '../platform/postgres/installation';
+import { openPool } from '../platform/postgres/pool';
 import { checkRedis } from '../platform/redis';
 import { type Settings, StartupError } from '../platform/settings';
+import { install } from '../upgrade/install';
+import { StoreAway } from '../upgrade/store-away';
 import type { WaitingServer } from './waiting-server';
 
 const RETRY_MS = 500;
@@ -21,10 +23,10 @@ async function announce(waiting: WaitingServer, settings: Settings): Promise<voi
   });
   const { address, family, port } = waiting.address!;
   const host = family === 'IPv6' ? `[${address}]` : address.replace('0.0.0.0', '127.0.0.1');
-  console.log(`Weir is listening on http://${host}:${port} and waiting for Postgres`);
+  console.log(`Weir is listening on http://${host}:${port} and waiting for ${waiting.store}`);
 }
 
-/** Creates the app. For as long as Postgres is away, `waiting` answers in its place. */
+/** Creates the app. For as long as a store that it needs is away, `waiting` answers in its place. */
 export async function createAppPatiently(
   settings: Settings,
   waiting: WaitingServer,
@@ -35,14 +37,17 @@ export async function createAppPatiently(
   for (;;) {
     try {
       if (!settings.embedded) {
-        const { namespace } = await installOnServer(settings, log);
+        const pool = openPool(settings, log, 'migrations');
+        const { namespace } = await install(pool, settings, log).finally(() => pool.end());
         await checkRedis(settings, namespace, log, stop);
       }
       return await createApp(settings);
     } catch (error) {
-      if (!(error instanceof PostgresAway)) throw error;
+      if (!(error instanceof StoreAway)) throw error;
+      waiting.store = error.store;
       if (!lastReason) await announce(waiting, settings);
-      if (error.message !== lastReason) log.warn('Waiting for Postgres', { reason: error.message });
+      if (error.message !== lastReason)
+        log.warn(`Waiting for ${error.store}`, { reason: error.message });
       lastReason = error.message;
       await setTimeout(RETRY_MS);
     }

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { PROBLEM_TYPE, problemBody } from '../platform/http/problem.filter';
 import type { Settings } from '../platform/settings';
 
-function answer({ url }: http.IncomingMessage, response: http.ServerResponse): void {
+function answer({ url }: http.IncomingMessage, response: http.ServerResponse, store: string): void {
   const path = url!.split('?')[0];
   response.setHeader('connection', 'close');
   if (path === '/healthz') {
@@ -13,14 +13,19 @@ function answer({ url }: http.IncomingMessage, response: http.ServerResponse): v
     return;
   }
   const detail =
-    path === '/readyz' ? 'Failing: postgres.' : 'Weir is waiting for Postgres. Try again shortly.';
+    path === '/readyz'
+      ? `Failing: ${store.toLowerCase()}.`
+      : `Weir is waiting for ${store}. Try again shortly.`;
   const problem = problemBody(503, 'unavailable', detail, `req_${randomBytes(6).toString('hex')}`);
   response.writeHead(503, { 'content-type': PROBLEM_TYPE }).end(JSON.stringify(problem));
 }
 
-/** Holds Weir's port while a new process waits for Postgres: alive, but not ready. */
+/** Holds Weir's port while a new process waits for a store: alive, but not ready. */
 export class WaitingServer {
-  private readonly server = http.createServer(answer);
+  store = 'Postgres';
+  private readonly server = http.createServer((request, response) =>
+    answer(request, response, this.store),
+  );
 
   get address(): AddressInfo | null {
     return this.server.address() as AddressInfo | null;

@@ -6,7 +6,7 @@ import { ProblemFilter } from './http/problem.filter';
 import { Jobs } from './jobs/jobs';
 import { Log } from './log';
 import { Metrics } from './metrics';
-import { Database } from './postgres/database';
+import { Database, type Install } from './postgres/database';
 import { Settings } from './settings';
 import { Clock } from './time/clock';
 import { ClockWatch } from './time/clock-watch';
@@ -20,14 +20,18 @@ export class PlatformModule implements OnApplicationShutdown {
     @Inject(ENGINE) private readonly engine: Engine,
   ) {}
 
-  static with(settings: Settings, clock: Clock): DynamicModule {
+  static with(settings: Settings, clock: Clock, install: Install): DynamicModule {
     return {
       module: PlatformModule,
       global: true,
       providers: [
         { provide: Settings, useValue: settings },
         { provide: Clock, useValue: clock },
-        { provide: Database, useFactory: Database.open, inject: [Settings, Log] },
+        {
+          provide: Database,
+          useFactory: (log: Log) => Database.open(settings, log, install),
+          inject: [Log],
+        },
         {
           provide: ENGINE,
           useFactory: openEngine,

@@ -15,7 +15,10 @@ export function redisAddressOf({ env }: Settings): RedisAddress {
 }
 
 /** Answers why Redis is away, if it is. Rejects if Weir can never work on it. */
-async function check(settings: Settings, namespace: string): Promise<string | undefined> {
+export async function whyRedisIsAway(
+  settings: Settings,
+  namespace: string,
+): Promise<string | undefined> {
   try {
     await checkServer(redisAddressOf(settings), namespace);
     return undefined;
@@ -37,12 +40,12 @@ export async function checkRedis(
   log: Log,
   stop: (reason: StartupError) => void,
 ): Promise<void> {
-  const reason = await check(settings, namespace);
+  const reason = await whyRedisIsAway(settings, namespace);
   if (reason === undefined) return;
   log.warn('Waiting for Redis at REDIS_URL', { reason });
   const checkOnceBack = async (): Promise<void> => {
     do await setTimeout(RECHECK_MS);
-    while ((await check(settings, namespace)) !== undefined);
+    while ((await whyRedisIsAway(settings, namespace)) !== undefined);
   };
   checkOnceBack().catch((error: StartupError) =>
     error.cause instanceof EvictingServer ? stop(error) : log.error(error.message),

@@ -4,7 +4,7 @@ import { startWeir } from '../harness';
 
 const MIGRATION = 'prisma/migrations/20261226095452_secret_order_and_audited_urls/migration.sql';
 
-it("takes the paths of webhooks out of the first release's audit events, and nothing else", async () => {
+it("takes the paths of webhooks out of format 1's audit events, and nothing else", async () => {
   const weir = await startWeir();
   try {
     const { prisma } = weir.app.get(Database);

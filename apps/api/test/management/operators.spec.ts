@@ -106,7 +106,7 @@ describe('a link', () => {
     expect(await openLinkOf(operator)).toMatchObject({ issuerId: 'WEIR_ADMIN_TOKEN' });
   });
 
-  it('works as release 0.1 stored it for WEIR_ADMIN_TOKEN', async () => {
+  it('works as format 1 stored it for WEIR_ADMIN_TOKEN', async () => {
     const { id, link } = await invite();
     const stored = { where: { operatorId: id }, data: { issuerId: 'WEIR_ADMIN_TOKEN' } };
     await weir.app.get(Database).prisma.link.updateMany(stored);

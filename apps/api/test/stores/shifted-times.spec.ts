@@ -7,23 +7,23 @@ import os from 'node:os';
 import path from 'node:path';
 import pg from 'pg';
 import { sha256 } from '../../src/platform/ids';
-import { migrate } from '../../src/platform/postgres/migrations';
 import { inTransaction } from '../../src/platform/postgres/transaction';
 import { Ledger } from '../../src/sync/ledger.service';
+import { migrate } from '../../src/upgrade/migrations';
 import { startWeir, type Weir } from '../harness';
 
 const WINTER = '2027-01-15T12:30:00.000Z';
 const SUMMER = '2027-07-15T12:30:00.250Z';
 
-/** A database of release 0.1, reached as that release does: by Prisma's adapter, left to itself. */
-async function installRelease1(url: string) {
-  const pool = new pg.Pool({ connectionString: url, application_name: 'weir', max: 1 });
+/** A database of format 1, reached as its release did: by Prisma's adapter, left to itself. */
+async function installFormat1(url: string) {
+  const pool = new pg.Pool({ connectionString: url, max: 1 });
   pool.on('error', () => {});
   const dir = fs.mkdtempSync(path.join(process.env.TEST_SCRATCH_DIR ?? os.tmpdir(), 'weir-'));
   for (const name of fs.readdirSync('prisma/migrations').sort().slice(0, 3)) {
     fs.cpSync(path.join('prisma/migrations', name), path.join(dir, name), { recursive: true });
   }
-  await inTransaction(pool, (client) => migrate(client, 'public', dir));
+  await inTransaction(pool, (client) => migrate(client, 'public', dir, console));
   const adapter = await new PrismaPg(pool).connect();
   const send = async (sql: string, ...args: (string | Date)[]) => {
     const argTypes = args.map(() => ({ scalarType: 'unknown', arity: 'scalar' }) as const);
@@ -54,9 +54,9 @@ async function installRelease1(url: string) {
   };
 }
 
-describeWith('postgres', 'redis')('what release 0.1 stored on a server not on UTC', () => {
+describeWith('postgres', 'redis')('what format 1 stored on a server not on UTC', () => {
   let url: string;
-  let old: Awaited<ReturnType<typeof installRelease1>>;
+  let old: Awaited<ReturnType<typeof installFormat1>>;
   let weir: Weir;
   const upgrade = () =>
     startWeir({ stores: { DATABASE_URL: url, REDIS_URL: process.env.TEST_REDIS_URL! } });
@@ -70,7 +70,7 @@ describeWith('postgres', 'redis')('what release 0.1 stored on a server not on UT
 
   beforeEach(async () => {
     url = await createDatabase(process.env.TEST_POSTGRES_URL!);
-    old = await installRelease1(url);
+    old = await installFormat1(url);
   });
   afterEach(() => Promise.all([old.stop(), weir.stop()]));
 

@@ -10,8 +10,10 @@ import { until } from '@weir/testing/until';
 import { startWeirProcess, WEIR_BIN } from '@weir/testing/weir-process';
 import path from 'node:path';
 import { Log } from '../../src/platform/log';
-import { installOnServer, PostgresAway } from '../../src/platform/postgres/installation';
+import { Database } from '../../src/platform/postgres/database';
 import { readSettings, unknownSettings } from '../../src/platform/settings';
+import { install } from '../../src/upgrade/install';
+import { StoreAway } from '../../src/upgrade/store-away';
 import { decided, settlesAt } from '../accounts';
 import { startWeir } from '../harness';
 
@@ -20,8 +22,8 @@ const serverUrl = process.env.TEST_POSTGRES_URL!;
 async function failureOf(DATABASE_URL: string) {
   const env = { DATABASE_URL, REDIS_URL: 'redis://127.0.0.1', WEIR_LOG_LEVEL: 'silent' };
   const settings = readSettings(env, path.resolve('dist'));
-  const error = await installOnServer(settings, new Log(settings)).catch((error) => error);
-  return { waits: error instanceof PostgresAway, message: error.message };
+  const error = await Database.open(settings, new Log(settings), install).catch((error) => error);
+  return { waits: error instanceof StoreAway, message: error.message };
 }
 
 describeWith('postgres', 'redis')('starting', () => {

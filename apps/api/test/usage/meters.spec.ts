@@ -71,7 +71,7 @@ it("sums a tenant's meters past 256, except those that a limit counts", async ()
   expect(rows).toHaveLength(259);
 });
 
-it('does the same with the meters that the first release stored', async () => {
+it('does the same with the meters that format 1 stored', async () => {
   const { id: keyId, tenantId } = await keyCounting('zTokens');
   const atMs = weir.clock.nowMs() - 30 * MINUTE;
   const stored = [...meters(1000), 'zTokens'].map((meter) => ({ meter, calls: 0, cost: 2 }));

@@ -22,9 +22,9 @@ function isListening(socketPath: string): Promise<boolean> {
 }
 
 /**
- * Takes a folder for this process, and answers how to give it back. The lock file, which release
- * 0.1 knows too, goes stale while its holder is paused, so the holder also listens on a socket in
- * the folder. `shortPath` leads to the folder, as a socket's path is cut at about 100 bytes.
+ * Takes a folder for this process, and answers how to give it back. The lock file goes stale
+ * while its holder is paused, so the holder also listens on a socket in the folder.
+ * `shortPath` leads to the folder, as a socket's path is cut at about 100 bytes.
  */
 export async function lockFolder(
   dir: string,

@@ -33,7 +33,7 @@ const SERVER_SHARE_OF_TIMEOUT = 0.95;
 const BEGIN = /^\s*(BEGIN|START TRANSACTION)\b/i;
 const VACUUM = /^(\s*VACUUM\s+(?:\(.*?\))?)(.+)$/is;
 
-/** Release 0.1 used `public` whatever was asked for, and its installations stay there. */
+/** An installation in `public` stays there, rather than be hidden by an empty one elsewhere. */
 function chooseSchema(asked: string | undefined, facts: SessionFacts): string {
   const wanted = asked ?? facts.defaultSchema ?? 'public';
   const { installedIn } = facts;
@@ -59,6 +59,10 @@ export class Connection extends pg.Client {
 
   constructor(private readonly config: ConnectionConfig = {}) {
     super(config);
+  }
+
+  get isBehindPooler(): boolean {
+    return this.localSettings !== undefined;
   }
 
   /** Call it once, before any other statement. */

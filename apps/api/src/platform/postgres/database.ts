@@ -3,12 +3,21 @@ import { EmbeddedPostgres } from '../embedded/embedded-postgres';
 import type { Log } from '../log';
 import { type Prisma, PrismaClient } from '../prisma/client';
 import type { Settings } from '../settings';
-import { install, type Installation, installOnServer } from './installation';
 import { openPool, Pool } from './pool';
 
 export { inTransaction } from './transaction';
 
 export type Transaction = Prisma.TransactionClient;
+
+export interface Installation {
+  namespace: string;
+  signingKey: string;
+  /** Where its tables are. */
+  schema: string;
+}
+
+/** Brings the stores to today's format, through a pool on which nothing times out. */
+export type Install = (pool: Pool, settings: Settings, log: Log) => Promise<Installation>;
 
 type Pools = Record<'management' | 'reports' | 'lookups' | 'commits', Pool>;
 
@@ -39,14 +48,19 @@ export class Database {
     });
   }
 
-  static open(settings: Settings, log: Log): Promise<Database> {
+  static open(settings: Settings, log: Log, install: Install): Promise<Database> {
     return settings.embedded
-      ? Database.openEmbedded(settings, log)
-      : Database.openServer(settings, log);
+      ? Database.openEmbedded(settings, log, install)
+      : Database.openServer(settings, log, install);
   }
 
-  private static async openServer(settings: Settings, log: Log): Promise<Database> {
-    const installation = await installOnServer(settings, log);
+  private static async openServer(
+    settings: Settings,
+    log: Log,
+    install: Install,
+  ): Promise<Database> {
+    const pool = openPool(settings, log, 'migrations');
+    const installation = await install(pool, settings, log).finally(() => pool.end());
     const asked = settings.databaseSchema;
     if (asked && asked !== installation.schema) {
       log.warn(`DATABASE_URL asks for the schema ${asked}, but Weir is in public and stays there`);
@@ -55,7 +69,11 @@ export class Database {
     return new Database(pools, installation);
   }
 
-  private static async openEmbedded(settings: Settings, log: Log): Promise<Database> {
+  private static async openEmbedded(
+    settings: Settings,
+    log: Log,
+    install: Install,
+  ): Promise<Database> {
     const embedded = await EmbeddedPostgres.start(settings, log);
     const pool = new Pool(embedded.poolConfig, log);
     const installation = await install(pool, settings, log);

@@ -32,6 +32,8 @@ end
 -- recover.lua lists its fields. It shares a key with the accounts, so that nothing can drop them
 -- and leave it.
 local marker = unpackTable(call('HGET', STATE, '#'))
+-- One without a generation, as an old backup of Redis may bring, counts as lost.
+marker = marker and marker.generation and marker or false
 
 local function saveMarker()
   call('HSET', STATE, '#', cmsgpack.pack(marker))

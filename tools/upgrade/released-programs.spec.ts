@@ -1,56 +1,36 @@
-import { Weir } from '@weir/sdk';
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
 import { describeWith } from '../testing/describe-with';
 import { bucket, budget } from '../testing/limits';
 import { ADMIN_TOKEN } from '../testing/stores';
 import { WEIR_BIN } from '../testing/weir-process';
-import { firstRelease } from './first-release';
-import { killEveryProcess, newStores, startRelease } from './installation';
-import { breaks } from './openapi-breaks';
+import { killEveryProcess, newStores, startRelease, startToday } from './installation';
+import { buildReleases, LAST_FORMAT, releaseOf } from './releases';
 import { HOUR_MS } from './stored-data';
 
-const releasedDocument = () => JSON.parse(fs.readFileSync(firstRelease().openapi, 'utf8'));
+/** Each has its upgrade step in the changelog. */
+const REMOVED_METRICS: string[] = [];
 
-it.each([
-  ['get /v1/me is gone', (_, paths) => delete paths['/v1/me']],
-  ['.keyId is gone', (schemas) => delete schemas.Decision.properties.keyId],
-  ['.limits may be absent', (schemas) => schemas.Decision.required.pop()],
-  ['.allowed may be null', (schemas) => (schemas.Decision.properties.allowed.type = ['null'])],
-  ['.scope is required', (schemas) => (schemas.CheckInput.required = ['scope'])],
-  ['.key has a stricter maxLength', (schemas) => schemas.CheckInput.properties.key.maxLength--],
-  ['parameters.format is gone', (_, paths) => paths['/v1/usage'].get.parameters.pop()],
-])('the comparison of OpenAPI documents finds that "%s"', (finding, edit) => {
-  const edited = releasedDocument();
-  edit(edited.components.schemas, edited.paths);
-  expect(breaks(releasedDocument(), edited)).toContainEqual(expect.stringContaining(finding));
-});
+beforeAll(buildReleases, 600_000);
 
 describeWith('postgres', 'redis')('what programs were written against', () => {
   let weir, sdk, client;
   beforeAll(async () => {
-    weir = await startRelease('new', await newStores());
-    sdk = await import(firstRelease().sdk);
+    weir = await startToday(await newStores());
+    sdk = await import(releaseOf(LAST_FORMAT).sdk);
     client = new sdk.Weir({ url: weir.url, token: ADMIN_TOKEN, timeoutMs: 20_000 });
   }, 180_000);
   afterAll(killEveryProcess);
 
-  it('has every route, field, code and header of the released OpenAPI document', async () => {
-    const { body } = await weir.api.get('/openapi.json').expect(200);
-    expect(breaks(releasedDocument(), body)).toEqual([
-      'post /v1/plans/{id}/preview 200 application/json.current may be null',
-      'post /v1/plans/{id}/preview 200 application/json.proposed may be null',
-    ]);
-  });
-
   it('has every released metric, flag and setting that the help names', async () => {
-    const old = await startRelease('old', await newStores());
+    const old = await startRelease(LAST_FORMAT, await newStores());
     const metricsOf = async ({ api }) => (await api.get('/metrics')).text.match(/^# TYPE .*/gm);
-    expect(await metricsOf(weir)).toEqual(expect.arrayContaining(await metricsOf(old)));
+    const kept = await metricsOf(weir);
+    const removed = (await metricsOf(old)).filter((line) => !kept.includes(line));
+    expect(removed.map((line) => line.split(' ')[2])).toEqual(REMOVED_METRICS);
     await old.stop();
 
     for (const command of ['serve', 'import', 'reset-password']) {
-      const [released, current] = [firstRelease().bin, WEIR_BIN].map((bin) =>
+      const [released, current] = [releaseOf(LAST_FORMAT).bin, WEIR_BIN].map((bin) =>
         execFileSync(process.execPath, [bin, command, '--help'], { encoding: 'utf8' }),
       );
       const names = released.match(/--[a-z-]+|\b[A-Z]+_[A-Z_]+\b/g) ?? [];
@@ -86,23 +66,6 @@ describeWith('postgres', 'redis')('what programs were written against', () => {
     expect((await client.usage.get({ keyId })).totals.cost).toEqual({ permits: 31 });
     expect(await client.usage.csv({ keyId })).toMatch(/^from,to,allowed,[^]*,31\r\n/);
   });
-
-  it("has today's SDK get the same from a released server, with its calls merged or not", async () => {
-    const old = await startRelease('old', await newStores());
-    for (const { url, api } of [old, weir]) {
-      const today = new Weir({ url, token: ADMIN_TOKEN, timeoutMs: 20_000 });
-      const { id: keyId } = await api.createKey({ limits: [budget(20, 'lifetime')] });
-      const holds = await Promise.all([1, 2].map(() => today.reserve({ keyId, ttlMs: HOUR_MS })));
-      await Promise.all(holds.map(({ reservationId }) => today.settle(reservationId, 4)));
-      const checks = await Promise.all([1, 2, 3].map(() => today.check({ keyId, cost: 5 })));
-      expect(checks.map(({ code, limits }) => `${code} ${limits[0].remaining}`)).toEqual([
-        'ok 7',
-        'ok 2',
-        'budget_exhausted 2',
-      ]);
-    }
-    await old.stop();
-  }, 180_000);
 
   it('is managed by the released SDK', async () => {
     const limits = [budget(100), bucket(10, 1, HOUR_MS)];

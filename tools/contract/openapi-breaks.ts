@@ -108,9 +108,12 @@ export function breaks(released, current): string[] {
       ...(before.requestBody
         ? ofMessage(`${where} body`, 'request', before.requestBody, after.requestBody)
         : []),
-      ...Object.entries(before.responses).flatMap(([status, response]) =>
-        ofMessage(`${where} ${status}`, 'answer', response, after.responses[status]),
-      ),
+      ...Object.entries(before.responses)
+        // No program needs an error that can no longer happen.
+        .filter(([status]) => Number(status) < 400 || after.responses[status])
+        .flatMap(([status, response]) =>
+          ofMessage(`${where} ${status}`, 'answer', response, after.responses[status]),
+        ),
     ];
   }
 
