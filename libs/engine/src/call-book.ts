@@ -123,8 +123,9 @@ export class CallBook {
     const { outcome } = record;
     const hold = (this.calls.get(action.hold.id) as HoldRecord) ?? holdOf(record, action.hold);
     if (action.verb === 'extend') {
-      const costSoFar = action.costSoFar ?? hold.costSoFar;
-      if (hold.state === 'open') this.put(openUntil({ ...hold, costSoFar }, outcome.expiresAtMs));
+      const { costSoFar, unpricedSoFar } = action.costSoFar ? action : hold;
+      const extended = { ...hold, costSoFar, unpricedSoFar };
+      if (hold.state === 'open') this.put(openUntil(extended, outcome.expiresAtMs));
       return true;
     }
     const state = stateAfter(action);

@@ -55,5 +55,7 @@ export function correctionOf(closing: Operation, hold: HoldRecord): Operation {
   };
   const refund = { verb: 'undo', id: recordIdOf(`refund:${hold.id}`), operation, outcome } as const;
   const cost = isRelabelled ? closing.cost : excessOf(closing.cost, charged);
-  return { ...closing, action: { ...action, reserved: {}, refund }, cost };
+  // A call is counted as unpriced only once.
+  const unpriced = hold.unpricedSoFar ? undefined : closing.unpriced;
+  return { ...closing, action: { ...action, reserved: {}, refund }, cost, unpriced };
 }

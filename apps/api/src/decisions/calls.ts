@@ -24,11 +24,12 @@ import {
   resolvePriced,
 } from '@weir/engine';
 import { isChargeable, isDeleted, pricesInForce, refusalFor } from '../catalog/owners/eligibility';
-import type { Reference } from '../catalog/owners/lookup-query';
+import { pricesName, type Reference } from '../catalog/owners/lookup-query';
 import type { Subject } from '../catalog/owners/subject';
 import { invalidField } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
 import { type Call, labelsInForce } from './metering/call';
+import type { HoldPricing } from './reservation-ids.service';
 
 const KEEP_CHECK_MS = 600_000;
 /** Shared, so that a batch sends it once. */
@@ -74,6 +75,7 @@ type HoldMaker = (
   cost: Amounts,
   labels: Labels | undefined,
   nowMs: number,
+  pricing: HoldPricing | undefined,
 ) => Reserving;
 
 /** A check, or `count` like ones, or with `makeHold` a reservation. */
@@ -109,18 +111,20 @@ export class CheckCall implements Call {
     const code = refusalFor(subject, this.scope, nowMs);
     if (code) return resolve(subject, { verb: 'refuse', code, count }, cost, labels, nowMs);
     refuseMiscasedMeter(subject, cost, nowMs);
-    const prices = pricesFor(pricesInForce(subject, nowMs), this.sent);
-    const priced = priceCost(prices, cost, labels, nowMs);
-    return resolvePriced(subject, this.actionFor(subject, labels, nowMs), priced, labels, nowMs);
+    const prices = pricesInForce(subject, nowMs);
+    const quoted = priceCost(pricesFor(prices, this.sent), cost, labels, nowMs);
+    const pricing = this.makeHold && prices && { list: pricesName(prices), priced: quoted.priced };
+    const action = this.actionFor(subject, labels, nowMs, pricing);
+    return resolvePriced(subject, action, quoted, labels, nowMs);
   }
 
-  private actionFor(subject: Subject, labels: Labels | undefined, nowMs: number): Action {
+  private actionFor(subject: Subject, labels: Labels | undefined, nowMs: number, pricing: HoldPricing | undefined): Action {
     const { cost, count, makeHold, maxWaitMs, idempotencyKey } = this;
     if (count > 1) return { verb: 'check', count };
 
     const verb = makeHold ? 'reserve' : 'check';
     const idempotency = idempotencyFor(verb, subject, idempotencyKey, cost, this.labels);
-    if (makeHold) return { ...makeHold(subject, cost, labels, nowMs), maxWaitMs, idempotency };
+    if (makeHold) return { ...makeHold(subject, cost, labels, nowMs, pricing), maxWaitMs, idempotency };
     if (!idempotency && maxWaitMs === undefined) return PLAIN_CHECK;
     return { verb: 'check', maxWaitMs, idempotency };
   }

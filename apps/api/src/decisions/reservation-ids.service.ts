@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Labels } from '@weir/contracts';
+import type { Labels, Priced } from '@weir/contracts';
 import type { HoldReference } from '@weir/engine';
 import {
   createCipheriv,
@@ -16,19 +16,29 @@ export interface Reservation {
   hold: HoldReference;
   tenantId: string;
   keyId: string | null;
+  /** As the caller sent it. */
   cost: Record<string, number>;
   labels: Labels | undefined;
+  pricing?: HoldPricing;
 }
 
-/** Version 2 has labels. */
+/** What a reservation was made under, if its tenant had a price list. */
+export interface HoldPricing {
+  /** The list's version, by `pricesName`. */
+  list: string;
+  priced?: Priced;
+}
+
+/** Version 2 has labels, and 3 prices. */
 type Fields = [
-  version: 1 | 2,
+  version: 1 | 2 | 3,
   holdId: string,
   tenantId: string,
   keyId: string | null,
   cost: Reservation['cost'],
   settleByMs: number,
-  encryptedLabels?: string,
+  encryptedLabels?: string | null,
+  pricing?: HoldPricing,
 ];
 
 const PREFIX = 'res_';
@@ -38,6 +48,10 @@ const IV_BYTES = 16;
 /** A hold's id starts with the time at which it was made, so that new ones are stored together. */
 export function newHold(madeAtMs: number, settleByMs: number): HoldReference {
   return { id: `${madeAtMs.toString(36)}.${randomBytes(9).toString('base64url')}`, settleByMs };
+}
+
+export function madeAtMsOf({ id }: HoldReference): number {
+  return parseInt(id, 36);
 }
 
 /** A reservation's id describes it, signed. Its labels are encrypted, as ids end up in URLs and logs. */
@@ -50,7 +64,7 @@ export class ReservationIds {
     this.labelsKey = Buffer.from(hkdfSync('sha256', signingKey, '', 'labels', 32));
   }
 
-  write({ hold, tenantId, keyId, cost, labels }: Reservation): string {
+  write({ hold, tenantId, keyId, cost, labels, pricing }: Reservation): string {
     const fields: Fields = [1, hold.id, tenantId, keyId, cost, hold.settleByMs];
     if (labels && Object.keys(labels).length > 0) {
       // No two holds have one id, and a hold's labels never change.
@@ -59,6 +73,7 @@ export class ReservationIds {
       fields[0] = 2;
       fields[6] = Buffer.concat([iv, encrypted]).toString('base64url');
     }
+    if (pricing) [fields[0], fields[7]] = [3, pricing];
     return this.signed(PREFIX + Buffer.from(JSON.stringify(fields)).toString('base64url'));
   }
 
@@ -68,9 +83,10 @@ export class ReservationIds {
     const [given, expected] = [Buffer.from(id), Buffer.from(this.signed(text))];
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
     const json = Buffer.from(text.slice(PREFIX.length), 'base64url').toString();
-    const [, holdId, tenantId, keyId, cost, settleByMs, encrypted] = JSON.parse(json) as Fields;
-    const labels = encrypted === undefined ? undefined : this.labelsIn(encrypted);
-    return { hold: { id: holdId, settleByMs }, tenantId, keyId, cost, labels };
+    const fields = JSON.parse(json) as Fields;
+    const [, holdId, tenantId, keyId, cost, settleByMs, encrypted, pricing] = fields;
+    const labels = encrypted ? this.labelsIn(encrypted) : undefined;
+    return { hold: { id: holdId, settleByMs }, tenantId, keyId, cost, labels, pricing };
   }
 
   private labelsIn(encrypted: string): Labels {

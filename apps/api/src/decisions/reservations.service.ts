@@ -7,16 +7,16 @@ import {
   type SettleRequest,
 } from '@weir/contracts';
 import {
-  type Amounts,
   correctionOf,
-  differsOnlyInCase,
   fingerprintOf,
   type HoldChange,
   type HoldRecord,
   namedAmounts,
   NO_AMOUNTS,
   type Operation,
-  resolve,
+  type PricedCost,
+  type Prices,
+  resolvePriced,
   SETTLE_WINDOW_MS,
 } from '@weir/engine';
 import { isDeepStrictEqual } from 'node:util';
@@ -26,25 +26,34 @@ import { invalidField, notFound, ProblemError } from '../platform/http/problem';
 import { chargeCall, CheckCall, labelsFingerprint, referenceOf } from './calls';
 import { type Call, labelsInForce, type Requester } from './metering/call';
 import { newHold, type Reservation, ReservationIds } from './reservation-ids.service';
+import { heldBy, priceSettled, settledCost } from './settled-cost';
 
 const TOO_LONG = `With its key's, a reservation's labels must not exceed ${MAX_RESERVED_LABEL_BYTES} bytes as JSON`;
 
-type Change = (subject: Subject) => HoldChange;
+type Change = (subject: Subject, prices?: Prices) => PricedCost & { action: HoldChange };
 
 /** Works whatever has become of the key, and by the labels that the reservation was made with. */
-function callOn(reservation: Reservation, cost: Amounts, changeFor: Change, id?: string): Call {
+function callOn(reservation: Reservation, changeFor: Change, id?: string): Call {
   const { keyId, tenantId, labels } = reservation;
   return {
     reference: referenceOf({ keyId: keyId ?? undefined, tenantId }),
     reservationId: id,
-    operationFor(subject, nowMs): Operation | undefined {
-      const action = changeFor(subject);
+    operationFor(subject, nowMs, prices): Operation | undefined {
+      const { action, ...cost } = changeFor(subject, prices);
       if (action.verb === 'extend' && !isChargeable(subject, nowMs)) return undefined;
-      const operation = resolve(subject, action, cost, labels, nowMs);
+      const operation = resolvePriced(subject, action, cost, labels, nowMs);
       const stored = this.lookup?.record;
       return stored?.kind === 'hold' ? correctionOf(operation, stored) : operation;
     },
   };
+}
+
+/** A call that is given the version of the price list that the reservation was made under. */
+function pricedCallOn(reservation: Reservation, changeFor: Change, id: string): Call {
+  const { pricing } = reservation;
+  const call = callOn(reservation, changeFor, id);
+  if (pricing) call.pricesReference = { kind: 'prices', value: pricing.list };
+  return call;
 }
 
 /** Settles a hold that expired at its last known cost. One that was extended since is left alone. */
@@ -52,18 +61,8 @@ export function expiryCharge(stored: HoldRecord): Call {
   const { id, settleByMs, cost: reserved, costSoFar = reserved, expiresAtMs: expiredAtMs } = stored;
   const hold = { id, settleByMs };
   const action = { verb: 'settle', hold, reserved, fingerprint: '', expiredAtMs } as const;
-  return callOn({ ...stored, hold, labels: stored.labels }, namedAmounts(costSoFar), () => action);
-}
-
-/** A meter that is named in another case replaces its estimate too, or both would be billed. */
-function settledCost(reserved: Record<string, number>, named: Amounts): Amounts {
-  const cost = new Map(Object.entries(reserved));
-  const unnamed = [...cost.keys()].filter((meter) => !named.has(meter));
-  for (const [meter, amount] of named) {
-    const held = cost.has(meter) ? meter : unnamed.find((other) => differsOnlyInCase(meter, other));
-    cost.set(held ?? meter, amount);
-  }
-  return cost;
+  const change = { action, cost: namedAmounts(costSoFar), unpriced: stored.unpricedSoFar };
+  return callOn({ ...stored, hold, labels: stored.labels }, () => change);
 }
 
 /** Makes the calls of a reservation's life. */
@@ -74,7 +73,7 @@ export class Reservations {
   reserve(request: ReserveRequest): Call {
     const { ttlMs, maxWaitMs = 0 } = request;
     const onExpiry = request.onExpiry === 'charge' ? 'charge' : undefined;
-    return new CheckCall(request, 1, ({ key, tenant }, cost, labels, nowMs) => {
+    return new CheckCall(request, 1, ({ key, tenant }, cost, labels, nowMs, pricing) => {
       if (labels && Buffer.byteLength(JSON.stringify(labels)) > MAX_RESERVED_LABEL_BYTES) {
         throw invalidField('labels', TOO_LONG);
       }
@@ -85,6 +84,7 @@ export class Reservations {
         keyId: key?.id ?? null,
         cost: Object.fromEntries(cost),
         labels,
+        pricing,
       });
       return { verb: 'reserve', hold, ttlMs, onExpiry, reservationId };
     });
@@ -92,37 +92,37 @@ export class Reservations {
 
   settle(requester: Requester | undefined, id: string, request: SettleRequest): Call {
     const reservation = this.find(requester, id);
-    const { hold, cost: reserved } = reservation;
-    const cost = settledCost(reserved, namedAmounts(request.cost));
-    const fingerprint = fingerprintOf(cost) + labelsFingerprint(request.labels);
-    const changeFor: Change = ({ key }) => {
+    const [hold, reserved] = [reservation.hold, heldBy(reservation)];
+    const sent = settledCost(reservation.cost, request.cost);
+    const fingerprint = fingerprintOf(sent) + labelsFingerprint(request.labels);
+    const changeFor: Change = ({ key }, prices) => {
       const merged = labelsInForce(key?.labels, { ...reservation.labels, ...request.labels });
       const isRelabelled = request.labels && !isDeepStrictEqual(merged, reservation.labels ?? {});
+      const labels = isRelabelled ? merged : undefined;
       return {
-        verb: 'settle',
-        hold,
-        reserved,
-        fingerprint,
-        labels: isRelabelled ? merged : undefined,
+        action: { verb: 'settle', hold, reserved, fingerprint, labels },
+        ...priceSettled(reservation, request.cost, labels, prices),
       };
     };
-    return callOn(reservation, cost, changeFor, id);
+    return pricedCallOn(reservation, changeFor, id);
   }
 
   release(requester: Requester | undefined, id: string): Call {
     const reservation = this.find(requester, id);
-    const { hold, cost: reserved } = reservation;
-    return callOn(reservation, NO_AMOUNTS, () => ({ verb: 'release', hold, reserved }), id);
+    const action = { verb: 'release', hold: reservation.hold, reserved: heldBy(reservation) } as const;
+    return callOn(reservation, () => ({ action, cost: NO_AMOUNTS }), id);
   }
 
   extend(requester: Requester | undefined, id: string, { ttlMs, cost }: ExtendRequest): Call {
     const reservation = this.find(requester, id);
-    const { hold, cost: reserved } = reservation;
-    const costSoFar =
-      cost === undefined
-        ? undefined
-        : Object.fromEntries(settledCost(reserved, namedAmounts(cost)));
-    return callOn(reservation, NO_AMOUNTS, () => ({ verb: 'extend', hold, ttlMs, costSoFar }), id);
+    const action = { verb: 'extend', hold: reservation.hold, ttlMs } as const;
+    if (cost === undefined) return callOn(reservation, () => ({ action, cost: NO_AMOUNTS }), id);
+    const changeFor: Change = (_, prices) => {
+      const soFar = priceSettled(reservation, cost, undefined, prices);
+      const costSoFar = Object.fromEntries(soFar.cost);
+      return { action: { ...action, costSoFar, unpricedSoFar: soFar.unpriced }, cost: NO_AMOUNTS };
+    };
+    return pricedCallOn(reservation, changeFor, id);
   }
 
   /** Undefined if there is no such reservation. */

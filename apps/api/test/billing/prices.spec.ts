@@ -1,6 +1,8 @@
 import { budget } from '@weir/testing/limits';
 import { embeddedStores, freshStores } from '@weir/testing/stores';
 import supertest from 'supertest';
+import { ExpiryCharges } from '../../src/decisions/expiry-charges.job';
+import { Directory } from '../../src/catalog/directory/directory.service';
 import { Database } from '../../src/platform/postgres/database';
 import { Ledger } from '../../src/sync/ledger.service';
 import { startWeir, type Weir } from '../harness';
@@ -234,6 +236,79 @@ describe.each([
   it('refuses a cost whose price no balance could count', async () => {
     const { body } = await send('charges', 'large-2', { outputTokens: 1e14 }).expect(400);
     expect(body.errors).toEqual([{ path: 'cost', message: expect.stringContaining('microUsd') }]);
+  });
+
+  describe('a reservation', () => {
+    async function reserve(model: string, cost: object, more = {}) {
+      const { body } = await send('reservations', model, cost, { ttlMs: 60_000, ...more }).expect(200);
+      return async (verb: string, fields = {}, server = weir) => {
+        const path = `/v1/reservations/${body.reservationId}/${verb}`;
+        return (await server.api.post(path, fields).expect(200)).body.priced?.amount;
+      };
+    }
+
+    it.each([
+      [{ inputTokens: 1000, outputTokens: 4000 }, { cost: { outputTokens: 500 } }, 450, 0],
+      [{ inputTokens: 1000 }, {}, 150, 0],
+      [{ inputTokens: 1000 }, { cost: { microUsd: 7 } }, 7, 0],
+      [{ inputTokens: 1000 }, { labels: { model: 'large-2' } }, 3000, 0],
+      [{ inputTokens: 1000 }, { labels: { model: 'other' } }, 150, 0],
+      [{ inputTokens: 1000 }, { cost: { cachedTokens: 10 } }, 150, 1],
+      [{}, { cost: { inputTokens: 1000 } }, 150, 0],
+      [{ microUsd: 4000, inputTokens: 9 }, { cost: { images: 1 } }, 4000, 0],
+      [{ microUsd: 4000 }, { cost: { inputTokens: 1000 } }, 150, 0],
+    ])('of %j, settled twice with %j, costs %d', async (cost, settlement, amount, unpriced) => {
+      const then = await reserve('small-1', cost);
+      expect(await then('settle', settlement)).toBe(await then('settle', settlement));
+      expect(await balance()).toMatchObject({ used: amount, held: 0 });
+      const { totals } = await usage();
+      expect([totals.cost.microUsd, totals.unpriced ?? 0]).toEqual([amount, unpriced]);
+    });
+
+    it('is weighed once in permits', async () => {
+      await start([{ rates: { permits: 10 } }], 'permits');
+      const then = await reserve('any', { images: 1 });
+      expect((await balance()).held).toBe(10);
+      expect(await then('settle', { cost: { images: 2 } })).toBe(10);
+    });
+
+    it('keeps its prices when the list is edited or deleted, in a process that never saw them', async () => {
+      const [first, second] = [await reserve('small-1', { inputTokens: 1 }), await reserve('small-1', { inputTokens: 1 })];
+      await edit({ prices: flat(2), meter: 'credits' }).expect(200);
+      const other = kind === 'servers' ? await startWeir(weir) : weir;
+      const cost = { inputTokens: 1000 };
+      expect(await first('settle', { cost }, other)).toBe(150);
+      await weir.api.patch(`/v1/tenants/${tenantId}`, { priceListId: null }).expect(200);
+      await weir.api.delete(`/v1/price-lists/${listId}`).expect(204);
+      other.app.get(Directory).cache.clear();
+      expect(await second('settle', { cost }, other)).toBe(150);
+      expect((await balance()).used).toBe(300);
+      if (other !== weir) await other.stop();
+    });
+
+    it('is charged at its expiry for what it had used, and corrected later', async () => {
+      const then = await reserve('small-1', { outputTokens: 4000 }, { onExpiry: 'charge' });
+      await edit({ prices: flat(2) }).expect(200);
+      await then('extend', { ttlMs: 1000, cost: { outputTokens: 700, cachedTokens: 1 } });
+      expect((await balance()).held).toBe(2400);
+      weir.clock.advance(60_000);
+      await usage();
+      await weir.app.get(ExpiryCharges).run();
+      expect(await balance()).toMatchObject({ used: 420, held: 0 });
+      expect((await usage()).totals.unpriced).toBe(1);
+      expect(await then('settle', { cost: { outputTokens: 650, cachedTokens: 1 } })).toBe(390);
+      expect((await balance()).used).toBe(390);
+      expect((await usage()).totals).toMatchObject({ cost: { microUsd: 390 }, unpriced: 1 });
+    });
+
+    it('that is made on the eve of a new price is settled at the old one', async () => {
+      const from = new Date(weir.clock.nowMs() + 1000).toISOString();
+      await edit({ prices: MODELS.with(1, { ...MODELS[1], from }) }).expect(200);
+      const cost = { inputTokens: 1000 };
+      const then = await reserve('small-1', cost);
+      weir.clock.advance(1000);
+      expect([await then('settle', { cost }), await priced('check', 'small-1', cost)]).toEqual([150, 100]);
+    });
   });
 
   it('simulates calls under a list', async () => {

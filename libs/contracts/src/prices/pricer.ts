@@ -69,6 +69,14 @@ export class Pricer {
     return named.some((meter) => meter.toLowerCase() === own);
   }
 
+  hasRateFor(meter: string): boolean {
+    return this.meters.has(meter.toLowerCase());
+  }
+
+  hasPriceFor(labels: Labels, atMs: number): boolean {
+    return this.quote(new Map(), labels, atMs).row !== undefined;
+  }
+
   /** A path that backends read in several ways takes its dearest price, so no spelling is cheaper. */
   quote(cost: Cost, labels: Labels | undefined, atMs: number): Quote {
     const path = labelOf(labels, 'path');

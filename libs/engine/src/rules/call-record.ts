@@ -2,7 +2,7 @@ import type { Labels } from '@weir/contracts';
 import { hash } from 'node:crypto';
 import type { Address } from './balance-id';
 import type { JournalPosition } from './journal';
-import type { HoldChange, Operation } from './operation';
+import type { HoldChange, Operation, SoFar } from './operation';
 
 /** What a hold took from one balance. */
 export interface Share extends Address {
@@ -37,7 +37,7 @@ export const HOLD_STATES = ['open', 'expired', 'charged', 'released', 'settled']
 export type HoldState = (typeof HOLD_STATES)[number];
 
 /** A reservation, with the cost and labels that it was made with. */
-export interface HoldRecord extends Recorded {
+export interface HoldRecord extends Recorded, SoFar {
   kind: 'hold';
   state: HoldState;
   expiresAtMs: number;
@@ -50,8 +50,6 @@ export interface HoldRecord extends Recorded {
   /** Of the cost that it was settled at. */
   fingerprint?: string;
   onExpiry?: 'charge';
-  /** As its latest extension gave it. */
-  costSoFar?: Record<string, number>;
   /** Once it is `charged`: how, so that a later closing can correct that. */
   charge?: Pick<KeyRecord, 'atMs' | 'cost' | 'memo' | 'outcome'> &
     Pick<Operation, 'balanceIds' | 'callLog'>;

@@ -70,10 +70,16 @@ export interface Settling extends Closing {
   expiredAtMs?: number;
 }
 
+/** What a hold has cost, as an extension gives it. */
+export interface SoFar {
+  costSoFar?: Record<string, number>;
+  unpricedSoFar?: Unpriced;
+}
+
 export type HoldChange =
   | Settling
   | ({ verb: 'release' } & Closing)
-  | { verb: 'extend'; hold: HoldReference; ttlMs: number; costSoFar?: Record<string, number> };
+  | ({ verb: 'extend'; hold: HoldReference; ttlMs: number } & SoFar);
 
 export type Action =
   | Admission

@@ -1,5 +1,5 @@
 import type { Labels } from '@weir/contracts';
-import type { Lookup, Operation, Outcome } from '@weir/engine';
+import type { Lookup, Operation, Outcome, Prices } from '@weir/engine';
 import type { Reference } from '../../catalog/owners/lookup-query';
 import type { Evictable, Subject } from '../../catalog/owners/subject';
 
@@ -11,6 +11,8 @@ export interface Requester extends Evictable {
 
 export interface Call {
   reference: Reference;
+  /** The version of a price list that `operationFor` must be given. */
+  pricesReference?: Reference;
   /** True of checks and reservations, which reports count even when their key is unknown. */
   isCounted?: boolean;
   /** True of charges, whose cost may have been incurred while the secret still worked. */
@@ -26,7 +28,7 @@ export interface Call {
   /** What came of it, once it is decided. */
   answer?: Answer;
   /** What to do for the subject, or undefined to treat it as unknown. May be asked more than once. */
-  operationFor(subject: Subject, nowMs: number): Operation | undefined;
+  operationFor(subject: Subject, nowMs: number, prices?: Prices): Operation | undefined;
 }
 
 /** A call with its subject found. */

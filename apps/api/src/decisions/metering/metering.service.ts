@@ -52,7 +52,10 @@ export class Metering {
 
       const plan = planCalls(directory.cache, engine, requester, calls, answers, clock.nowMs());
       if (plan.misses.length > 0) {
-        const references = plan.misses.map((index): Reference => calls[index]!.reference);
+        const references = plan.misses.flatMap((index): Reference[] => {
+          const { reference, pricesReference } = calls[index]!;
+          return pricesReference ? [reference, pricesReference] : [reference];
+        });
         await directory.load(references).catch(() => {
           for (const index of plan.misses) answers[index] = 'unavailable';
         });

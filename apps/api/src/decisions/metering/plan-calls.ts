@@ -53,7 +53,8 @@ export function planCalls(
     if (answers[index]) continue;
     const call = calls[index]!;
     const subject = cache.subject(call.reference);
-    if (subject === undefined) {
+    const prices = call.pricesReference ? cache.prices(call.pricesReference) : null;
+    if (subject === undefined || prices === undefined) {
       misses.push(index);
       continue;
     }
@@ -63,7 +64,7 @@ export function planCalls(
       operation =
         !call.takesRetiredSecret && cache.isRetired(call.reference, subject, nowMs)
           ? retiredSecret(call, subject, nowMs)
-          : call.operationFor(subject, nowMs);
+          : call.operationFor(subject, nowMs, prices ?? undefined);
     }
     const shard = engine.shardOf(
       operation?.tenant.id ?? requester.tenantId ?? call.reference.value,
