@@ -27,6 +27,7 @@ import { describeAction } from './audit.sentence';
 
 const ACTOR_TYPES = {
   operator: 'Operator',
+  price_list: 'Price list',
   access_token: 'Access token',
   portal: 'Portal',
   system: 'System',

@@ -3,9 +3,13 @@ import type { ReactNode } from 'react';
 import { type Binding, Button, type Labelled, useFieldError } from '../ui';
 import type { LabelRow } from './label.rows';
 
+const LABELS = { noun: 'Label', link: 'is' };
+
 interface LabelRowsProps extends Labelled, Binding<LabelRow[]> {
   /** Placeholders. */
   example: LabelRow;
+  /** For pairs of something else: what one is called, and the word between its halves. */
+  wording?: { noun: string; link: string };
 }
 
 /** Pairs of a label's name and a value. With none, it is one line. */
@@ -13,11 +17,14 @@ export function LabelRowsField({
   label,
   hint,
   example,
+  wording = LABELS,
   name,
   value: rows,
   onChange,
 }: LabelRowsProps): ReactNode {
   const error = useFieldError(name);
+  const columns =
+    wording === LABELS ? 'grid-cols-[1fr_auto_2fr_auto]' : 'grid-cols-[3fr_auto_2fr_auto]';
   const note = error ?? (rows.length > 0 && hint);
   const input = (index: number, part: keyof LabelRow): ReactNode => (
     <input
@@ -39,16 +46,16 @@ export function LabelRowsField({
         <Button
           variant="quiet"
           icon={Plus}
-          aria-label={`${label}: add a label`}
+          aria-label={`${label}: add a ${wording.noun.toLowerCase()}`}
           onClick={() => onChange([...rows, { name: '', value: '' }])}
         >
-          Label
+          {wording.noun}
         </Button>
       </div>
       {rows.map((_, index) => (
-        <div key={index} className="grid grid-cols-[1fr_auto_2fr_auto] items-center gap-2">
+        <div key={index} className={`grid items-center gap-2 ${columns}`}>
           {input(index, 'name')}
-          <span className="text-[13px] text-muted">is</span>
+          <span className="text-[13px] text-muted">{wording.link}</span>
           {input(index, 'value')}
           <Button
             variant="quiet"

@@ -34,12 +34,16 @@ export function rowsOfCondition(condition: Condition = {}): LabelRow[] {
 }
 
 /** Undefined if every row is empty. */
-export function readLabels(rows: LabelRow[], fail: (message: string) => void): Labels | undefined {
+export function readLabels(
+  rows: LabelRow[],
+  fail: (message: string) => void,
+  noun: string = 'label',
+): Labels | undefined {
   const entries = rows
     .map(({ name, value }) => [name.trim(), value] as const)
     .filter(([name, value]) => name || value);
   entries.forEach(([name, value], index) => {
-    if (!name || !value.trim()) fail('Give each label a name and a value');
+    if (!name || !value.trim()) fail(`Give each ${noun} a name and a value`);
     else if (entries.findIndex(([other]) => other === name) < index) fail(`Name ${name} only once`);
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;

@@ -1,7 +1,7 @@
 'use client';
 
 import type { Plan } from '@weir/contracts';
-import { Copy, ListChecks, ShieldCheck, Trash2 } from 'lucide-react';
+import { Copy, ListChecks, ShieldCheck, Tags, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
@@ -14,6 +14,8 @@ import { hrefOf } from '../filters/url-state';
 import { countOf } from '../format/number.format';
 import { LimitList } from '../limits/limit.list';
 import { detailHref } from '../search/resource.link';
+import { ChoosePriceListDialog } from '../prices/price-list.dialogs';
+import { PriceListLink } from '../prices/price-list.link';
 import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
 import { ManagedNotice } from '../shell/managed.notice';
@@ -45,7 +47,7 @@ function hasWithheldPatterns({ limits }: Plan): boolean {
 function DuplicateDialog({ plan }: { plan: Plan }): ReactNode {
   const { operator, isPlatformAdmin } = useOperator();
   const tenantId = operator.tenantId ?? plan.tenantId;
-  const allowedScopes = isPlatformAdmin ? plan.allowedScopes : undefined;
+  const { allowedScopes, priceListId }: Partial<Plan> = isPlatformAdmin ? plan : {};
   const [{ name }, bind] = useFields({ name: `Copy of ${plan.name}` });
   return (
     <FormDialog
@@ -54,7 +56,9 @@ function DuplicateDialog({ plan }: { plan: Plan }): ReactNode {
       submitLabel="Create plan"
       done="Plan created"
       run={() =>
-        call('createPlan', { body: { name, tenantId, limits: plan.limits, allowedScopes } })
+        call('createPlan', {
+          body: { name, tenantId, limits: plan.limits, allowedScopes, priceListId },
+        })
       }
       goTo={({ id }) => detailHref('plan', id)}
     >
@@ -136,6 +140,11 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
               onSelect: () => open(<AllowedScopesDialog kind="plan" of={plan} />),
             },
             isPlatformAdmin && {
+              label: 'Price list',
+              icon: Tags,
+              onSelect: () => open(<ChoosePriceListDialog kind="plan" of={plan} />),
+            },
+            isPlatformAdmin && {
               label: 'Call log',
               icon: ListChecks,
               onSelect: () => open(<CallLogDialog kind="plan" of={plan} />),
@@ -153,6 +162,11 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
       {plan.allowedScopes && (
         <Notice>
           Allowed scopes for tenants on this plan: {describeAllowedScopes(plan.allowedScopes)}
+        </Notice>
+      )}
+      {plan.priceListId && (
+        <Notice>
+          Price list for tenants on this plan: <PriceListLink id={plan.priceListId} />
         </Notice>
       )}
       <ShadowNotices plan={plan} mayEdit={mayEdit} />

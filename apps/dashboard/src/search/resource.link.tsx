@@ -2,7 +2,7 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { hrefOf, type UrlState, useUrlState } from '../filters/url-state';
 
-export type ResourceType = 'tenant' | 'key' | 'plan' | 'webhook';
+export type ResourceType = 'tenant' | 'key' | 'plan' | 'webhook' | 'price-list';
 
 export function detailHref(type: ResourceType, id: string, state: UrlState = {}): string {
   return hrefOf(`/${type}s/detail/`, { id, ...state });

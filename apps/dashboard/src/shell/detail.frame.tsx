@@ -12,27 +12,32 @@ const ROUTES = {
   key: 'getKey',
   plan: 'getPlan',
   webhook: 'getWebhook',
+  'price-list': 'getPriceList',
 } as const;
 
 interface DetailFrameProps<Type extends ResourceType> {
   type: Type;
+  /** False for a page that itself sees to being fresh. */
+  refreshMs?: false;
   children: (resource: Output<(typeof ROUTES)[Type]>) => ReactNode;
 }
 
 /** Loads the resource whose id is in the query string. */
 export function DetailFrame<Type extends ResourceType>({
   type,
+  refreshMs,
   children,
 }: DetailFrameProps<Type>): ReactNode {
   const [{ id }] = useUrlState();
-  const query = useRead(ROUTES[type as ResourceType], id ? { id } : null);
+  const query = useRead(ROUTES[type as ResourceType], id ? { id } : null, { refreshMs });
+  const noun = type.replace('-', ' ');
   if (!id || hasCode(query.error, 'not_found')) {
     return (
       <Card>
         <Empty
           icon={FileQuestion}
-          title={`No such ${type}`}
-          action={<ButtonLink href={`/${type}s/`}>See all {type}s</ButtonLink>}
+          title={`No such ${noun}`}
+          action={<ButtonLink href={`/${type}s/`}>See all {noun}s</ButtonLink>}
         >
           It may have been deleted. The audit log tells by whom, and reports keep its usage.
         </Empty>

@@ -9,6 +9,7 @@ import {
   ListChecks,
   type LucideIcon,
   ScrollText,
+  Tags,
   Ticket,
   Users,
   Webhook,
@@ -17,14 +18,16 @@ import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { hrefOf, useUrlState } from '../filters/url-state';
+import { useOperator } from '../session/operator.context';
 
-type Entry = [label: string, path: string, icon: LucideIcon];
+type Entry = [label: string, path: string, icon: LucideIcon, isPlatforms?: boolean];
 
 const DAILY: Entry[] = [
   ['Overview', '/', Gauge],
   ['Tenants', '/tenants/', Building2],
   ['Keys', '/keys/', KeyRound],
   ['Plans', '/plans/', Layers],
+  ['Prices', '/price-lists/', Tags, true],
   ['Reports', '/reports/', ChartColumn],
   ['Call log', '/calls/', ListChecks],
   ['Refusals', '/refusals/', Ban],
@@ -42,8 +45,10 @@ const ENTRY_CLASSES =
 export function Navigation({ onNavigate }: { onNavigate: () => void }): ReactNode {
   const pathname = usePathname();
   const [{ tenantId }] = useUrlState();
+  const { seesAllTenants } = useOperator();
 
-  const linkTo = ([label, path, Icon]: Entry): ReactNode => {
+  const linkTo = ([label, path, Icon, isPlatforms]: Entry): ReactNode => {
+    if (isPlatforms && !seesAllTenants) return null;
     const current = path === '/' ? pathname === path : pathname.startsWith(path);
     return (
       <Link

@@ -7,7 +7,7 @@ import { useList } from '../api/api.hooks';
 import { saveCsv } from '../api/download';
 import { describeAmount, describeCost } from '../format/amount.format';
 import { describeMonth } from '../format/month.format';
-import { formatNumber } from '../format/number.format';
+import { countOf, formatNumber } from '../format/number.format';
 import { formatTime } from '../format/time.format';
 import {
   Badge,
@@ -37,10 +37,13 @@ function Month({ statement, timeZone }: { statement: Statement; timeZone: string
   );
 }
 
-function Cost({ cost, late }: Statement): ReactNode {
+function Cost({ cost, late, unpriced }: Statement): ReactNode {
   return (
     <>
       <p>{describeCost(cost) || 'Nothing'}</p>
+      {unpriced && (
+        <p className="text-xs text-danger">{countOf(unpriced, 'charge')} lacked a price</p>
+      )}
       {late && <p className="text-xs text-muted">From earlier months: {describeCost(late.cost)}</p>}
     </>
   );

@@ -8,6 +8,7 @@ import {
   Plus,
   ListChecks,
   ShieldCheck,
+  Tags,
   Trash2,
   Upload,
 } from 'lucide-react';
@@ -18,6 +19,7 @@ import { AllowedScopesDialog } from '../edits/allowed-scopes.dialog';
 import { CallLogDialog } from '../edits/call-log.dialog';
 import { ImportDialog } from '../keys/import.dialog';
 import { KeyDialog } from '../keys/key.dialog';
+import { ChoosePriceListDialog } from '../prices/price-list.dialogs';
 import { useOperator } from '../session/operator.context';
 import { Button, Checkbox, FormDialog, Menu, useDialogs } from '../ui';
 import { useBatch } from '../ui/batch.hook';
@@ -122,6 +124,11 @@ export function TenantActions({ tenant }: { tenant: Tenant }): ReactNode {
             label: 'Allowed scopes',
             icon: ShieldCheck,
             onSelect: () => open(<AllowedScopesDialog kind="tenant" of={tenant} />),
+          },
+          isPlatformAdmin && {
+            label: 'Price list',
+            icon: Tags,
+            onSelect: () => open(<ChoosePriceListDialog kind="tenant" of={tenant} />),
           },
           isPlatformAdmin && {
             label: 'Call log',

@@ -14,6 +14,7 @@ import { useTimeRange } from '../filters/time-range';
 import { hrefOf } from '../filters/url-state';
 import { formatTime } from '../format/time.format';
 import { KeysTable } from '../keys/keys.table';
+import { PriceListLink } from '../prices/price-list.link';
 import { PlanLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
@@ -48,6 +49,7 @@ function DetailsCard({ tenant }: { tenant: Tenant }): ReactNode {
           Id: <CopyableId id={tenant.id} />,
           'External id': tenant.externalId,
           Plan: <PlanLink of={tenant} />,
+          'Price list': tenant.priceListId && <PriceListLink id={tenant.priceListId} />,
           'Time zone': tenant.timeZone,
           'Billing day': tenant.billingDay,
           'Both apply from': tenant.calendarFrom && formatTime(tenant.calendarFrom, 'dateTime'),

@@ -71,6 +71,11 @@ export function HeadlineFigures({
           {before(previous?.cost[meter], meter)}
         </Figure>
       ))}
+      {totals.unpriced && (
+        <Figure label="Unpriced charges" value={formatFigure(totals.unpriced)}>
+          A price list lacked a rate
+        </Figure>
+      )}
     </div>
   );
 }

@@ -55,6 +55,15 @@ function covers(wide: Condition, narrow: Condition): boolean {
   );
 }
 
+/** Where a new price can apply: with those of the same `when`, else before any that takes its calls. */
+export function placeFor(prices: Price[], { when = {} }: Price): number {
+  const isWider = (other: Price): boolean => covers(other.when ?? {}, when);
+  const twin = prices.findLastIndex((other) => isWider(other) && covers(when, other.when ?? {}));
+  if (twin >= 0) return twin + 1;
+  const wider = prices.findIndex(isWider);
+  return wider >= 0 ? wider : prices.length;
+}
+
 const startOf = ({ schedule }: PriceGroup): number => schedule.at(-1)!.fromMs;
 
 /** Of the earlier groups that between them take all of a group's calls, the last to come in force. */

@@ -1,0 +1,3 @@
+export { PriceListPage as default } from '../../../../prices/price-list.page';
+
+export const metadata = { title: 'Price list' };

@@ -1,0 +1,3 @@
+export { PriceListsPage as default } from '../../../prices/price-lists.page';
+
+export const metadata = { title: 'Prices' };
