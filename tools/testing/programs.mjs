@@ -36,6 +36,7 @@ function searchDirs() {
     // Last, as they also have a python3.
     path.join(TOOLBOXES_DIR, 'envoy/bin'),
     path.join(TOOLBOXES_DIR, 'kubernetes/bin'),
+    path.join(TOOLBOXES_DIR, 'litellm/bin'),
   ];
 }
 

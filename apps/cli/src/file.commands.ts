@@ -4,6 +4,7 @@ import { JSON_OPTION, PLAN_OPTION, remote, TENANT_OPTION } from './arguments';
 import type { ApplyOptions } from './config/apply';
 import type { ExportOptions } from './config/export';
 import type { ImportOptions } from './import';
+import type { ImportPricesOptions } from './prices/import-prices';
 
 const IMPORT_STATUS = `
 Exit status: 0 done, 1 the import was refused, 2 wrong arguments or an unreadable file,
@@ -40,6 +41,18 @@ export function addFileCommands(program: Command): void {
     .action(async () => {
       process.stdout.write((await import('@weir/contracts')).configJsonSchema());
     });
+
+  program
+    .command('prices')
+    .description('Make price lists')
+    .command('import')
+    .description("Print LiteLLM's price file as a price list for apply, and name what is left out")
+    .argument('<file>', 'model_prices_and_context_window.json, or - for standard input')
+    .option('--external-id <id>', 'what plans and tenants call the list', 'models')
+    .addHelpText('after', '\nExample:\n  weir prices import model_prices.json > prices.yaml')
+    .action(async (file: string, options: ImportPricesOptions) =>
+      (await import('./prices/import-prices')).importPrices(file, options),
+    );
 
   remote(program, 'import', 'Import existing keys from a CSV or JSON file: all rows or none', [
     'import keys.csv --tenant search-team --plan pro --dry-run',

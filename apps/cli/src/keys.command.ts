@@ -5,6 +5,7 @@ import {
   durationMs,
   JSON_OPTION,
   keyId,
+  labels,
   PLAN_OPTION,
   remote,
   repeated,
@@ -55,21 +56,28 @@ function addCreate(keys: Command): void {
     .option(...TENANT_OPTION)
     .option(...PLAN_OPTION)
     .option('--scope <scope>', 'a scope; repeat it for more', repeated)
+    .option('--label <name=value>', 'a label of all its calls; repeat it for more', labels)
     .option('--expires-at <time>', 'a date in UTC, or an ISO 8601 time', time)
     .option('--external-id <id>', 'your own id for it; a second key with it is refused')
     .option(...JSON_OPTION)
-    .action(async (name: string, options: Options & { scope?: string[]; expiresAt?: string }) => {
-      const weir = connect(options);
-      const key = await weir.keys.create({
-        name,
-        tenantId: await idOf(weir, 'tenant', options.tenant),
-        planId: await idOf(weir, 'plan', options.plan),
-        scopes: options.scope,
-        expiresAt: options.expiresAt,
-        externalId: options.externalId,
-      });
-      printIssued(key, options, `Created ${key.id} for ${key.tenantName}.`);
-    });
+    .action(
+      async (
+        name: string,
+        options: Options & { scope?: string[]; label?: Record<string, string>; expiresAt?: string },
+      ) => {
+        const weir = connect(options);
+        const key = await weir.keys.create({
+          name,
+          tenantId: await idOf(weir, 'tenant', options.tenant),
+          planId: await idOf(weir, 'plan', options.plan),
+          scopes: options.scope,
+          labels: options.label,
+          expiresAt: options.expiresAt,
+          externalId: options.externalId,
+        });
+        printIssued(key, options, `Created ${key.id} for ${key.tenantName}.`);
+      },
+    );
 }
 
 function addList(keys: Command): void {

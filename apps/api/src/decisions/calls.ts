@@ -118,13 +118,19 @@ export class CheckCall implements Call {
     return resolvePriced(subject, action, quoted, labels, nowMs);
   }
 
-  private actionFor(subject: Subject, labels: Labels | undefined, nowMs: number, pricing: HoldPricing | undefined): Action {
+  private actionFor(
+    subject: Subject,
+    labels: Labels | undefined,
+    nowMs: number,
+    pricing: HoldPricing | undefined,
+  ): Action {
     const { cost, count, makeHold, maxWaitMs, idempotencyKey } = this;
     if (count > 1) return { verb: 'check', count };
 
     const verb = makeHold ? 'reserve' : 'check';
     const idempotency = idempotencyFor(verb, subject, idempotencyKey, cost, this.labels);
-    if (makeHold) return { ...makeHold(subject, cost, labels, nowMs, pricing), maxWaitMs, idempotency };
+    if (makeHold)
+      return { ...makeHold(subject, cost, labels, nowMs, pricing), maxWaitMs, idempotency };
     if (!idempotency && maxWaitMs === undefined) return PLAIN_CHECK;
     return { verb: 'check', maxWaitMs, idempotency };
   }

@@ -109,7 +109,11 @@ export class Reservations {
 
   release(requester: Requester | undefined, id: string): Call {
     const reservation = this.find(requester, id);
-    const action = { verb: 'release', hold: reservation.hold, reserved: heldBy(reservation) } as const;
+    const action = {
+      verb: 'release',
+      hold: reservation.hold,
+      reserved: heldBy(reservation),
+    } as const;
     return callOn(reservation, () => ({ action, cost: NO_AMOUNTS }), id);
   }
 

@@ -240,7 +240,9 @@ describe.each([
 
   describe('a reservation', () => {
     async function reserve(model: string, cost: object, more = {}) {
-      const { body } = await send('reservations', model, cost, { ttlMs: 60_000, ...more }).expect(200);
+      const { body } = await send('reservations', model, cost, { ttlMs: 60_000, ...more }).expect(
+        200,
+      );
       return async (verb: string, fields = {}, server = weir) => {
         const path = `/v1/reservations/${body.reservationId}/${verb}`;
         return (await server.api.post(path, fields).expect(200)).body.priced?.amount;
@@ -273,7 +275,10 @@ describe.each([
     });
 
     it('keeps its prices when the list is edited or deleted, in a process that never saw them', async () => {
-      const [first, second] = [await reserve('small-1', { inputTokens: 1 }), await reserve('small-1', { inputTokens: 1 })];
+      const [first, second] = [
+        await reserve('small-1', { inputTokens: 1 }),
+        await reserve('small-1', { inputTokens: 1 }),
+      ];
       await edit({ prices: flat(2), meter: 'credits' }).expect(200);
       const other = kind === 'servers' ? await startWeir(weir) : weir;
       const cost = { inputTokens: 1000 };
@@ -307,7 +312,9 @@ describe.each([
       const cost = { inputTokens: 1000 };
       const then = await reserve('small-1', cost);
       weir.clock.advance(1000);
-      expect([await then('settle', { cost }), await priced('check', 'small-1', cost)]).toEqual([150, 100]);
+      expect([await then('settle', { cost }), await priced('check', 'small-1', cost)]).toEqual([
+        150, 100,
+      ]);
     });
   });
 

@@ -140,7 +140,7 @@ export class ConfigFile {
         return value.value;
       }
       if (typeof value === 'object' && value !== null) places.set(value, place);
-      return place === 'field' && name === 'at' && typeof value === 'string'
+      return place === 'field' && ['at', 'from'].includes(name) && typeof value === 'string'
         ? isoTime(value)
         : value;
     };

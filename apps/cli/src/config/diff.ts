@@ -1,4 +1,4 @@
-import type { Entry } from '@weir/contracts';
+import { type Entry, type Price, pricesNotIn } from '@weir/contracts';
 import type { ConfigChange } from '@weir/sdk';
 import { isDeepStrictEqual, styleText } from 'node:util';
 import { printable } from '../output';
@@ -6,6 +6,8 @@ import { tidyEntry, tidyLimit } from './tidy';
 
 const COLOURS = { '+': 'green', '-': 'red', '~': 'yellow', '!': 'magenta' } as const;
 const MARKS = { create: '+', update: '~', delete: '-' } as const;
+
+const MAX_SHOWN_PRICES = 50;
 
 type Line = [mark: keyof typeof COLOURS, text: string];
 
@@ -54,16 +56,33 @@ function limitDifferences(before: Entry[], after: Entry[]): Line[] {
     : differences('order of limits', [...old.keys()], [...now.keys()]);
 }
 
+/** Prices have no names, so one that has changed shows as one less and one more. */
+function priceDifferences(before: Price[], after: Price[]): Line[] {
+  const side = (mark: '+' | '-', prices: Price[]): Line[] => {
+    const lines = prices
+      .slice(0, MAX_SHOWN_PRICES)
+      .map((price): Line => [mark, `price ${shown(price)}`]);
+    const more = prices.length - lines.length;
+    return more > 0 ? [...lines, [mark, `and ${more} more, which --json shows`]] : lines;
+  };
+  const lines = [
+    ...side('-', pricesNotIn(before, after)),
+    ...side('+', pricesNotIn(after, before)),
+  ];
+  return lines.length > 0 || isDeepStrictEqual(before, after) ? lines : [['~', 'order of prices']];
+}
+
 function linesOf({ before, after }: ConfigChange): Line[] {
   const sides =
     before && after ? [before, after] : [before, after].map((entry) => entry && tidyEntry(entry));
   const [old, now] = sides.map((entry) => {
-    const { externalId: _, limits = [], ...fields } = entry ?? {};
-    return { limits: limits as Entry[], fields };
+    const { externalId: _, limits = [], prices = [], ...fields } = entry ?? {};
+    return { limits: limits as Entry[], prices: prices as Price[], fields };
   });
   return [
     ...differences('', old!.fields, now!.fields),
     ...limitDifferences(old!.limits, now!.limits),
+    ...priceDifferences(old!.prices, now!.prices),
   ];
 }
 

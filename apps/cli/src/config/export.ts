@@ -1,7 +1,8 @@
-import { type Entry, entryOfPlan, entryOfTenant } from '@weir/contracts';
-import { Document, isCollection, isPair, visit } from 'yaml';
+import { type Entry, entryOfPlan, entryOfPriceList, entryOfTenant } from '@weir/contracts';
+import { type PriceList, type Weir, WeirError } from '@weir/sdk';
 import { connect, type Connection } from '../connection';
 import { collect, note, pageSizeFor, printJson } from '../output';
+import { asYaml } from './as-yaml';
 import { tidyEntry } from './tidy';
 
 export interface ExportOptions extends Connection {
@@ -22,20 +23,25 @@ function warn(what: string, items: { id: string; name: string }[]): void {
 /** Sorted, so that two exports differ only where Weir does. */
 function sorted(entries: Entry[]): Entry[] {
   return entries
-    .map(tidyEntry)
+    .map(({ priceListId, ...entry }) => tidyEntry(entry))
     .sort((one, other) => (String(one.externalId) < String(other.externalId) ? -1 : 1));
 }
 
-function asYaml(config: object): string {
-  const document = new Document(config, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
-  visit(document, {
-    Collection(_, node, ancestors) {
-      // A limit, or a list of words, reads best on one line.
-      const isFlat = node.items.every((item) => !isCollection(isPair(item) ? item.value : item));
-      node.flow = isFlat && ancestors.filter(isCollection).length > 2;
+/** The price lists that a file can hold. A tenant's token reads none. */
+async function readPriceLists(weir: Weir): Promise<PriceList[]> {
+  const all = await collect(weir.priceLists.list({ pageSize: pageSizeFor() })).catch(
+    (error: unknown) => {
+      if (error instanceof WeirError && error.code === 'forbidden') return [];
+      throw error;
     },
-  });
-  return document.toString({ lineWidth: 0 });
+  );
+  warn(
+    'price lists that have no externalId',
+    all.filter(({ externalId }) => !externalId),
+  );
+  const lists: PriceList[] = [];
+  for (const { id, externalId } of all) if (externalId) lists.push(await weir.priceLists.get(id));
+  return lists;
 }
 
 export async function exportConfig(options: ExportOptions): Promise<void> {
@@ -43,10 +49,22 @@ export async function exportConfig(options: ExportOptions): Promise<void> {
   const query = { pageSize: pageSizeFor() };
   const plans = await collect(weir.plans.list(query));
   const tenants = await collect(weir.tenants.list(query));
-  const externalIds = new Map([...plans, ...tenants].map(({ id, externalId }) => [id, externalId]));
+  const priceLists = await readPriceLists(weir);
+  const externalIds = new Map(
+    [...priceLists, ...plans, ...tenants].map(({ id, externalId }) => [id, externalId]),
+  );
   const externalIdOf = (id: string): string | null | undefined => externalIds.get(id);
-  const config: { name?: string; plans?: Entry[]; tenants?: Entry[] } = { name: options.name };
+  warn(
+    'the price list, which has no externalId, of',
+    [...plans, ...tenants].filter(({ priceListId }) => priceListId && !externalIdOf(priceListId)),
+  );
+  const config: { name?: string; priceLists?: Entry[]; plans?: Entry[]; tenants?: Entry[] } = {
+    name: options.name,
+  };
 
+  if (!options.only && priceLists.length > 0) {
+    config.priceLists = sorted(priceLists.map(entryOfPriceList));
+  }
   if (options.only !== 'tenants') {
     const named = plans.filter(({ externalId }) => externalId);
     const isStranded = ({ tenantId }: (typeof plans)[0]): boolean =>

@@ -32,5 +32,6 @@ export function tidyLimit(limit: Entry): Entry {
 
 /** An entry as a person would write it, without what is there by default. */
 export function tidyEntry(entry: Entry): Entry {
-  return without(ENTRY_DEFAULTS, { ...entry, limits: (entry.limits as Entry[]).map(tidyLimit) });
+  const limits = (entry.limits as Entry[] | undefined) ?? [];
+  return without(ENTRY_DEFAULTS, { ...entry, limits: limits.map(tidyLimit) });
 }
