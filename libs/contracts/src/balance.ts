@@ -9,6 +9,7 @@ import {
   MAX_AMOUNT,
   pageQuerySchema,
   queryInteger,
+  text,
   timeSchema,
 } from './primitives';
 
@@ -24,10 +25,32 @@ export const limitBalanceSchema = limitStatusSchema.extend({
 export type LimitBalance = z.infer<typeof limitBalanceSchema>;
 
 export const balanceQuerySchema = withLabelParameters({});
-export const balanceSchema = z.object({ limits: z.array(limitBalanceSchema) });
+
+export const dormantCreditSchema = z.object({
+  name: z.string().describe("The budget's"),
+  owner: ownerKindSchema,
+  meter: z.string(),
+  period: periodSchema,
+  labels: shownLabelsSchema.optional().describe('With per: whose balance it is'),
+  remaining: z.int(),
+});
+export type DormantCredit = z.infer<typeof dormantCreditSchema>;
+
+export const balanceSchema = z.object({
+  limits: z.array(limitBalanceSchema),
+  dormant: z
+    .array(dormantCreditSchema)
+    .optional()
+    .describe(
+      'Unspent credit of budgets that are out of force, the largest 100 first. Left out with labels, and while Postgres is away',
+    ),
+});
 export type Balance = z.infer<typeof balanceSchema>;
 
-export const ownBalanceSchema = balanceSchema.extend({
+export const grantedBalanceSchema = balanceSchema.extend({ grantId: z.string() });
+export type GrantedBalance = z.infer<typeof grantedBalanceSchema>;
+
+export const ownBalanceSchema = balanceSchema.pick({ limits: true }).extend({
   keyId: z.string(),
   tenantId: z.string(),
   name: z.string(),
@@ -56,16 +79,18 @@ export const grantSchema = z.strictObject({
   expiresAt: timeSchema
     .nullish()
     .describe('When what is unspent of it goes. For a lifetime budget without per'),
+  reason: text(500).nullish().describe("For people. The tenant's own operators can read it"),
   idempotencyKey: idempotencyKeySchema,
 });
 export type GrantRequest = z.infer<typeof grantSchema>;
 
 export const grantQuerySchema = pageQuerySchema.extend({
   limitName: limitNameSchema.optional(),
-  live: z.stringbool().optional().describe('Whether it has an expiresAt that is still to come'),
+  live: z.stringbool().optional().describe('Whether it has an expiresAt that is still to come, and is not voided'),
 });
 
 export const shownGrantSchema = z.object({
+  id: z.string(),
   limitName: z.string(),
   amount: z.int(),
   labels: shownLabelsSchema.optional(),
@@ -74,10 +99,16 @@ export const shownGrantSchema = z.object({
     .int()
     .optional()
     .describe('With expiresAt: what is unspent, and 0 once it has passed'),
+  reason: z.string().optional(),
+  voidedAt: z.string().optional(),
+  voided: z.int().optional().describe('What its void took back'),
   idempotencyKey: z.string(),
   createdAt: z.string(),
 });
 export type Grant = z.infer<typeof shownGrantSchema>;
+
+export const voidedSchema = z.object({ voided: z.int().describe('What was taken back') });
+export type Voided = z.infer<typeof voidedSchema>;
 
 export const resetSchema = grantSchema.pick({ limitName: true, labels: true });
 export type ResetRequest = z.infer<typeof resetSchema>;

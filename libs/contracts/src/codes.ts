@@ -33,6 +33,7 @@ export const PROBLEM_STATUS = {
   version_conflict: 409,
   plan_in_use: 409,
   price_list_in_use: 409,
+  credit_in_use: 409,
   tenant_has_keys: 409,
   key_revoked: 409,
   too_many_keys: 409,

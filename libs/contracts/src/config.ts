@@ -69,6 +69,10 @@ export const applyQuerySchema = z.strictObject({
     .stringbool()
     .default(false)
     .describe('Deletes what a file of this name created, and this one no longer has'),
+  allowDormantCredit: z
+    .stringbool()
+    .default(false)
+    .describe('Lets the file take budgets that have unspent credit out of force'),
 });
 
 const entrySchema = z.record(z.string(), z.unknown()).nullable();

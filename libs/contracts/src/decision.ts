@@ -158,6 +158,10 @@ export const decisionSchema = z.object({
   retryAfterMs: z.int().nullable().describe('0 when allowed, null when waiting cannot help'),
   limits: z.array(limitStatusSchema),
   priced: pricedSchema.optional().describe("What the tenant's price list added to the cost"),
+  aboveQuota: z
+    .object({ meter: z.string(), asked: z.int(), quota: z.int(), remaining: z.int() })
+    .optional()
+    .describe("With budget_exhausted, if the cost is above the whole quota of the budget's chain"),
   waitMs: z.int().optional().describe('With maxWaitMs: how long to sleep before proceeding'),
   reservationId: z.string().optional(),
   expiresAt: z.string().optional().describe('When the hold lapses'),

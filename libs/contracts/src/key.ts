@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_SECRET_LENGTH } from './decision';
 import { labelsSchema, shownLabelsSchema } from './label';
-import { limitSchema, limitsSchema } from './limit';
+import { allowDormantCreditSchema, dormantLimitsSchema, limitSchema, limitsSchema } from './limit';
 import { nextPlanField, shownNextPlanFields } from './next-plan';
 import {
   DAY_MS,
@@ -41,7 +41,7 @@ export const createKeySchema = z.strictObject({
   status: keyStatusSchema.exclude(['revoked']).optional(),
 });
 export const updateKeySchema = z
-  .strictObject({ ...editableFields, status: keyStatusSchema, version: versionSchema })
+  .strictObject({ ...editableFields, status: keyStatusSchema, version: versionSchema, allowDormantCredit: allowDormantCreditSchema })
   .partial();
 export const rotateKeySchema = z.strictObject({
   graceMs: z
@@ -69,6 +69,7 @@ export const keySchema = z.object({
   planName: z.string().nullable(),
   ...shownNextPlanFields,
   limits: z.array(limitSchema),
+  dormantLimits: dormantLimitsSchema,
   scopes: z.array(z.string()),
   labels: shownLabelsSchema.optional(),
   expiresAt: z.string().nullable(),

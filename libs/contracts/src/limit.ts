@@ -125,6 +125,18 @@ export const limitsSchema = z
     });
   });
 
+/** Of an edit of a plan, key or tenant. */
+export const allowDormantCreditSchema = z
+  .boolean()
+  .optional()
+  .describe('Lets the edit take a budget that has unspent credit out of force');
+
+/** Of a key or tenant, in answers. */
+export const dormantLimitsSchema = z
+  .array(z.string())
+  .optional()
+  .describe('Its own limits that are out of force, as its plan lacks the link that they replaced');
+
 export type Limit = BucketLimit | BudgetLimit | ConcurrencyLimit;
 export type LimitInput = z.input<typeof limitSchema>;
 export type BucketLimit = z.infer<typeof bucketSchema>;

@@ -11,13 +11,35 @@ function replacing(planLimit: Limit | undefined, own: Limit): Limit {
 /**
  * The limits in force: an owner's own replace its plan's of the same name and add the others.
  * A budget keeps the `overflowTo` of the one that it replaces, and a trial of that one is skipped.
+ * One of `replacedLinks` that replaces nothing, and that nothing overflows to, is out of force.
  */
-export function effectiveLimits(planLimits: Limit[], ownLimits: Limit[]): Limit[] {
+export function effectiveLimits(
+  planLimits: Limit[],
+  ownLimits: Limit[],
+  replacedLinks: string[] = [],
+): Limit[] {
   if (ownLimits.length === 0) return planLimits;
   const kept = planLimits.filter(({ trialOf }) => !ownLimits.some(({ name }) => name === trialOf));
   const byName = new Map(kept.map((limit) => [limit.name, limit]));
   for (const own of ownLimits) byName.set(own.name, replacing(byName.get(own.name), own));
-  return [...byName.values()];
+  const limits = [...byName.values()];
+
+  const isOwnAlone = ({ name }: Limit): boolean => !kept.some((limit) => limit.name === name);
+  const dormant = limits
+    .filter((limit) => limit.kind === 'budget')
+    .filter((own) => replacedLinks.includes(own.name) && isOwnAlone(own))
+    .filter((own) => !takesOverflow(own, limits))
+    .flatMap((own) => chainFrom(own, limits).filter(isOwnAlone));
+  return limits.filter(
+    (limit) => !dormant.some(({ name }) => name === limit.name || name === limit.trialOf),
+  );
+}
+
+/** The names of an owner's budgets that replace one that the plan's chain overflows to. */
+export function linksReplacedIn(planLimits: Limit[], ownLimits: Limit[]): string[] {
+  return ownLimits
+    .filter((own) => own.kind === 'budget' && takesOverflow(own, planLimits))
+    .map(({ name }) => name);
 }
 
 /** A trial follows the chain of the budget that it is a trial of, and so is no link of its own. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { limitSchema, limitsSchema } from './limit';
 import { priceListIdField } from './prices/price-list';
+import { allowDormantCreditSchema, limitSchema, limitsSchema } from './limit';
 import {
   allowedScopesSchema,
   callLogDaysSchema,
@@ -32,6 +32,7 @@ export const updatePlanSchema = z.strictObject({
   callLogDays: callLogDaysSchema,
   priceListId: priceListIdField,
   version: versionSchema.optional(),
+  allowDormantCredit: allowDormantCreditSchema,
 });
 
 export const planQuerySchema = tenantPageQuerySchema.extend({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { limitBalanceSchema } from './balance';
+import { dormantCreditSchema, limitBalanceSchema } from './balance';
 import { callLogFormatSchema } from './call-log';
 import { keySchema } from './key';
 import { labelsSchema } from './label';
@@ -127,8 +127,14 @@ export const portalLimitSchema = limitBalanceSchema
   });
 export type PortalLimit = z.infer<typeof portalLimitSchema>;
 
-export const portalBalanceSchema = z.object({ limits: z.array(portalLimitSchema) });
-export const portalKeyBalanceSchema = portalBalanceSchema.extend({
+export const portalBalanceSchema = z.object({
+  limits: z.array(portalLimitSchema),
+  dormant: z
+    .array(dormantCreditSchema.pick({ name: true, meter: true, remaining: true }))
+    .optional()
+    .describe('Credit that is kept, and that the plan does not spend'),
+});
+export const portalKeyBalanceSchema = portalBalanceSchema.pick({ limits: true }).extend({
   id: z.string(),
   name: z.string(),
 });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { limitSchema, limitsSchema } from './limit';
+import { allowDormantCreditSchema, dormantLimitsSchema, limitSchema, limitsSchema } from './limit';
 import { nextPlanField, shownNextPlanFields } from './next-plan';
 import { priceListIdField } from './prices/price-list';
 import {
@@ -43,7 +43,7 @@ export const createTenantSchema = z.strictObject({
 });
 export const updateTenantSchema = createTenantSchema
   .partial()
-  .extend({ version: versionSchema.optional() });
+  .extend({ version: versionSchema.optional(), allowDormantCredit: allowDormantCreditSchema });
 
 export const tenantQuerySchema = tenantPageQuerySchema.extend({
   planId: idSchema.optional(),
@@ -70,6 +70,7 @@ export const tenantSchema = z.object({
   planName: z.string().nullable(),
   ...shownNextPlanFields,
   limits: z.array(limitSchema),
+  dormantLimits: dormantLimitsSchema,
   metadata: z.record(z.string(), z.unknown()),
   allowedScopes: z.array(z.string()).optional(),
   callLogDays: z.int().optional(),

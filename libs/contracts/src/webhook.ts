@@ -7,6 +7,7 @@ export const webhookEventSchema = z.enum([
   'budget.exhausted',
   'budget.refused',
   'price.missing',
+  'grant.expired',
   'period.closed',
   'key.expiring',
   'key.created',

@@ -124,7 +124,7 @@ export class CallBook {
     const hold = (this.calls.get(action.hold.id) as HoldRecord) ?? holdOf(record, action.hold);
     if (action.verb === 'extend') {
       const { costSoFar, unpricedSoFar } = action.costSoFar ? action : hold;
-      const extended = { ...hold, costSoFar, unpricedSoFar };
+      const extended = { ...hold, costSoFar, unpricedSoFar, extendedAtMs: outcome.atMs };
       if (hold.state === 'open') this.put(openUntil(extended, outcome.expiresAtMs));
       return true;
     }

@@ -5,12 +5,12 @@ import {
   Calendar,
   callAmounts,
   chainsOf,
+  effectsOf,
   factsOf,
   fingerprintOf,
   grantBalanceId,
   namedAmounts,
   type Operation,
-  postingsOf,
   recordsOf,
   resolve,
   SETTLE_WINDOW_MS,
@@ -60,9 +60,18 @@ class Play {
         balanceId: grantBalanceId(OWNERS[step.owner].id, `credit:${meter}:lifetime`, name),
         amount: step.expiringGrant,
         expiresAtMs: this.nowMs + step.lifeMs,
+        createdAtMs: this.nowMs,
       });
     }
     this.owners[step.owner] = this.ownerAt(step.owner);
+    if ('withdrawal' in step) await this.withdraw(step);
+    if ('heldAcross' in step) {
+      const call = { ...step.heldAcross, owner: step.owner, hold: 0, idempotencyKey: undefined };
+      await this.call([{ ...call, verb: 'reserve' }], false);
+      this.nowMs += step.lifeMs;
+      if (step.isExtended) await this.call([{ ...call, verb: 'extend' }], false);
+      await this.call([{ ...call, verb: 'settle' }], false);
+    }
   }
 
   async finish() {
@@ -106,7 +115,14 @@ class Play {
     }
     if (isOnHold) {
       const amounts = verb === 'settle' ? namedAmounts(cost, held.cost) : new Map();
-      const action = { verb, hold: held.hold, ttlMs, fingerprint: fingerprintOf(amounts) };
+      const reserved = Object.fromEntries(held.cost);
+      const action = {
+        verb,
+        hold: held.hold,
+        ttlMs,
+        reserved,
+        fingerprint: fingerprintOf(amounts),
+      };
       return this.resolved(held.owner, action, amounts, held.labels);
     }
 
@@ -122,7 +138,7 @@ class Play {
     }
     if (verb === 'reserve') {
       const settleByMs = this.nowMs + ttlMs + SETTLE_WINDOW_MS;
-      action.hold = { id: `hold${this.holds.length}`, settleByMs };
+      action.hold = { id: `${this.nowMs.toString(36)}.${this.holds.length}`, settleByMs };
       this.holds.push({ owner, labels, cost: amounts, hold: action.hold });
     }
     return this.resolved(owner, action, amounts, labels);
@@ -164,8 +180,11 @@ class Play {
   }
 
   private post(record) {
-    for (const { ownerId, balanceId, periodEndMs, amount } of postingsOf(record)) {
-      this.total(record.operation.tenant.id, ownerId, balanceId, periodEndMs).used += amount;
+    for (const effect of effectsOf(record).filter(({ kind }) => kind === 'budget')) {
+      const { tenantId, ownerId, balanceId, periodEndMs, used, granted } = effect;
+      const total = this.total(tenantId, ownerId, balanceId, periodEndMs);
+      total.used += used;
+      total.granted += granted;
     }
   }
 
@@ -182,6 +201,7 @@ class Play {
       const { kind, meter, realOffset, isSilent } = chain[0].term;
       if (kind !== 'budget' || realOffset || isSilent || chain.some(({ skipped }) => skipped))
         continue;
+      if (operation.action.verb === 'withdraw') continue;
       const paid = chain.map(({ charged }) => charged);
       const cost = isCharged ? (operation.cost.get(meter) ?? 0) : 0;
       expect(paid.reduce((sum, amount) => sum + amount)).toBe(cost);
@@ -190,6 +210,7 @@ class Play {
     outcome.readings.forEach(({ owner, term, balance, charged }, slot) => {
       if (term.kind !== 'budget') return;
       if (term.isGrant && charged) this.seen.add('a grant that paid');
+      if (term.isLapsed && charged) this.seen.add('a lapsed grant that paid');
       const where = [operation[owner].id, operation.balanceIds[slot], balance.endMs];
       const { used, granted } = this.total(operation.tenant.id, ...where);
       expect([balance.used, balance.granted]).toEqual([used, granted]);
@@ -207,6 +228,24 @@ class Play {
       return { kind: 'budget', ...balance, periodEndMs: term.endMs, used: 0, granted: grant };
     });
     await this.agreed((shard) => shard.adjust(adjustments));
+  }
+
+  private async withdraw({ owner, withdrawal: amount, isVoid }) {
+    const read = this.resolved(owner, { verb: 'read', everyLimit: true }, new Map(), undefined);
+    const slot = (read.key ?? read.tenant).terms.limits.findLastIndex(
+      ({ name }) => name === 'credit',
+    );
+    if (slot < 0) return;
+    const idempotency = { id: `withdrawal ${++this.batches}`, fingerprint: '', keepMs: 600_000 };
+    const operation = { ...read, action: { verb: 'withdraw', slot, amount, isVoid, idempotency } };
+    const [outcome] = await this.decide([operation]);
+    this.book({ operation, outcome });
+    const taken = outcome.readings.reduce((sum, { charged }) => sum + charged, 0);
+    if (!isVoid) expect(taken).toBe(amount);
+    if (outcome.readings.some(({ term, charged }) => term.isGrant && charged)) {
+      this.seen.add('a grant that was withdrawn');
+    }
+    expect(await this.decide([operation])).toMatchObject([{ status: 'repeated' }]);
   }
 
   private async recover() {
@@ -241,6 +280,8 @@ describeWith('redis')('the Lua and the in-memory engine', () => {
         'undo done',
         'a split cost',
         'a grant that paid',
+        'a lapsed grant that paid',
+        'a grant that was withdrawn',
         'a run that ended',
       ];
       expect([...seen]).toEqual(expect.arrayContaining(wanted));

@@ -97,6 +97,100 @@ describeEngines('chains', (kind) => {
     expect((await rig.check(19)).retryAfterMs).toBe(null);
   });
 
+  describe('with a hold of 80 that a grant of 100 admitted', () => {
+    const HOUR_MS = DAY_MS / 24;
+    const limits = [
+      budget(0, 'lifetime', { name: 'credit', overflowTo: 'overage' }),
+      budget(50, 'month', { name: 'overage' }),
+    ];
+    const promotion = { ...expiring(100, 1), expiresAtMs: START_MS + HOUR_MS };
+    const overage = async (rig) => (await rig.limits()).at(-1).used;
+    async function holding(chain = limits, grant = promotion) {
+      const rig = await rigOn(kind, []);
+      rig.edit(chain, { grants: [grant] });
+      return { rig, hold: await rig.reserve(80, 2 * HOUR_MS) };
+    }
+
+    it.each([
+      ['while it is open', HOUR_MS],
+      ['after it has expired too', 20 * HOUR_MS],
+    ])('has the grant pay what was reserved, %s', async (_, settledAtMs) => {
+      const { rig, hold } = await holding();
+      await rig.at(settledAtMs).shard.sweep();
+      const { limits } = await hold.settle(90);
+      expect(limits.map(({ name, quota }) => [name, quota])).toEqual([
+        ['credit', 0],
+        ['overage', 50],
+      ]);
+      expect(await overage(rig)).toBe(10);
+    });
+
+    it('has it pay no more than it had left, whatever is swept meanwhile', async () => {
+      const { rig, hold } = await holding();
+      const other = await rig.reserve(20, 2 * HOUR_MS);
+      await rig.check(30);
+      await rig.at(HOUR_MS).shard.sweep();
+      await hold.settle(60);
+      await rig.at(HOUR_MS + 60_000).shard.sweep();
+      await other.settle(20);
+      expect(await overage(rig)).toBe(10);
+    });
+
+    it.each([
+      ['before the expiry', HOUR_MS - 1, 0],
+      ['after the expiry', HOUR_MS, 40],
+    ])('minds an extension %s, through a recovery', async (_, extendedAtMs, unpaid) => {
+      const { rig, hold } = await holding();
+      rig.at(extendedAtMs);
+      await hold.extend(HOUR_MS);
+      await rig.shard.recover();
+      rig.at(3 * HOUR_MS);
+      await hold.settle(40);
+      expect(await overage(rig)).toBe(unpaid);
+    });
+
+    it('has it pay before a budget that has renewed, and after one that has not', async () => {
+      for (const [period, used] of [
+        ['hour', '0/0/0'],
+        ['month', '10/0/0'],
+      ]) {
+        const included = budget(10, period, { name: 'included', overflowTo: 'credit' });
+        const { rig, hold } = await holding([included, ...limits]);
+        rig.at(HOUR_MS);
+        await hold.settle(80);
+        expect(await paid(rig)).toBe(used);
+      }
+    });
+
+    it('does not let it pay a hold from before it was granted', async () => {
+      const { rig, hold } = await holding(limits, { ...promotion, createdAtMs: START_MS + 1 });
+      rig.at(HOUR_MS);
+      await hold.settle(30);
+      expect(await overage(rig)).toBe(30);
+    });
+  });
+
+  it('keeps credit through any number of renamings', async () => {
+    const rig = await rigOn(kind, []);
+    await grant(rig, 7);
+    for (let name = 0; name < 70; name++) {
+      rig.edit([budget(10, 'lifetime', { name: `n${name}` })]);
+      await rig.check();
+    }
+    rig.edit(CHAIN);
+    expect(await rig.remaining()).toEqual([10, 7, 5]);
+  });
+
+  it("says what was asked and what is left, if that is above the chain's whole quota", async () => {
+    const rig = await rigOn(kind, CHAIN);
+    await rig.check(4);
+    expect((await rig.check(15)).aboveQuota).toBeUndefined();
+    expect(await rig.check(16)).toMatchObject({
+      code: 'budget_exhausted',
+      aboveQuota: { meter: 'permits', asked: 16, quota: 15, remaining: 11 },
+    });
+  });
+
   it("keeps the plan's link when an owner replaces a budget, unless it says null", async () => {
     const rig = await rigOn(kind, []);
     const replace = (fields) => {

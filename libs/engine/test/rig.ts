@@ -180,9 +180,9 @@ export async function rigOn(
     remaining: async (labels?) => (await rig.limits(labels)).map(({ remaining }) => remaining),
     async reserve(cost?, ttlMs = 60_000, fields = {}) {
       const settleByMs = nowMs + ttlMs + SETTLE_WINDOW_MS;
-      const hold = { id: randomUUID(), settleByMs };
+      const hold = { id: `${nowMs.toString(36)}.${randomUUID()}`, settleByMs };
       const held = callAmounts(cost);
-      const onHold = { hold, labels: fields.labels, reserved: {} };
+      const onHold = { hold, labels: fields.labels, reserved: Object.fromEntries(held) };
       return {
         ...(await run(held, { verb: 'reserve', hold, ttlMs, ...fields })),
         settle(trueCost?) {

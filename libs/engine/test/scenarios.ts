@@ -96,6 +96,8 @@ export const call = fc.record({
 const calls = fc.array(call, { minLength: 1, maxLength: 4 });
 const tickMs = fc.oneof(upTo(2000, -500), upTo(2000), mostlySmall(4_000_000, 40 * DAY_MS));
 
+const expiringGrant = { owner, expiringGrant: upTo(20, 1), lifeMs: mostlySmall(5000, DAY_MS, 1) };
+
 const weighted = (weight: number, fields) => ({ weight, arbitrary: fc.record(fields) });
 const step = fc.oneof(
   weighted(20, { calls }),
@@ -103,7 +105,9 @@ const step = fc.oneof(
   weighted(8, { tickMs }),
   weighted(2, { owner, limits }),
   weighted(2, { owner, labels, grant: upTo(60, -20) }),
-  weighted(2, { owner, expiringGrant: upTo(20, 1), lifeMs: mostlySmall(5000, DAY_MS, 1) }),
+  weighted(2, expiringGrant),
+  weighted(1, { ...expiringGrant, withdrawal: upTo(40, 1), isVoid: fc.boolean() }),
+  weighted(2, { ...expiringGrant, heldAcross: call, isExtended: sometimes(true) }),
   weighted(2, { sweep: fc.constant(true) }),
   weighted(1, { recover: fc.constant(true) }),
 );

@@ -2,6 +2,7 @@ import { policyName, rateLimitFields, type ReportedDecision } from './rate-limit
 
 export interface RefusedDecision extends ReportedDecision {
   code: string;
+  aboveQuota?: { meter: string; asked: number; quota: number; remaining: number };
 }
 
 export interface RefusalProblem {
@@ -65,6 +66,11 @@ export function httpRefusal(decision?: RefusedDecision): HttpRefusal {
   const code = decision?.code ?? 'key_unknown';
   const { status, headers, problem } = refusalOf(code, MEANINGS[code] ?? OVER_A_LIMIT);
   if (decision) Object.assign(headers, rateLimitFields(decision));
+  if (decision?.aboveQuota) {
+    const { meter, asked, quota, remaining } = decision.aboveQuota;
+    const unit = meter === 'permits' ? '' : ` ${meter}`;
+    problem.detail = `This request asks for ${asked}${unit}, which is more than the whole quota of ${quota}. What is left is ${remaining}.`;
+  }
   if (status === 401) headers['www-authenticate'] = 'Bearer';
   if (status === 429 && decision) {
     problem.type = QUOTA_EXCEEDED;

@@ -38,6 +38,8 @@ export class RefusedError extends Error {
   override readonly name = 'RefusedError';
 
   constructor(readonly decision: Decision) {
-    super(`Weir refused the call: ${decision.code}`);
+    const { code, aboveQuota } = decision;
+    const figures = aboveQuota && ` (${aboveQuota.asked} asked, ${aboveQuota.remaining} left)`;
+    super(`Weir refused the call: ${code}${figures ?? ''}`);
   }
 }

@@ -15,11 +15,13 @@ import { invalidField, parseInput } from '../platform/http/problem';
 export class RouteInterceptor implements NestInterceptor {
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     const http = context.switchToHttp();
-    const request = http.getRequest<FastifyRequest<{ Params: { id?: string } }>>();
+    const request = http.getRequest<FastifyRequest<{ Params: Record<string, string> }>>();
     const reply = http.getResponse<FastifyReply>();
     const { body, query } = request.routeOptions.config.route!;
 
-    if (request.params.id?.includes('\0')) throw invalidField('id', 'Must not contain NUL');
+    for (const [name, value] of Object.entries(request.params)) {
+      if (value.includes('\0')) throw invalidField(name, 'Must not contain NUL');
+    }
     if (query) request.query = parseInput(query, request.query);
     request.body = parseInput(body ?? noFieldsSchema, request.body ?? {});
     reply.header('cache-control', 'no-store');

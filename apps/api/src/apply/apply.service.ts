@@ -84,7 +84,7 @@ export class Apply {
   async apply(
     caller: Caller,
     body: unknown,
-    { dryRun, prune }: QueryOf<Routes['apply']>,
+    { dryRun, prune, allowDormantCredit }: QueryOf<Routes['apply']>,
   ): Promise<Committed<ApplyResult>> {
     const config = await readConfig(body);
     if (prune && config.name === undefined) {
@@ -95,6 +95,7 @@ export class Apply {
     return this.changes.commit(caller, async (draft) => {
       if (dryRun) draft.discard();
       draft.confirm();
+      draft.allowsDormantCredit = allowDormantCredit;
       return { changes: await applyConfig(draft, config, prune) };
     });
   }

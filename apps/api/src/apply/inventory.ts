@@ -87,7 +87,9 @@ export class Inventory {
   limitsOf(id: string | null): Limit[] {
     if (id === null) return [];
     const tenant = this.tenants.byId.get(id);
-    if (tenant) return effectiveLimits(this.limitsOf(tenant.planId), tenant.limits as Limit[]);
+    if (tenant) {
+      return effectiveLimits(this.limitsOf(tenant.planId), tenant.limits as Limit[], tenant.replacedLinks);
+    }
     return (this.plans.byId.get(id)?.limits ?? []) as Limit[];
   }
 }

@@ -5,7 +5,7 @@ import type { Inventory } from './inventory';
 function dropsToCome(id: string, inventory: Inventory): Risk[] {
   const tenant = inventory.tenants.byId.get(id);
   if (!tenant?.nextPlanId) return [];
-  const next = effectiveLimits(inventory.limitsOf(tenant.nextPlanId), tenant.limits as Limit[]);
+  const next = effectiveLimits(inventory.limitsOf(tenant.nextPlanId), tenant.limits as Limit[], tenant.replacedLinks);
   return risksOf(id, inventory.limitsOf(id), next).filter(({ amount }) => amount === null);
 }
 

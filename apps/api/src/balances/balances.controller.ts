@@ -2,6 +2,7 @@ import { Body, Controller, Headers, Param, Query } from '@nestjs/common';
 import {
   type Balance,
   type Grant,
+  type GrantedBalance,
   type GrantRequest,
   type Holds,
   labelsInQuery,
@@ -9,6 +10,7 @@ import {
   type Page,
   type ResetRequest,
   routes,
+  type Voided,
 } from '@weir/contracts';
 import { bearerOf } from '../access/authenticator.service';
 import type { Caller } from '../access/caller';
@@ -64,8 +66,17 @@ export class BalancesController {
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
     @Body() grant: GrantRequest,
-  ): Promise<Committed<Balance>> {
+  ): Promise<Committed<GrantedBalance>> {
     return this.corrections.grant(caller, 'key', id, grant);
+  }
+
+  @Serve(routes.voidKeyGrant)
+  voidOfKey(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Param('grantId') grantId: string,
+  ): Promise<Voided> {
+    return this.corrections.void(caller, 'key', id, grantId);
   }
 
   @Serve(routes.resetKeyLimit)
@@ -105,8 +116,17 @@ export class BalancesController {
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
     @Body() grant: GrantRequest,
-  ): Promise<Committed<Balance>> {
+  ): Promise<Committed<GrantedBalance>> {
     return this.corrections.grant(caller, 'tenant', id, grant);
+  }
+
+  @Serve(routes.voidTenantGrant)
+  voidOfTenant(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Param('grantId') grantId: string,
+  ): Promise<Voided> {
+    return this.corrections.void(caller, 'tenant', id, grantId);
   }
 
   @Serve(routes.resetTenantLimit)

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Balance, Labels, OwnBalance, OwnerKind } from '@weir/contracts';
+import type { Balance, DormantCredit, Labels, LimitBalance, OwnBalance, OwnerKind } from '@weir/contracts';
 import { limitBalancesOf, NO_AMOUNTS, resolve } from '@weir/engine';
 import { isDeleted, refusalFor, scopesInForce } from '../catalog/owners/eligibility';
 import type { Reference } from '../catalog/owners/lookup-query';
@@ -7,6 +7,9 @@ import { type Requester, labelsInForce, type Metered } from '../decisions/meteri
 import { Metering } from '../decisions/metering/metering.service';
 import { notFound, ProblemError } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
+import { Database } from '../platform/postgres/database';
+import { Ledger } from '../sync/ledger.service';
+import { readDormantCredit } from './dormant-credit';
 
 function storeAway(): ProblemError {
   return new ProblemError('unavailable', 'Balances cannot be read now. Try again shortly.');
@@ -15,7 +18,7 @@ function storeAway(): ProblemError {
 /** Live balances, read through the same fence as decisions. */
 @Injectable()
 export class Balances {
-  constructor(private readonly metering: Metering) {}
+  constructor(private readonly metering: Metering, private readonly database: Database, private readonly ledger: Ledger) {}
 
   /** The balances that a call with these labels would meet; without any, those of every limit. */
   async of(
@@ -27,7 +30,17 @@ export class Balances {
   ): Promise<Balance> {
     const found = await this.read(requester, { kind, value: id }, labels, everyLimit);
     if (!found) throw notFound(kind);
-    return { limits: limitBalancesOf(found.operation, found.outcome) };
+    const limits = limitBalancesOf(found.operation, found.outcome);
+    // The limits can be read while Postgres is away.
+    const dormant = labels ? [] : await this.dormantCredit(found).catch(() => []);
+    return dormant.length > 0 ? { limits, dormant } : { limits };
+  }
+
+  /** The balances of every limit in force, from the engine alone. */
+  async limitsOf(requester: Requester, kind: OwnerKind, id: string): Promise<LimitBalance[]> {
+    const found = await this.read(requester, { kind, value: id });
+    if (!found) throw notFound(kind);
+    return limitBalancesOf(found.operation, found.outcome);
   }
 
   async ofHolder(secret: string | undefined, labels?: Labels): Promise<OwnBalance> {
@@ -61,6 +74,15 @@ export class Balances {
         ({ mode }) => mode !== 'shadow',
       ),
     };
+  }
+
+  /** Few owners have any, so only they wait for the ledger. */
+  private async dormantCredit({ subject, outcome }: Metered): Promise<DormantCredit[]> {
+    const read = (): Promise<DormantCredit[]> =>
+      readDormantCredit(this.database.prisma, subject, outcome.atMs);
+    if ((await read()).length === 0) return [];
+    await this.ledger.isCaughtUp(subject.tenant.id);
+    return read();
   }
 
   private async read(

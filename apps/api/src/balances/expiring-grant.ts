@@ -5,6 +5,13 @@ import type { StoredOwner } from '../catalog/owners/owners';
 import { invalidField, ProblemError } from '../platform/http/problem';
 import { totalsOf } from './totals';
 
+/** How many grants to a budget are yet to expire. */
+export function countLiveGrants(owner: StoredOwner, term: BudgetTerm, nowMs: number): number {
+  return ((owner.key ?? owner.tenant).grants ?? []).filter(
+    (grant) => grant.expiresAtMs > nowMs && grant.balanceId.startsWith(`${term.balanceId}:`),
+  ).length;
+}
+
 function checkExpiry(
   owner: StoredOwner,
   term: BudgetTerm,
@@ -20,11 +27,9 @@ function checkExpiry(
   }
   if (amount <= 0) throw invalidField('expiresAt', 'Only a grant of more than 0 can expire');
   if (expiresAtMs <= nowMs) throw invalidField('expiresAt', 'Must be in the future');
-  const live = (owner.key ?? owner.tenant).grants?.filter(
-    (grant) => grant.expiresAtMs > nowMs && grant.balanceId.startsWith(`${term.balanceId}:`),
-  );
-  if (live && live.length >= MAX_EXPIRING_GRANTS) {
-    const message = `"${term.name}" has ${live.length} grants that are yet to expire, which is the most it can`;
+  const live = countLiveGrants(owner, term, nowMs);
+  if (live >= MAX_EXPIRING_GRANTS) {
+    const message = `"${term.name}" has ${live} grants that are yet to expire, which is the most it can`;
     throw invalidField('expiresAt', message);
   }
 }

@@ -14,16 +14,20 @@ export type GrantQuery = QueryOf<Routes['listKeyGrants']>;
 
 function byLife(live: boolean | undefined, now: Date): Prisma.GrantWhereInput | undefined {
   if (live === undefined) return undefined;
-  if (live) return { expiresAt: { gt: now } };
-  return { OR: [{ expiresAt: null }, { expiresAt: { lte: now } }] };
+  if (live) return { expiresAt: { gt: now }, voidedAt: null };
+  return { OR: [{ expiresAt: null }, { expiresAt: { lte: now } }, { voidedAt: { not: null } }] };
 }
 
 function showGrant(row: GrantRow, remaining: number = 0): Grant {
   return {
+    id: row.id,
     limitName: row.limitName,
     amount: Number(row.amount),
     labels: (row.labels as Labels | null) ?? undefined,
     ...(row.expiresAt && { expiresAt: row.expiresAt.toISOString(), remaining }),
+    reason: row.reason ?? undefined,
+    voidedAt: row.voidedAt?.toISOString(),
+    voided: row.voidedAt && row.withdrawn !== null ? Number(row.withdrawn) : undefined,
     idempotencyKey: row.idempotencyKey,
     createdAt: row.createdAt.toISOString(),
   };
@@ -48,12 +52,12 @@ export class GrantList {
         limitName: query.limitName,
         position: { lt: numberCursor(query) },
         AND: byLife(query.live, now),
-        OR: containing(query.q, 'idempotencyKey', 'limitName'),
+        OR: containing(query.q, 'id', 'idempotencyKey', 'limitName', 'reason'),
       },
       orderBy: { position: 'desc' },
       take: query.pageSize + 1,
     });
-    const live = rows.filter(({ expiresAt }) => expiresAt && expiresAt > now);
+    const live = rows.filter(({ expiresAt, voidedAt }) => expiresAt && expiresAt > now && !voidedAt);
     const remainders = await this.remaindersOf(tenant.id, live, now);
     const show = (row: GrantRow): Grant => showGrant(row, remainders.get(row));
     return toPage(rows, query, show, ({ position }) => String(position));

@@ -5,6 +5,7 @@ import { readOwners, type StoredOwner } from '../catalog/owners/owners';
 import { labelsInForce } from '../decisions/metering/call';
 import { invalidField, notFound } from '../platform/http/problem';
 import type { Transaction } from '../platform/postgres/database';
+import type { Grant } from '../platform/prisma/client';
 
 /** A key or tenant that the caller can see, with its limits in force. */
 export async function findOwner(
@@ -79,4 +80,15 @@ export function limitNamed(owner: StoredOwner, request: ResetRequest, nowMs: num
     trialBalances: trials.map(balanceOf),
     labels: term.per && choosingLabels(term.per, labels),
   };
+}
+
+/** The balance that a grant went to. Where its row does not say, that is the one that it names now. */
+export function balanceIdOfGrant(owner: StoredOwner, grant: Grant, nowMs: number): string {
+  if (grant.balanceId) return grant.balanceId;
+  const labels = labelsInForce(owner.key?.labels, (grant.labels as Labels | null) ?? undefined);
+  const term = owner.limits
+    .termsAt(nowMs, labels, true)
+    .limits.findLast(({ name, kind }) => name === grant.limitName && kind === 'budget');
+  if (term) return balanceIdFor(owner.id, term, labels);
+  throw invalidField('grantId', `It can be voided only while "${grant.limitName}" is in force`);
 }

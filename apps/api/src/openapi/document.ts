@@ -49,7 +49,7 @@ export function openApiJson(): string {
   const responses = {};
   const paths: Record<string, JsonObject> = {};
   for (const [name, route] of Object.entries(routes) as [RouteName, Route][]) {
-    const item = (paths[route.path.replace(':id', '{id}')] ??= {});
+    const item = (paths[route.path.replace(/:(\w+)/g, '{$1}')] ??= {});
     item[route.method.toLowerCase()] = operationOf(name, route, { inputs, outputs, responses });
   }
 

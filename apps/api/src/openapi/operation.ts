@@ -31,7 +31,7 @@ export const ACCESS: Record<Route['access'], [description: string, security: obj
   operator: ['For an operator who is signed in.', [{ session: [] }]],
 };
 
-const ID_PARAMETER = { name: 'id', in: 'path', required: true, schema: { type: 'string' } };
+const PATH_PARAMETER = { in: 'path', required: true, schema: { type: 'string' } };
 const LABEL_PARAMETERS = {
   name: 'labels',
   in: 'query',
@@ -109,7 +109,7 @@ function requestBodyOf(name: RouteName, { body }: Route, inputs: SchemaSet): obj
 export function operationOf(name: RouteName, route: Route, components: Components): JsonObject {
   const [description, security] = ACCESS[route.access];
   const parameters = [
-    ...(route.path.includes(':id') ? [ID_PARAMETER] : []),
+    ...[...route.path.matchAll(/:(\w+)/g)].map(([, name]) => ({ name, ...PATH_PARAMETER })),
     ...(route.query ? queryParameters(route.query) : []),
     ...(route.query?.safeParse({ 'label.user': 'u_81' }).success ? [LABEL_PARAMETERS] : []),
   ];

@@ -13,6 +13,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   version_conflict: 'The resource has changed since this version was read.',
   plan_in_use: 'Keys or tenants are on this plan.',
   price_list_in_use: 'A plan or tenant has this price list.',
+  credit_in_use: 'The edit would take a budget that has unspent credit out of force.',
   tenant_has_keys: 'The tenant has keys that are not revoked.',
   key_revoked: 'The key is revoked, which is final.',
   too_many_keys:

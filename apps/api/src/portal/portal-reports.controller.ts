@@ -29,12 +29,11 @@ export class PortalReportsController {
   ) {}
 
   @Serve(routes.getPortalBalance)
-  async balance(
+  balance(
     @CurrentVisitor() visitor: Visitor,
     @Query() { tenantId }: QueryOf<Routes['getPortalBalance']>,
   ): Promise<ResponseOf<Routes['getPortalBalance']>> {
-    const caller = callerOf(visitor, tenantId);
-    return { limits: await this.reports.limitsOf(caller, 'tenant', visitor.tenant.id) };
+    return this.reports.balance(callerOf(visitor, tenantId), visitor.tenant.id);
   }
 
   @Serve(routes.listPortalKeyBalances)

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type {
+  LimitBalance,
   OwnerKind,
   Page,
   PortalKeyBalance,
@@ -41,8 +42,23 @@ export class PortalReports {
     this.hiddenLabels = settings.env.WEIR_UNREPORTED_LABELS;
   }
 
-  async limitsOf(caller: Caller, kind: OwnerKind, id: string): Promise<PortalLimit[]> {
-    const { limits } = await this.balances.of(caller, kind, id);
+  async balance(caller: Caller, id: string): Promise<ResponseOf<Routes['getPortalBalance']>> {
+    const { limits, dormant = [] } = await this.balances.of(caller, 'tenant', id);
+    const shared = dormant
+      .filter(({ labels }) => !labels)
+      .map(({ name, meter, remaining }) => ({ name, meter, remaining }));
+    return {
+      limits: await this.showLimits(caller, 'tenant', id, limits),
+      dormant: shared.length > 0 ? shared : undefined,
+    };
+  }
+
+  private async showLimits(
+    caller: Caller,
+    kind: OwnerKind,
+    id: string,
+    limits: LimitBalance[],
+  ): Promise<PortalLimit[]> {
     const nowMs = this.clock.nowMs();
     const shown = limits
       .filter(({ mode }) => mode === 'enforce')
@@ -61,7 +77,8 @@ export class PortalReports {
     const isOwn = ({ owner, per, varies }: PortalLimit): boolean =>
       owner === 'key' || (per !== undefined && !varies);
     const items = page.items.map(async ({ id, name }) => {
-      return { id, name, limits: (await this.limitsOf(caller, 'key', id)).filter(isOwn) };
+      const limits = await this.balances.limitsOf(caller, 'key', id);
+      return { id, name, limits: (await this.showLimits(caller, 'key', id, limits)).filter(isOwn) };
     });
     return { items: await Promise.all(items), nextCursor: page.nextCursor };
   }

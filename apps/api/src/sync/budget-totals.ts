@@ -1,4 +1,9 @@
-import type { Adjustment, BalanceReference, BudgetTotal } from '@weir/engine';
+import {
+  type Adjustment,
+  type BalanceReference,
+  type BudgetTotal,
+  LAPSED_GRANT_MS,
+} from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { appendChangeQuery, LOCK_REVISION } from '../catalog/changes/change-log';
 import { DELETED_BALANCES_KEPT_MS } from '../catalog/owners/eligibility';
@@ -9,10 +14,14 @@ export const LOCK_TOTALS = 'SELECT pg_advisory_xact_lock(7270801)';
 const ROWS_PER_STEP = 100_000;
 const TOTALS_PER_PAGE = 10_000;
 const FORGOTTEN_PER_CHANGE = 1000;
-const KEEP_ENDED_MS = 48 * 3_600_000;
+const KEEP_ENDED_MS = LAPSED_GRANT_MS;
 
 const TOTAL_COLUMNS = `'total' AS kind, tenant_id AS "tenantId", owner_id AS "ownerId",
   balance_id AS "balanceId", period_end::float8 AS "periodEndMs"`;
+
+/** A grant that has expired may still pay the holds that it admitted. */
+const runsAt = (nowMs: string): string => `period_end > ${nowMs}
+  - CASE split_part(balance_id, ':', 3) WHEN 'lifetime' THEN ${LAPSED_GRANT_MS} ELSE 0 END`;
 
 /** Finds some budgets' running periods, with the deltas that are not yet added to their totals. */
 export function totalsQuery(
@@ -22,7 +31,7 @@ export function totalsQuery(
   const rowsOf = (table: string): string => `
     SELECT tenant_id, owner_id, balance_id, period_end, used, granted FROM ${table}
     WHERE (owner_id, balance_id) IN (SELECT * FROM unnest($1::text[], $2::text[]))
-      AND period_end > $3::text::bigint`;
+      AND ${runsAt('$3::text::bigint')}`;
   return {
     text: `SELECT ${TOTAL_COLUMNS}, sum(used)::float8 AS used, sum(granted)::float8 AS granted
       FROM (${rowsOf('budget_totals')} UNION ALL ${rowsOf('budget_deltas')}) AS budget_rows
@@ -52,7 +61,7 @@ export async function readTotalsPage(
 ): Promise<BudgetTotal[]> {
   const { rows } = await pool.query<BudgetTotal>(
     `SELECT ${TOTAL_COLUMNS}, used::float8, granted::float8 FROM budget_totals
-     WHERE (owner_id, balance_id, period_end) > ($1, $2, $3) AND period_end > $4
+     WHERE (owner_id, balance_id, period_end) > ($1, $2, $3) AND ${runsAt('$4::bigint')}
        AND ($5::text[] IS NULL OR tenant_id = ANY($5))
      ORDER BY owner_id, balance_id, period_end LIMIT ${TOTALS_PER_PAGE}`,
     [after?.ownerId ?? '', after?.balanceId ?? '', after?.periodEndMs ?? 0, nowMs, tenantIds],
@@ -100,7 +109,10 @@ export async function pruneTotals(pool: Pool, nowMs: number): Promise<void> {
   do {
     ({ rowCount: dropped } = await pool.query(
       `DELETE FROM budget_totals WHERE ctid = ANY (ARRAY(
-         SELECT ctid FROM budget_totals WHERE period_end < $1 LIMIT ${ROWS_PER_STEP}))`,
+         SELECT ctid FROM budget_totals WHERE period_end < $1 AND (owner_id, balance_id) NOT IN (
+           SELECT owner_id, balance_id FROM grants
+           WHERE awaits_expiry AND expires_at < to_timestamp($1 / 1000.0))
+         LIMIT ${ROWS_PER_STEP}))`,
       [nowMs - KEEP_ENDED_MS],
     ));
   } while (dropped === ROWS_PER_STEP);

@@ -3,11 +3,13 @@ import {
   balanceSchema,
   budgetOutlookQuerySchema,
   budgetOutlooksSchema,
+  grantedBalanceSchema,
   grantQuerySchema,
   grantSchema,
   holdsSchema,
   resetSchema,
   shownGrantSchema,
+  voidedSchema,
 } from '../balance';
 import { pageOf } from '../primitives';
 import type { Route } from './route';
@@ -42,8 +44,15 @@ export const balanceRoutes = {
     summary: "Add to or take from a key's budget",
     access: 'write',
     body: grantSchema,
-    response: balanceSchema,
+    response: grantedBalanceSchema,
     problems: ['idempotency_conflict', 'key_revoked'],
+  },
+  voidKeyGrant: {
+    method: 'POST',
+    path: '/v1/keys/:id/grants/:grantId/void',
+    summary: "Take back what is left of a key's grant",
+    access: 'write',
+    response: voidedSchema,
   },
   resetKeyLimit: {
     method: 'POST',
@@ -82,8 +91,15 @@ export const balanceRoutes = {
     summary: "Add to or take from a tenant's budget",
     access: 'platform',
     body: grantSchema,
-    response: balanceSchema,
+    response: grantedBalanceSchema,
     problems: ['idempotency_conflict'],
+  },
+  voidTenantGrant: {
+    method: 'POST',
+    path: '/v1/tenants/:id/grants/:grantId/void',
+    summary: "Take back what is left of a tenant's grant",
+    access: 'platform',
+    response: voidedSchema,
   },
   resetTenantLimit: {
     method: 'POST',

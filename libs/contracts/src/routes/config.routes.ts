@@ -10,6 +10,6 @@ export const configRoutes = {
     query: applyQuerySchema,
     body: configSchema,
     response: applyResultSchema,
-    problems: ['plan_in_use', 'price_list_in_use', 'tenant_has_keys'],
+    problems: ['plan_in_use', 'price_list_in_use', 'tenant_has_keys', 'credit_in_use'],
   },
 } as const satisfies Record<string, Route>;

@@ -46,7 +46,7 @@ export const keyRoutes = {
     access: 'write',
     body: updateKeySchema,
     response: keySchema,
-    problems: ['already_exists', 'version_conflict', 'key_revoked'],
+    problems: ['already_exists', 'version_conflict', 'key_revoked', 'credit_in_use'],
   },
   deleteKey: {
     method: 'DELETE',

@@ -43,7 +43,7 @@ export const planRoutes = {
     access: 'write',
     body: updatePlanSchema,
     response: planSchema,
-    problems: ['version_conflict', 'already_exists'],
+    problems: ['version_conflict', 'already_exists', 'credit_in_use'],
   },
   deletePlan: {
     method: 'DELETE',

@@ -35,7 +35,7 @@ export const tenantRoutes = {
     access: 'platform',
     body: updateTenantSchema,
     response: tenantSchema,
-    problems: ['already_exists', 'version_conflict'],
+    problems: ['already_exists', 'version_conflict', 'credit_in_use'],
   },
   deleteTenant: {
     method: 'DELETE',

@@ -1,4 +1,4 @@
-import { addressOf, sourceOf } from '../rules/balance-id';
+import { addressOf, isGrantBalance, sourceOf } from '../rules/balance-id';
 import type { Adjustment } from '../rules/change';
 
 /** An adjustment as the Lua takes it: with its balance's address, and no text of a user's. */
@@ -27,5 +27,6 @@ export function addressed(adjustment: Adjustment): object {
     };
   }
   const { periodEndMs, used, granted } = adjustment;
-  return { kind, accountId, balanceId, sourceId, periodEndMs, used, granted };
+  const isGrant = isGrantBalance(adjustment) || undefined;
+  return { kind, accountId, balanceId, sourceId, isGrant, periodEndMs, used, granted };
 }

@@ -16,13 +16,14 @@ function figuresOf(term: Term): object {
 }
 
 function ruleOf(term: Term): object {
-  const { meter, followers, isGrant, realOffset, isSilent } = term;
+  const { meter, followers, isGrant, isLapsed, realOffset, isSilent } = term;
   return {
     balanceId: isDetached(term) ? '' : term.balanceId,
     meter,
     ...figuresOf(term),
     followers,
     isGrant,
+    isLapsed,
     realOffset,
     isSilent,
     isDetached: isDetached(term) || undefined,

@@ -1,14 +1,15 @@
-import { type Address, addressOf, groupOf, sourceOf } from '../rules/balance-id';
+import { type Address, addressOf, groupOf, isGrantBalance, sourceOf } from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
 import { NEVER_MS } from '../rules/calendar';
 import type { CallRecord } from '../rules/call-record';
 import type { Adjustment } from '../rules/change';
+import { LAPSED_GRANT_MS } from '../rules/operation';
 import { boundedSum, emptyTally, startPeriod, type Tally } from '../rules/tally';
 import type { Term, Terms } from '../rules/terms';
 
 export type Balance = Bucket | Tally;
 
-/** Balances that an account keeps of limits that are no longer in force. */
+/** Balances without credit that an account keeps of limits that are no longer in force. */
 const MAX_SURPLUS = 64;
 const DAY_MS = 86_400_000;
 /** An owner's bucket is kept well past filling, in case an edit has slowed its refill since. */
@@ -19,11 +20,12 @@ export function isBucket(balance: Balance): balance is Bucket {
 }
 
 /** Whether a new balance would be no different. Detached ones, being many, get no grace. */
-function isAtRest(balance: Balance, isDetached: boolean, nowMs: number): boolean {
+function isAtRest(balance: Balance, isDetached: boolean, isGrant: boolean, nowMs: number): boolean {
   if (!isBucket(balance)) {
     const isUnused =
       (isDetached || balance.endMs === NEVER_MS) && balance.used === 0 && balance.granted === 0;
-    return balance.held === 0 && (isUnused || balance.endMs <= nowMs - (isDetached ? 0 : DAY_MS));
+    const restMs = isGrant ? LAPSED_GRANT_MS : isDetached ? 0 : DAY_MS;
+    return balance.held === 0 && (isUnused || balance.endMs <= nowMs - restMs);
   }
   const sinceMs = nowMs - (isDetached ? 0 : BUCKET_REST_MS);
   const later = { ...balance };
@@ -44,7 +46,8 @@ export function bringUpToDate(
   if (term.kind === 'bucket') {
     updateBucket(balance as Bucket, term, editedAtMs, nowMs);
   } else if (term.kind === 'budget' && (balance as Tally).endMs <= nowMs) {
-    startPeriod(balance as Tally, term.endMs);
+    // A grant has one period, which a settlement may draw on after its end.
+    if (!term.isGrant || (balance as Tally).endMs === 0) startPeriod(balance as Tally, term.endMs);
   }
 }
 
@@ -55,6 +58,9 @@ export class Accounts {
   private readonly groupSizes = new Map<string, number>();
   /** Of each detached account that counts in its group: who made it, or '' if that is not known. */
   private readonly sources = new Map<string, string>();
+
+  /** The accounts of grants that expire. They count in no group. */
+  private readonly grants = new Set<string>();
 
   find({ accountId, balanceId }: Address): Balance | undefined {
     return this.byId.get(accountId)?.get(balanceId);
@@ -73,6 +79,11 @@ export class Accounts {
     balances.set(balanceId, balance);
   }
 
+  keepGrant(address: Address, tally: Balance): void {
+    this.keep(address, tally, null);
+    this.grants.add(address.accountId);
+  }
+
   /** How many detached accounts there are of this one's tenant and limit name, or of one source's. */
   groupSize(accountId: string, source: string = ''): number {
     return this.groupSizes.get(groupOf(accountId) + source) ?? 0;
@@ -86,12 +97,15 @@ export class Accounts {
     return this.groupSize(accountId, source) < 2 * maxBalances - this.groupSize(accountId);
   }
 
-  /** Keeps renaming limits from growing an account without end. */
+  /** Keeps renaming limits from growing an account without end. Credit is never dropped. */
   dropSurplus(ownerId: string, terms: Terms): void {
     const balances = this.byId.get(ownerId);
     if (!balances || balances.size <= MAX_SURPLUS + (terms.inForce ?? terms.limits).length) return;
     const inForce = terms.inForce ?? terms.limits.map(({ balanceId }) => balanceId);
-    for (const id of balances.keys()) if (!inForce.includes(id)) balances.delete(id);
+    const surplus = [...balances].filter(
+      ([id, balance]) => !inForce.includes(id) && (isBucket(balance) || balance.granted <= 0),
+    );
+    if (surplus.length > MAX_SURPLUS) for (const [id] of surplus) balances.delete(id);
   }
 
   adjust(adjustment: Exclude<Adjustment, CallRecord>): void {
@@ -115,7 +129,8 @@ export class Accounts {
     }
     tally.used = boundedSum(tally.used, adjustment.used);
     tally.granted = boundedSum(tally.granted, adjustment.granted);
-    this.keep(address, tally, source);
+    if (isGrantBalance(adjustment)) this.keepGrant(address, tally);
+    else this.keep(address, tally, source);
   }
 
   emptyTallies(): void {
@@ -137,7 +152,7 @@ export class Accounts {
   dropResting(nowMs: number): void {
     for (const [accountId, balances] of this.byId) {
       for (const [id, balance] of balances) {
-        if (isAtRest(balance, id === '', nowMs)) balances.delete(id);
+        if (isAtRest(balance, id === '', this.grants.has(accountId), nowMs)) balances.delete(id);
       }
       if (balances.size === 0) this.drop(accountId);
     }
@@ -147,6 +162,7 @@ export class Accounts {
     const source = this.sources.get(accountId);
     if (source !== undefined) this.countInGroup(accountId, source, -1);
     this.sources.delete(accountId);
+    this.grants.delete(accountId);
     this.byId.delete(accountId);
   }
 

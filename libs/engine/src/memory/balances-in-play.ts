@@ -3,7 +3,7 @@ import { type Address, addressOf } from '../rules/balance-id';
 import { addPermits } from '../rules/bucket';
 import { NEVER_MS } from '../rules/calendar';
 import type { Operation, OwnerTerms, Reading } from '../rules/operation';
-import { boundedSum } from '../rules/tally';
+import { boundedSum, type Tally } from '../rules/tally';
 import { isDetached } from '../rules/terms';
 import { type Accounts, type Balance, bringUpToDate, isBucket, newBalance } from './accounts';
 
@@ -39,6 +39,12 @@ export class BalancesInPlay {
     else balance.held = boundedSum(balance.held, amount);
   }
 
+  withdraw(slot: number, amount: number): void {
+    if (amount === 0) return;
+    const tally = this.changing(slot) as Tally;
+    tally.granted = boundedSum(tally.granted, -amount);
+  }
+
   /** False if an enforced limit needs a new balance past the cap. A shadow limit is then skipped. */
   findRoom(amounts: number[]): boolean {
     for (const [slot, reading] of this.readings.entries()) {
@@ -61,9 +67,10 @@ export class BalancesInPlay {
 
   /** A balance that a charge makes past the cap takes none of the room that other sources have. */
   private changing(slot: number): Balance {
-    const { balance } = this.readings[slot]!;
+    const { term, balance } = this.readings[slot]!;
     const address = this.addresses[slot]!;
-    if (this.unkept.has(address.accountId)) {
+    if (term.isGrant) this.accounts.keepGrant(address, balance);
+    else if (this.unkept.has(address.accountId)) {
       this.accounts.keep(address, balance, this.hasRoom(address.accountId) ? this.source : null);
     }
     return balance;

@@ -1,5 +1,5 @@
 import type { EngineCaps, OnFill } from '../engine';
-import { apportion, sharesOf } from '../rules/apportion';
+import { apportion, sharesOf, withdrawalsOf } from '../rules/apportion';
 import { stateAfter } from '../rules/call-record';
 import type { Adjustment } from '../rules/change';
 import { isAfter } from '../rules/journal';
@@ -13,6 +13,7 @@ import {
   type Reserving,
   type Status,
   type Undo,
+  type Withdrawal,
 } from '../rules/operation';
 import { effectsOf } from '../rules/postings';
 import { decisiveReading } from '../rules/verdict';
@@ -84,6 +85,7 @@ export class Decider {
     const step = { operation, balances, outcome };
     outcome.readings = balances.readings;
     if (action.verb === 'read') outcome.status = 'done';
+    else if (action.verb === 'withdraw') outcome.status = this.withdraw(action, step);
     else if (action.verb === 'reserve' || !('hold' in action)) {
       outcome.status = this.admit(action, step);
       this.tellFill(step);
@@ -135,6 +137,14 @@ export class Decider {
     return 'done';
   }
 
+  private withdraw(action: Withdrawal, { balances }: Step): Status {
+    withdrawalsOf(balances.readings, action).forEach((amount, slot) => {
+      balances.readings[slot]!.charged = amount;
+      balances.withdraw(slot, amount);
+    });
+    return 'done';
+  }
+
   private tellFill({ operation, balances }: Step): void {
     if (operation.action.verb === 'reserve') {
       this.onFill?.('holds', this.holds.countOpen(operation.tenant.id));
@@ -180,7 +190,7 @@ export class Decider {
     if (verb === 'extend') {
       if (hold.state !== 'open' || isDue) return 'reservation_expired';
       outcome.expiresAtMs = outcome.atMs + action.ttlMs;
-      this.holds.holdUntil(id, hold, outcome.expiresAtMs);
+      this.holds.holdUntil(id, { ...hold, extendedAtMs: outcome.atMs }, outcome.expiresAtMs);
       return 'done';
     }
     if (hold.state === 'charged' && !action.refund) return 'needs_lookup';
@@ -197,7 +207,7 @@ export class Decider {
 
   /** A bucket has refilled since the hold took from it, so it pays only the difference. */
   private settle(hold: Hold, { operation, balances }: Step): void {
-    apportion(balances.readings, operation).forEach((amount, slot) => {
+    apportion(balances.readings, operation, hold.extendedAtMs).forEach((amount, slot) => {
       const reading = balances.readings[slot]!;
       const { accountId, balanceId } = balances.addresses[slot]!;
       const isOnBucket = reading.term.kind === 'bucket' && hold.state === 'open';

@@ -50,11 +50,11 @@ export class Holds {
 
   /** Takes in what Postgres has of a hold, where that is further on than what is here. */
   restore(stored: HoldRecord, nowMs: number): void {
-    const { id, tenantId, expiresAtMs, keepUntilMs, onExpiry } = stored;
+    const { id, tenantId, expiresAtMs, keepUntilMs, extendedAtMs, onExpiry } = stored;
     const hold = this.find(tenantId, id);
     if (stored.state !== 'open' || (expiresAtMs <= nowMs && !onExpiry)) {
       const state = stored.state === 'open' ? 'expired' : stored.state;
-      const unknown = { tenantId, state, expiresAtMs, keepUntilMs, shares: [] };
+      const unknown = { tenantId, state, expiresAtMs, keepUntilMs, extendedAtMs, shares: [] };
       const isFurther = hold && HOLD_STATES.indexOf(state) > HOLD_STATES.indexOf(hold.state);
       if (!hold || (isFurther && state !== 'expired')) {
         this.close(id, hold ?? unknown, state, stored.fingerprint);
@@ -62,9 +62,9 @@ export class Holds {
     } else if (!hold) {
       const shares = structuredClone(stored.shares);
       for (const share of shares) this.holdAgain(share);
-      this.holdUntil(id, { tenantId, keepUntilMs, shares, onExpiry }, expiresAtMs);
+      this.holdUntil(id, { tenantId, keepUntilMs, extendedAtMs, shares, onExpiry }, expiresAtMs);
     } else if (hold.state === 'open' && hold.expiresAtMs < expiresAtMs) {
-      this.holdUntil(id, hold, expiresAtMs);
+      this.holdUntil(id, { ...hold, extendedAtMs }, expiresAtMs);
     }
   }
 

@@ -7,6 +7,7 @@ export interface Hold {
   keepUntilMs: number;
   shares: Share[];
   onExpiry?: 'charge';
+  extendedAtMs?: number;
   /** Of the cost that it was settled at. */
   fingerprint?: string;
 }

@@ -1,6 +1,6 @@
 import { addressOf } from './balance-id';
 import type { Share } from './call-record';
-import { chainsOf, type Operation, ownerOf, type Reading } from './operation';
+import { chainsOf, type Operation, ownerOf, type Reading, type Withdrawal } from './operation';
 import { remainderOf, type Tally } from './tally';
 import type { BudgetTerm, Term } from './terms';
 import { asIfEnforced } from './trial';
@@ -11,12 +11,23 @@ export function isSpared({ term, exceeded, skipped }: Reading): boolean {
   return exceeded && (term.kind === 'bucket' || term.realOffset !== undefined);
 }
 
-/** Each budget pays what it can, in order, and the last one whatever is left, even into debt. */
-function paymentsOf(chain: Reading[], cost: number): number[] {
+function remainderIn({ term, balance }: Reading): number {
+  return remainderOf((term as BudgetTerm).amount, balance as Tally);
+}
+
+/**
+ * Each budget pays what it can, in order, and the last one whatever is left, even into debt.
+ * A lapsed grant pays only within what was reserved, and nothing of a hold that was extended since.
+ */
+function paymentsOf(chain: Reading[], cost: number, reserved: number, extendedAtMs = 0): number[] {
   let unpaid = cost;
-  return chain.map(({ term, balance }, index) => {
+  return chain.map((reading, index) => {
     if (index === chain.length - 1) return unpaid;
-    const paid = Math.min(unpaid, remainderOf((term as BudgetTerm).amount, balance as Tally));
+    let paid = Math.min(unpaid, remainderIn(reading));
+    if (reading.term.isLapsed) {
+      const admitted = extendedAtMs < reading.term.endMs ? reserved : 0;
+      paid = Math.min(paid, Math.max(0, admitted - (cost - unpaid)));
+    }
     unpaid -= paid;
     return paid;
   });
@@ -45,19 +56,52 @@ export function sharesOf(operation: Operation, readings: Reading[], amounts: num
 }
 
 /** What each balance is to pay or, for a reservation, to hold. */
-export function apportion(readings: Reading[], operation: Operation): number[] {
-  const isReserving = operation.action.verb === 'reserve';
+export function apportion(
+  readings: Reading[],
+  operation: Operation,
+  extendedAtMs?: number,
+): number[] {
+  const { action } = operation;
+  const isReserving = action.verb === 'reserve';
   const amounts = chainsOf(asIfEnforced(readings)).flatMap((chain) => {
     const { term } = chain[0]!;
     if (isSpared(chain[0]!)) return chain.map(() => 0);
     if (term.kind === 'concurrency') return isReserving ? slotsFor(term, operation) : 0;
     const cost = operation.cost.get(term.meter) ?? 0;
-    return isReserving ? holdingsOf(chain, cost) : paymentsOf(chain, cost);
+    if (isReserving) return holdingsOf(chain, cost);
+    const wasReserved = action.verb === 'settle' && Object.hasOwn(action.reserved, term.meter);
+    return paymentsOf(chain, cost, wasReserved ? action.reserved[term.meter]! : 0, extendedAtMs);
   });
   if (isReserving) return amounts;
   // A trial keeps only its difference from the real balance.
   readings.forEach(({ term: { realOffset } }, slot) => {
     if (realOffset !== undefined) amounts[slot]! -= amounts[slot + realOffset]!;
   });
+  return amounts;
+}
+
+/** What of a balance is neither spent nor held, when its chain's holds fill the chain in order. */
+function freeIn(readings: Reading[], reading: Reading): number {
+  const chain = chainsOf(readings).find((members) => members.includes(reading))!;
+  let held = chain.reduce((sum, { balance }) => sum + (balance as Tally).held, 0);
+  for (const earlier of chain.slice(0, chain.indexOf(reading))) {
+    held = Math.max(0, held - remainderIn(earlier));
+  }
+  return Math.max(0, remainderIn(reading) - held);
+}
+
+/** What each balance gives up: permanent credit first, then what expires last, and then debt. */
+export function withdrawalsOf(readings: Reading[], { slot, amount, isVoid }: Withdrawal): number[] {
+  const amounts = readings.map(() => 0);
+  if (isVoid) {
+    amounts[slot] = Math.min(amount, freeIn(readings, readings[slot]!));
+    return amounts;
+  }
+  let left = amount;
+  for (let from = slot; from === slot || readings[from]?.term.isGrant; from--) {
+    amounts[from] = Math.min(left, remainderIn(readings[from]!));
+    left -= amounts[from]!;
+  }
+  amounts[slot]! += left;
   return amounts;
 }

@@ -1,5 +1,6 @@
 import { balanceValue, labelOf, type Labels, type Limit } from '@weir/contracts';
 import { hash } from 'node:crypto';
+import { NEVER_MS } from './calendar';
 
 /** 132 bits: callers choose label values, and must not be able to make two share a balance. */
 const DIGEST_LENGTH = 22;
@@ -38,6 +39,11 @@ export function labelledBalanceId(
 /** The id of the balance of a grant that expires. */
 export function grantBalanceId(ownerId: string, balanceId: string, idempotencyKey: string): string {
   return `${balanceId}:${digestOf(`grant ${ownerId} ${idempotencyKey}`)}`;
+}
+
+/** Only the balance of a grant that expires is of a lifetime budget, and yet ends. */
+export function isGrantBalance(total: { balanceId: string; periodEndMs: number }): boolean {
+  return total.periodEndMs !== NEVER_MS && total.balanceId.split(':')[2] === 'lifetime';
 }
 
 /** Where an engine keeps a balance. */

@@ -42,6 +42,8 @@ export interface HoldRecord extends Recorded, SoFar {
   state: HoldState;
   expiresAtMs: number;
   settleByMs: number;
+  /** When it was last extended. Credit that had expired by then does not pay it. */
+  extendedAtMs?: number;
   /** The plan that reports count it under. */
   planId: string;
   planVersion: number;

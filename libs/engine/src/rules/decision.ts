@@ -1,6 +1,6 @@
 import type { Decision } from '@weir/contracts';
 import { NEVER_MS } from './calendar';
-import { limitStatusesOf } from './limit-status';
+import { aboveQuotaOf, limitStatusesOf } from './limit-status';
 import type { Operation, Outcome, Reading } from './operation';
 import { codeOf, decisiveReading } from './verdict';
 
@@ -23,6 +23,10 @@ export function decisionOf(operation: Operation, outcome: Outcome): Decision {
   if (priced) decision.priced = priced;
   if (allowed && (decisive || ('maxWaitMs' in action && action.maxWaitMs !== undefined))) {
     decision.waitMs = decisive?.waitMs ?? 0;
+  }
+  if (code === 'budget_exhausted' && decisive) {
+    const aboveQuota = aboveQuotaOf(operation, decisive, decision.limits);
+    if (aboveQuota) decision.aboveQuota = aboveQuota;
   }
   if (outcome.expiresAtMs > 0) decision.expiresAt = new Date(outcome.expiresAtMs).toISOString();
   return decision;

@@ -3,8 +3,8 @@ import { type Amounts, NO_AMOUNTS } from './amounts';
 import { NEVER_MS } from './calendar';
 import type { HoldRecord } from './call-record';
 import type { JournalRecord } from './journal';
-import { limitBalancesOf } from './limit-status';
 import { type Operation, ownerOf, type Reading, type Status, type Unpriced } from './operation';
+import { aboveQuotaOf, limitBalancesOf, limitStatusesOf } from './limit-status';
 import { type Posting, postingsOf } from './postings';
 import { codeOf, decisiveReading, refusalCodeOf } from './verdict';
 
@@ -18,6 +18,8 @@ export interface Refusal {
   planVersion: number;
   /** Null when waiting cannot help. */
   retryAfterMs: number | null;
+  /** Whether the cost was more than the budget's whole quota. */
+  isAboveQuota(): boolean;
   /** The limit as it stood. A function, as few readers need it. */
   limit(): LimitBalance;
 }
@@ -78,6 +80,8 @@ function refusalOf({ operation, outcome }: JournalRecord, reading: Reading): Ref
     planId,
     planVersion,
     retryAfterMs: waitMs === NEVER_MS ? null : waitMs,
+    isAboveQuota: () =>
+      aboveQuotaOf(operation, reading, limitStatusesOf(operation, outcome)) !== undefined,
     limit: () =>
       limitBalancesOf(operation, outcome).find(
         (limit) => limit.owner === owner && limit.name === term.name,
@@ -116,14 +120,15 @@ export function factsOfExpiry(hold: HoldRecord): CallFacts {
   };
 }
 
-/** Undefined for what no report counts: reads, repeats, extensions and conflicts. */
+/** Undefined for what no report counts: reads, repeats, extensions, withdrawals and conflicts. */
 export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | undefined {
   const { operation, outcome, undoId } = record;
   const { action, key, tenant } = operation;
   const { verb } = action;
   const isCall = verb === 'check' || verb === 'reserve' || verb === 'refuse';
   const isDone = outcome.status === 'done';
-  if (verb === 'read' || verb === 'extend' || verb === 'undo') return undefined;
+  if (verb === 'read' || verb === 'extend' || verb === 'undo' || verb === 'withdraw')
+    return undefined;
   if (!isDone && !(isCall && REFUSED.includes(outcome.status))) return undefined;
 
   const { planId, planVersion } = planOf(operation);

@@ -17,6 +17,7 @@ export interface ExpiringGrant {
   balanceId: string;
   amount: number;
   expiresAtMs: number;
+  createdAtMs?: number;
 }
 
 export interface LimitSetOptions {
@@ -27,6 +28,8 @@ export interface LimitSetOptions {
   next?: { atMs: number; limits: LimitSet };
   /** Calls meet only the limits that this picks. The others keep their balances. */
   only?: (limit: Limit) => boolean;
+  /** For a settlement: when its hold was made. */
+  heldSinceMs?: number;
 }
 
 /** Sets of terms that are kept for the ways in which labels can choose among the limits. */
@@ -34,6 +37,22 @@ const MAX_VARIANTS = 500;
 
 function applies({ when, unless }: Limit, labels: Labels | undefined): boolean {
   return (!when || meets(labels, when)) && !(unless && meets(labels, unless, 'every'));
+}
+
+function wasLive({ createdAtMs = 0, expiresAtMs }: ExpiringGrant, atMs: number): boolean {
+  return createdAtMs <= atMs && atMs < expiresAtMs;
+}
+
+/** Lapsed grants pay before any budget that has renewed since, as the hold was not admitted on that. */
+function lapsedBeforeRenewals(chain: BudgetTerm[], heldSinceMs: number): BudgetTerm[] {
+  const renewed = chain.findIndex(({ startMs }) => startMs > heldSinceMs);
+  if (renewed < 0) return chain;
+  const later = chain.slice(renewed);
+  return [
+    ...chain.slice(0, renewed),
+    ...later.filter(({ isLapsed }) => isLapsed),
+    ...later.filter(({ isLapsed }) => !isLapsed),
+  ];
 }
 
 /** -1 if none matches. */
@@ -123,6 +142,20 @@ export class LimitSet {
     return terms;
   }
 
+  /** The terms that settle a hold: with the grants that it was admitted on, expired or not. */
+  settlingTermsAt(nowMs: number, labels: Labels | undefined, heldSinceMs: number): Terms {
+    const inForce = this.at(nowMs);
+    const terms = this.termsAt(nowMs, labels);
+    const isLapsed = (grant: ExpiringGrant): boolean =>
+      grant.expiresAtMs <= nowMs && wasLive(grant, heldSinceMs);
+    if (!inForce.options.grants?.some(isLapsed)) return terms;
+    const settling = new LimitSet(inForce.limits, this.calendar, {
+      ...inForce.options,
+      heldSinceMs,
+    });
+    return { ...terms, limits: settling.termsAt(nowMs, labels).limits };
+  }
+
   private resolve(
     nowMs: number,
     labels: Labels | undefined,
@@ -187,17 +220,20 @@ export class LimitSet {
 
   /** In the order of paying. Before each budget come its grants, the soonest to expire first. */
   private chain(first: BudgetLimit, nowMs: number, labels: Labels | undefined): BudgetTerm[] {
-    return chainFrom(first, this.limits).flatMap((budget) => {
+    const { heldSinceMs = nowMs } = this.options;
+    const chain = chainFrom(first, this.limits).flatMap((budget) => {
       const term = this.termOf(budget, nowMs, labels) as BudgetTerm;
       const grants = (budget.per ? [] : (this.options.grants ?? []))
-        .filter((grant) => grant.expiresAtMs > nowMs)
+        .filter((grant) => grant.expiresAtMs > nowMs || wasLive(grant, heldSinceMs))
         .filter((grant) => grant.balanceId.startsWith(`${term.balanceId}:`))
         .sort((one, other) => one.expiresAtMs - other.expiresAtMs)
         .map(({ balanceId, amount, expiresAtMs }): BudgetTerm => {
-          return { ...term, balanceId, amount, endMs: expiresAtMs, isGrant: true };
+          const lapse = expiresAtMs <= nowMs && { isLapsed: true as const };
+          return { ...term, balanceId, amount, endMs: expiresAtMs, isGrant: true, ...lapse };
         });
       return [...grants, term];
     });
+    return lapsedBeforeRenewals(chain, heldSinceMs);
   }
 
   /** The real chain as it would be with every amount that is on trial in it. */

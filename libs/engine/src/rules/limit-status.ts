@@ -1,4 +1,4 @@
-import type { LimitBalance, LimitStatus } from '@weir/contracts';
+import type { Decision, LimitBalance, LimitStatus } from '@weir/contracts';
 import { choosingLabels } from './balance-id';
 import { type Bucket, msUntilPermits } from './bucket';
 import { NEVER_MS } from './calendar';
@@ -85,6 +85,10 @@ function showChain(chain: Reading[], atMs: number, show: Show): void {
   });
 }
 
+function withoutLapsed(chain: Reading[]): Reading[] {
+  return chain.length > 1 ? chain.filter(({ term }) => !term.isLapsed) : chain;
+}
+
 function isUnasked({ whenUnnamed, meter }: Term, { action, cost }: Operation): boolean {
   return whenUnnamed === 'skip' && action.verb !== 'read' && !cost.has(meter);
 }
@@ -110,7 +114,7 @@ function showLimits(operation: Operation, outcome: Outcome, show: Show): void {
     first = readings[index]!;
     if (first.term.isSilent) continue;
     if (first.term.kind === 'bucket') describe(bucketStatus(first, atMs), first, undefined);
-    else showChain(chainAt(readings, index), atMs, describe);
+    else showChain(withoutLapsed(chainAt(readings, index)), atMs, describe);
   }
 }
 
@@ -137,4 +141,21 @@ export function limitBalancesOf(operation: Operation, outcome: Outcome): LimitBa
     balances.push(balance);
   });
   return balances;
+}
+
+/** Of a budget that refused: the figures, if its chain has a quota and the cost is above all of it. */
+export function aboveQuotaOf(
+  { cost }: Operation,
+  { owner, term }: Reading,
+  statuses: LimitStatus[],
+): Decision['aboveQuota'] {
+  const named = (name: string | undefined): LimitStatus | undefined =>
+    statuses.find((status) => status.owner === owner && status.name === name);
+  let [quota, remaining] = [0, 0];
+  for (let link = named(term.name); link; link = named(link.overflowTo)) {
+    quota += Math.max(0, link.quota);
+    remaining += link.remaining;
+  }
+  const asked = cost.get(term.meter) ?? 0;
+  return quota > 0 && asked > quota ? { meter: term.meter, asked, quota, remaining } : undefined;
 }

@@ -7,6 +7,8 @@ import { chainEnd, type Term, type Terms } from './terms';
 
 /** A reservation may be settled for this long after it expires. */
 export const SETTLE_WINDOW_MS = 86_400_000;
+/** An expired grant's balance is kept while it may still pay: a hold's longest life, and its window. */
+export const LAPSED_GRANT_MS = 49 * 3_600_000;
 
 /** A repeat under the same id gets the first allowed outcome, or a conflict if it differs. */
 export interface Idempotency {
@@ -81,9 +83,21 @@ export type HoldChange =
   | ({ verb: 'release' } & Closing)
   | ({ verb: 'extend'; hold: HoldReference; ttlMs: number } & SoFar);
 
+/** Takes credit back from the budget or grant at `slot`. It is no cost, and no report counts it. */
+export interface Withdrawal {
+  verb: 'withdraw';
+  grantId: string;
+  slot: number;
+  amount: number;
+  /** A void takes only what is neither spent nor held. A negative grant takes all of its amount. */
+  isVoid: boolean;
+  idempotency: Idempotency;
+}
+
 export type Action =
   | Admission
   | HoldChange
+  | Withdrawal
   /** Only records refusals that need no balance. */
   | { verb: 'refuse'; code: DecisionCode; count: number }
   | { verb: 'read'; everyLimit: boolean }
@@ -169,6 +183,11 @@ export interface Outcome {
   /** Of the first call, on a repeat. */
   reservationId?: string;
   priced?: Priced | null;
+}
+
+/** A hold's id starts with that time, in base 36. Undefined for one whose id does not. */
+export function madeAtMsOf({ id }: HoldReference): number | undefined {
+  return id.includes('.') ? parseInt(id, 36) : undefined;
 }
 
 export function countOf(action: Action): number {

@@ -77,6 +77,19 @@ export function effectsOf(record: JournalRecord): (BucketAdjustment | BudgetAdju
   const { operation, outcome, undoId } = record;
   if (outcome.status !== 'done') return [];
   const tenantId = operation.tenant.id;
+  if (operation.action.verb === 'withdraw') {
+    return postingsOf(record).map(({ ownerId, balanceId, periodEndMs, amount }) => {
+      return {
+        kind: 'budget',
+        tenantId,
+        ownerId,
+        balanceId,
+        periodEndMs,
+        used: 0,
+        granted: -amount,
+      };
+    });
+  }
   const buckets = outcome.readings.flatMap((reading, index): BucketAdjustment[] => {
     const { owner, term, balance, charged } = reading;
     if (charged === 0 || term.kind !== 'bucket') return [];

@@ -2,7 +2,7 @@ import type { Labels, Limit } from '@weir/contracts';
 import { type Amounts, differsOnlyInCase } from './amounts';
 import { labelledBalanceId } from './balance-id';
 import type { LimitSet } from './limit-set';
-import { type Action, mapTerms, type Operation, type OwnerTerms } from './operation';
+import { type Action, madeAtMsOf, mapTerms, type Operation, type OwnerTerms } from './operation';
 import type { Term, Terms } from './terms';
 
 /** A key or a tenant. */
@@ -29,7 +29,10 @@ function ownerTermsOf(
   labels: Labels | undefined,
   nowMs: number,
 ): OwnerTerms {
-  const terms = limits.termsAt(nowMs, labels, action.verb === 'read' && action.everyLimit);
+  const terms =
+    action.verb === 'settle'
+      ? limits.settlingTermsAt(nowMs, labels, madeAtMsOf(action.hold) ?? nowMs)
+      : limits.termsAt(nowMs, labels, action.verb === 'read' && action.everyLimit);
   return { id, terms, editedAtMs: Math.max(editedAtMs, limits.takenOverAtMs(nowMs)) };
 }
 

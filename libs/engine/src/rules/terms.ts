@@ -9,6 +9,8 @@ type Resolved<Kind> = Omit<Kind, 'when' | 'unless' | 'overrides' | 'alertAt'> &
     followers?: number;
     /** An expiring grant to the budget of its name. What it has left at `endMs` is gone. */
     isGrant?: true;
+    /** A grant that has expired since the hold that is being settled was admitted on it. */
+    isLapsed?: true;
     /**
      * On a trial's term for one balance of a real chain: that balance's place, less its own.
      * The trial's balance has its holds, and how much more or less it has used than the real one.

@@ -52,6 +52,8 @@ class Decision:
     limits: list[LimitStatus] = field(default_factory=list)
     priced: Priced | None = None
     """What the tenant's price list added to the cost."""
+    above_quota: dict[str, Any] | None = None
+    """If the cost is above a budget's whole quota: `meter`, `asked`, `quota` and `remaining`."""
     key_id: str | None = None
     tenant_id: str | None = None
     wait_ms: int = 0

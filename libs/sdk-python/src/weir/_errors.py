@@ -36,4 +36,6 @@ class RefusedError(Exception):
         self.decision = decision
 
     def __str__(self) -> str:
-        return f"Weir refused the call: {self.decision.code}"
+        above = self.decision.above_quota
+        figures = f" ({above['asked']} asked, {above['remaining']} left)" if above else ""
+        return f"Weir refused the call: {self.decision.code}{figures}"

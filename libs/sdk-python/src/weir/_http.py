@@ -80,6 +80,12 @@ def http_refusal(decision: Decision | None = None) -> HttpRefusal:
     if decision is None:
         return refusal
     refusal.headers.update(rate_limit_fields(decision))
+    if above := decision.above_quota:
+        unit = "" if above["meter"] == "permits" else f" {above['meter']}"
+        refusal.problem["detail"] = (
+            f"This request asks for {above['asked']}{unit}, which is more than the whole quota of "
+            f"{above['quota']}. What is left is {above['remaining']}."
+        )
     if refusal.status == 429:
         violated = [
             _policy_name(limit)

@@ -3,6 +3,7 @@ import { segment, type Transport } from '../transport/transport';
 import type {
   Balance,
   Grant,
+  GrantedBalance,
   GrantQuery,
   GrantRequest,
   Holds,
@@ -107,8 +108,14 @@ export class OwnerCollection<
   }
 
   /** Adds to a budget's current period, or takes from it. */
-  async grant(id: string, grant: GrantRequest, options?: CallOptions): Promise<Balance> {
+  async grant(id: string, grant: GrantRequest, options?: CallOptions): Promise<GrantedBalance> {
     return this.transport.post(this.pathOf(id, 'grants'), grant, { ...options, repeatable: true });
+  }
+
+  /** Takes back what is left of a grant. Again, it answers the same. */
+  async voidGrant(id: string, grantId: string, options?: CallOptions): Promise<{ voided: number }> {
+    const path = this.pathOf(id, `grants/${segment(grantId)}/void`);
+    return this.transport.post(path, {}, { ...options, repeatable: true });
   }
 
   /** Newest first. */

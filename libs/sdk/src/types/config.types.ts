@@ -37,6 +37,8 @@ export interface ApplyQuery {
   dryRun?: boolean;
   /** Deletes what a file of this name created, and this one no longer has. */
   prune?: boolean;
+  /** Lets the file take budgets that have unspent credit out of force. */
+  allowDormantCredit?: boolean;
 }
 
 export interface ConfigChange {

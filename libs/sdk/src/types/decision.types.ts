@@ -66,6 +66,8 @@ export interface Decision {
   limits: LimitStatus[];
   /** What the tenant's price list added to the cost. */
   priced?: { meter: string; amount: number };
+  /** With `budget_exhausted`, if the cost is above the whole quota of the budget's chain. */
+  aboveQuota?: { meter: string; asked: number; quota: number; remaining: number };
   /** With `maxWaitMs`: how long to sleep before proceeding. */
   waitMs?: number;
   reservationId?: string;

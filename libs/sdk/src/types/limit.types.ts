@@ -106,11 +106,27 @@ export interface LimitBalance extends LimitStatus {
   granted?: number;
 }
 
-export interface Balance {
-  limits: LimitBalance[];
+/** Unspent credit of a budget that is out of force. */
+export interface DormantCredit {
+  name: string;
+  owner: OwnerKind;
+  meter: string;
+  period: Period;
+  labels?: Labels;
+  remaining: number;
 }
 
-export interface OwnBalance extends Balance {
+export interface Balance {
+  limits: LimitBalance[];
+  dormant?: DormantCredit[];
+}
+
+export interface GrantedBalance extends Balance {
+  grantId: string;
+}
+
+export interface OwnBalance {
+  limits: LimitBalance[];
   keyId: string;
   tenantId: string;
   name: string;
@@ -126,23 +142,30 @@ export interface GrantRequest {
   labels?: LabelsInput;
   /** When what is unspent of it goes. For a `lifetime` budget without `per`. */
   expiresAt?: string | null;
+  /** For people. The tenant's own operators can read it. */
+  reason?: string | null;
   /** The same grant is applied once, for good. */
   idempotencyKey: string;
 }
 
 export interface GrantQuery extends PageQuery {
   limitName?: string;
-  /** Whether it has an `expiresAt` that is still to come. */
+  /** Whether it has an `expiresAt` that is still to come, and is not voided. */
   live?: boolean;
 }
 
 export interface Grant {
+  id: string;
   limitName: string;
   amount: number;
   labels?: Labels;
   expiresAt?: string;
   /** With `expiresAt`: what is unspent, and 0 once it has passed. */
   remaining?: number;
+  reason?: string;
+  voidedAt?: string;
+  /** What its void took back. */
+  voided?: number;
   idempotencyKey: string;
   createdAt: string;
 }

@@ -6,6 +6,7 @@ export type WebhookEvent =
   | 'budget.exhausted'
   | 'budget.refused'
   | 'price.missing'
+  | 'grant.expired'
   | 'period.closed'
   | 'key.expiring'
   | 'key.created'

@@ -19,7 +19,12 @@ import type { Alert } from './raise';
 const REFUSALS_PER_PAGE = 1000;
 
 /** A budget at a moment, in a period that ends at `endMs`. */
-type BudgetAt = Budget & { atMs: number; endMs: number };
+type BudgetAt = Budget & {
+  atMs: number;
+  endMs: number;
+  /** The budgets whose grants and resets arm its alert again, if not it alone. */
+  armedBy?: string[];
+};
 
 /** What all of a budget's alerts have in common. */
 interface Context {
@@ -42,23 +47,23 @@ async function readContexts(client: ClientBase, budgets: BudgetAt[]): Promise<Co
     place,
     ownerId: budget.owner.id,
     tenantId: budget.owner.tenant.id,
-    limitName: budget.term.name,
+    limitNames: budget.armedBy ?? [budget.term.name],
     labels: budget.labels,
     at: new Date(budget.atMs),
-    rearms: budget.alertAt !== undefined || budget.endMs === NEVER_MS,
   }));
   const { rows } = await client.query<Row>(
     `SELECT (SELECT external_id FROM tenants WHERE id = "tenantId") AS "externalId",
        (SELECT external_id FROM keys WHERE id = "ownerId") AS "keyExternalId", corrections.*
      FROM json_to_recordset($1::text::json) AS asked (place int, "ownerId" text, "tenantId" text,
-       "limitName" text, labels jsonb, at timestamptz, rearms bool),
+       "limitNames" text[], labels jsonb, at timestamptz),
      LATERAL (
        SELECT max(position)::text AS corrected,
          (max(position) FILTER (WHERE after ->> 'expiresAt' IS NOT NULL))::text AS "grantedForAWhile"
        FROM audit_events
-       WHERE rearms AND resource_id = "ownerId" AND created_at <= at
+       WHERE resource_id = "ownerId" AND created_at <= at
          AND action IN ('key.granted', 'key.reset', 'tenant.granted', 'tenant.reset')
-         AND after ->> 'limitName' = "limitName" AND after -> 'labels' IS NOT DISTINCT FROM labels
+         AND after ->> 'limitName' = ANY("limitNames")
+         AND after -> 'labels' IS NOT DISTINCT FROM labels
      ) corrections ORDER BY place`,
     [JSON.stringify(asked)],
   );
@@ -92,11 +97,11 @@ function alertId(...parts: (string | number | null | undefined)[]): string {
   return parts.filter((part) => part !== null && part !== undefined).join('/');
 }
 
-/** Prepaid credit has no period, so there each top-up starts a new round. */
-function roundOf({ endMs, parts, alertAt }: BudgetState, context: Context): string {
+/** Each grant or reset starts a new round. Prepaid credit has no period, so a new quota does too. */
+function roundOf({ endMs, parts }: BudgetState, context: Context): string {
   const period =
     endMs === NEVER_MS ? alertId(parts.at(-1)!.quota, context.grantedForAWhile) : endMs;
-  return alertId(period, alertAt && context.corrected);
+  return alertId(period, context.corrected);
 }
 
 function alertsOfMarks(budget: BudgetState, context: Context): Alert[] {
@@ -143,9 +148,12 @@ async function alertsOfRefusals(
 ): Promise<Alert[]> {
   const live = await withOwners(client, refusals, nowMs);
   const budgets = live.flatMap(({ owner, labels, atMs, limitName, figures }) =>
-    budgetsOf(chainsAt(owner, labels, atMs).flat(), owner, labels, atMs)
-      .filter(({ term }) => term.name === limitName)
-      .map((budget) => ({ ...budget, atMs, endMs: budget.term.endMs, figures })),
+    chainsAt(owner, labels, atMs).flatMap((chain) => {
+      const armedBy = chain.map(({ name }) => name);
+      return budgetsOf(chain, owner, labels, atMs)
+        .filter(({ term }) => term.name === limitName)
+        .map((budget) => ({ ...budget, atMs, endMs: budget.term.endMs, armedBy, figures }));
+    }),
   );
   return (await readContexts(client, budgets)).map((context, place): Alert => {
     const { owner, balanceId, term, atMs, endMs, figures } = budgets[place]!;

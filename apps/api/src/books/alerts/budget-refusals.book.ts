@@ -35,7 +35,7 @@ export class BudgetRefusalsBook implements Book {
   private readonly rows = new Map<string, Row>();
 
   add({ refusal, count, tenantId, keyId, atMs, cost }: CallFacts): void {
-    if (refusal?.code !== 'budget_exhausted' || count < 0) return;
+    if (refusal?.code !== 'budget_exhausted' || count < 0 || refusal.isAboveQuota()) return;
     const ownerId = refusal.limitName.startsWith(TENANT_PREFIX) ? tenantId : keyId;
     const { name, meter, labels, quota, used = 0, held = 0, resetMs } = refusal.limit();
     const likeness = JSON.stringify([ownerId, name, labels, quota, resetMs && atMs + resetMs]);

@@ -9,11 +9,12 @@ export interface OwnerRow {
   name: string;
   planId: string | null;
   limits: Limit[];
+  replacedLinks: string[];
 }
 export type TenantRow = OwnerRow & { calendar: string };
 export type KeyRow = OwnerRow & { tenantId: string };
 
-const OWNER = sql`id, name, plan_id AS "planId", limits`;
+const OWNER = sql`id, name, plan_id AS "planId", limits, replaced_links AS "replacedLinks"`;
 
 /** The tenants that are on the plan or have a key on it. */
 export function readTenants(
@@ -59,6 +60,7 @@ export async function readGrants(
     sql`SELECT owner_id AS id, json_agg(json_build_object('balanceId', balance_id, 'amount', amount,
         'expiresAtMs', (extract(epoch FROM expires_at) * 1000)::bigint) ORDER BY position) AS grants
       FROM grants WHERE owner_id = ANY (${ownerIds}) AND expires_at > ${time(fromMs)}
+        AND voided_at IS NULL
       GROUP BY owner_id`,
   );
   return new Map(rows.map(({ id, grants }) => [id, grants]));

@@ -34,6 +34,8 @@ export class ChangeDraft {
   readonly touched: string[] = [];
   readonly limitsEdits: LimitsEdit[] = [];
   readonly adjustments: Adjustment[] = [];
+  /** Whether its edits may take budgets with unspent credit out of force. */
+  allowsDormantCredit = false;
   isConfirming = false;
   isDiscarded = false;
 

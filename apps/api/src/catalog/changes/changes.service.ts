@@ -5,7 +5,9 @@ import { Clock } from '../../platform/time/clock';
 import { Directory } from '../directory/directory.service';
 import { type Actor, type AuditEntry, ChangeDraft } from './change-draft';
 import { appendChangeQuery, LOCK_REVISION } from './change-log';
+import { refuseLostCredit } from './credit-in-use';
 import { refuseNearMisses } from './near-misses';
+import { markReplacedLinks } from './replaced-links';
 import { requireWholeChains } from './whole-chains';
 
 const EVENTS_PER_INSERT = 500;
@@ -77,8 +79,10 @@ export class Changes {
       await tx.$queryRawUnsafe(LOCK_REVISION);
       const draft = new ChangeDraft(tx, this.clock.now());
       const value = await work(draft, prepared);
+      await markReplacedLinks(draft, draft.limitsEdits.map(({ resourceId }) => resourceId));
       await requireWholeChains(draft);
       await refuseNearMisses(draft);
+      await refuseLostCredit(draft);
       if (draft.isDiscarded) throw new Discarded(value);
       await this.record(actor, draft);
 

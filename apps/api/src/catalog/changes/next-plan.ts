@@ -1,14 +1,16 @@
-import type { NextPlanRequest, Tenant } from '@weir/contracts';
+import { effectiveLimits, type Limit, type NextPlanRequest, type Tenant } from '@weir/contracts';
 import { Calendar, type CalendarSetting } from '@weir/engine';
 import type { Prisma } from '../../platform/prisma/client';
 
-/** A tenant's or key's row, with the names of its plans. */
+/** A tenant's or key's row, with its plans. */
 interface Scheduled {
   planId: string | null;
-  plan: { name: string } | null;
+  plan: { name: string; limits: unknown } | null;
   nextPlanId: string | null;
   nextPlanAt: Date | null;
-  nextPlan: { name: string } | null;
+  nextPlan: { name: string; limits: unknown } | null;
+  limits: unknown;
+  replacedLinks: string[];
   version: number;
   updatedAt: Date;
 }
@@ -18,8 +20,8 @@ export type Schedule = Pick<Scheduled, 'planId' | 'nextPlanId' | 'nextPlanAt'>;
 type Shown = 'planId' | 'planName' | 'nextPlan' | 'nextPlanName' | 'version' | 'updatedAt';
 
 export const WITH_PLANS = {
-  plan: { select: { name: true } },
-  nextPlan: { select: { name: true } },
+  plan: { select: { name: true, limits: true } },
+  nextPlan: { select: { name: true, limits: true } },
 } as const;
 
 const hasTakenOver = ({ nextPlanAt }: Schedule, now: Date): boolean =>
@@ -48,6 +50,15 @@ export function showPlans(row: Scheduled, now: Date): Pick<Tenant, Shown> {
     version,
     updatedAt: row.updatedAt.toISOString(),
   };
+}
+
+/** The names of an owner's own limits that are out of force, if any is. */
+export function dormantLimitsOf(row: Scheduled, now: Date): string[] | undefined {
+  const plan = hasTakenOver(row, now) ? row.nextPlan : row.plan;
+  const own = row.limits as Limit[];
+  const inForce = effectiveLimits((plan?.limits ?? []) as Limit[], own, row.replacedLinks);
+  const dormant = own.filter(({ name }) => !inForce.some((limit) => limit.name === name));
+  return dormant.length > 0 ? dormant.map(({ name }) => name) : undefined;
 }
 
 /** Finds the tenants or keys whose plan in force is one of these, or with null that have none. */

@@ -2,6 +2,7 @@ import type { OwnerKind } from '@weir/contracts';
 import { newId } from '../../platform/ids';
 import { SYSTEM } from './audit-entry';
 import type { ChangeDraft } from './change-draft';
+import { markReplacedLinks } from './replaced-links';
 
 const TAKEOVERS_PER_STEP = 500;
 
@@ -49,6 +50,7 @@ export async function storeTakeovers(
   );
   if (takeovers.length === 0) return 0;
   for (const takeover of takeovers) draft.touch(takeover.id);
+  await markReplacedLinks(draft, takeovers.map((takeover) => takeover.id));
   // Not through the draft, whose actor may only have happened to come first.
   await tx.auditEvent.createMany({
     data: takeovers

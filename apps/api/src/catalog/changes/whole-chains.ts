@@ -11,19 +11,22 @@ interface Combination {
   isNext: boolean;
   planLimits: Limit[];
   ownLimits: Limit[];
+  replacedLinks: string[];
 }
 
 const ownersOf = (noun: string, planId: 'plan_id' | 'next_plan_id'): string => `
-  SELECT DISTINCT ON (plans.id, owner.limits) owner.id, '${noun}' AS noun, owner.name,
+  SELECT DISTINCT ON (plans.id, owner.limits, replaced_links) owner.id, '${noun}' AS noun, owner.name,
     ${planId === 'next_plan_id'} AS "isNext",
-    coalesce(plans.limits, '[]') AS "planLimits", owner.limits AS "ownLimits"
+    coalesce(plans.limits, '[]') AS "planLimits", owner.limits AS "ownLimits",
+    replaced_links AS "replacedLinks"
   FROM ${noun}s AS owner ${planId === 'plan_id' ? 'LEFT' : ''} JOIN plans ON plans.id = owner.${planId}
   WHERE (owner.id = ANY($1) OR owner.${planId} = ANY($1)) AND owner.limits <> '[]'
     AND owner.deleted_at IS NULL AND owner.status <> 'revoked'
     AND concat(plans.limits, owner.limits) ~ '"(overflowTo|trialOf)"'`;
 
 const COMBINATIONS = `
-  SELECT id, 'plan' AS noun, name, false AS "isNext", limits AS "planLimits", '[]'::jsonb AS "ownLimits"
+  SELECT id, 'plan' AS noun, name, false AS "isNext", limits AS "planLimits", '[]'::jsonb AS "ownLimits",
+    '{}'::text[] AS "replacedLinks"
   FROM plans WHERE id = ANY($1)
   UNION ALL (${ownersOf('tenant', 'plan_id')}) UNION ALL (${ownersOf('key', 'plan_id')})
   UNION ALL (${ownersOf('tenant', 'next_plan_id')}) UNION ALL (${ownersOf('key', 'next_plan_id')})`;
@@ -41,7 +44,7 @@ export async function requireWholeChains({ tx, limitsEdits }: ChangeDraft): Prom
   const ids = limitsEdits.map(({ resourceId }) => resourceId);
   if (ids.length === 0) return;
   for (const found of await tx.$queryRawUnsafe<Combination[]>(COMBINATIONS, ids)) {
-    const fault = linkFaultOf(effectiveLimits(found.planLimits, found.ownLimits));
+    const fault = linkFaultOf(effectiveLimits(found.planLimits, found.ownLimits, found.replacedLinks));
     if (!fault) continue;
     if (found.isNext) {
       const path = ids.includes(found.id) ? 'nextPlan' : 'limits';

@@ -1,5 +1,5 @@
 import type { GateSettings, Key, Labels, Limit, Metadata, Role, Tenant } from '@weir/contracts';
-import type { ExpiringGrant } from '@weir/engine';
+import { type ExpiringGrant, LAPSED_GRANT_MS } from '@weir/engine';
 
 /** `secret` and `token` go by SHA-256, `key` and `tenant` by id, and `prices` by `pricesName`. */
 export interface Reference {
@@ -16,7 +16,9 @@ interface OwnerRow {
   nextPlanAtMs: number | null;
   /** Its own limits, in JSON. */
   limits: string;
-  /** Null when it has none. */
+  /** Those of them that have replaced a link of a plan's chain, if any has. */
+  replacedLinks: string[] | null;
+  /** With those that expired lately. Null when it has none. */
   grants: ExpiringGrant[] | null;
   editedAtMs: number;
   deleted: boolean;
@@ -89,10 +91,12 @@ export interface Found {
 const ms = (column: string): string => `(extract(epoch FROM ${column}) * 1000)::bigint`;
 const list = (rows: string): string => `(SELECT coalesce(json_agg(row), '[]') FROM ${rows} AS row)`;
 const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", limits::text,
+  nullif(replaced_links, '{}') AS "replacedLinks",
   next_plan_id AS "nextPlanId", ${ms('next_plan_at')} AS "nextPlanAtMs",
   (SELECT json_agg(json_build_object('balanceId', balance_id, 'amount', amount,
-      'expiresAtMs', ${ms('grants.expires_at')}) ORDER BY position)
-    FROM grants WHERE owner_id = ${table}.id AND grants.expires_at > $5::text::timestamptz) AS grants,
+      'expiresAtMs', ${ms('grants.expires_at')}, 'createdAtMs', ${ms('grants.created_at')}) ORDER BY position)
+    FROM grants WHERE owner_id = ${table}.id AND grants.expires_at > $5::text::timestamptz
+      AND voided_at IS NULL) AS grants,
   ${ms('limits_edited_at')} AS "editedAtMs", deleted_at IS NOT NULL AS deleted,
   ${ms('deleted_at')} AS "deletedAtMs"`;
 
@@ -144,7 +148,7 @@ export function lookupQuery(
 ): { text: string; values: unknown[] } {
   const valuesOf = (wanted: string): string[] =>
     references.filter(({ kind }) => kind === wanted).map(({ value }) => value);
-  const expiringAfter = new Date(nowMs - CLOCK_MARGIN_MS).toISOString();
+  const expiringAfter = new Date(nowMs - LAPSED_GRANT_MS - CLOCK_MARGIN_MS).toISOString();
   return {
     text: LOOKUP,
     values: [...['secret', 'key', 'tenant', 'token'].map(valuesOf), expiringAfter],

@@ -35,7 +35,7 @@ export class Owners {
   of(row: KeyRow | TenantRow, plans: OwnerPlans, { calendar }: TenantRow): Owner {
     const { plan, nextPlan } = plans;
     const schedule = nextPlan ? `${nextPlan.id} ${nextPlan.version} ${row.nextPlanAtMs}` : '';
-    const likeness = `${plan?.id} ${plan?.version} ${schedule} ${calendar} ${row.limits}`;
+    const likeness = `${plan?.id} ${plan?.version} ${schedule} ${calendar} ${row.limits} ${row.replacedLinks?.join()}`;
     // Grants are one owner's alone.
     const shared = row.grants ? undefined : this.limitSets;
     let limits = shared?.get(likeness);
@@ -51,7 +51,7 @@ function limitSetOf(row: KeyRow | TenantRow, plans: OwnerPlans, calendar: Calend
   const own = JSON.parse(row.limits) as Limit[];
   const grants = row.grants ?? [];
   const under = (plan: PlanRow | undefined, next?: { atMs: number; limits: LimitSet }): LimitSet =>
-    new LimitSet(effectiveLimits(plan?.limits ?? [], own), calendar, { plan, grants, next });
+    new LimitSet(effectiveLimits(plan?.limits ?? [], own, row.replacedLinks ?? []), calendar, { plan, grants, next });
   const { plan, nextPlan } = plans;
   return under(plan, nextPlan && { atMs: row.nextPlanAtMs!, limits: under(nextPlan) });
 }

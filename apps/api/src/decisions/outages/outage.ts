@@ -58,7 +58,7 @@ export class Outage {
 
   /** A hold made in Redis must be closed there, or it would be charged in both places. */
   canDecide({ action }: Operation): boolean {
-    if (action.verb === 'read') return false;
+    if (action.verb === 'read' || action.verb === 'withdraw') return false;
     return action.verb === 'reserve' || !('hold' in action) || this.holdIds.has(action.hold.id);
   }
 

@@ -1,5 +1,5 @@
 import type { Key, Labels, Limit, Metadata } from '@weir/contracts';
-import { showPlans, WITH_PLANS } from '../../catalog/changes/next-plan';
+import { dormantLimitsOf, showPlans, WITH_PLANS } from '../../catalog/changes/next-plan';
 import type { Prisma } from '../../platform/prisma/client';
 import { graceEndsOf } from './earlier-secrets';
 
@@ -22,6 +22,7 @@ export function showKey(row: KeyRow, now: Date): Key {
     hint: row.hint,
     ...showPlans(row, now),
     limits: row.limits as Limit[],
+    dormantLimits: dormantLimitsOf(row, now),
     scopes: row.scopes,
     labels: (row.labels as Labels | null) ?? undefined,
     expiresAt: row.expiresAt?.toISOString() ?? null,

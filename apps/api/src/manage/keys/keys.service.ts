@@ -20,6 +20,7 @@ import { newId, newSecret, sha256 } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Prisma } from '../../platform/prisma/client';
 import { Clock } from '../../platform/time/clock';
+import { Ledger } from '../../sync/ledger.service';
 import { retireSecret } from './earlier-secrets';
 import { claimExternalId } from './key-external-id';
 import { labelsColumn } from './key-labels';
@@ -54,6 +55,7 @@ export class Keys {
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
+    private readonly ledger: Ledger,
     private readonly clock: Clock,
   ) {}
 
@@ -113,8 +115,12 @@ export class Keys {
     return { ...after, secret };
   }
 
-  update(caller: Caller, id: string, edit: KeyEdit): Promise<Committed<Key>> {
+  async update(caller: Caller, id: string, request: KeyEdit): Promise<Committed<Key>> {
+    const { allowDormantCredit = false, ...edit } = request;
+    // Credit that was just spent is no longer in use.
+    if (edit.limits !== undefined) await this.ledger.isCaughtUp();
     return this.changes.commit(caller, async (draft) => {
+      draft.allowsDormantCredit = allowDormantCredit;
       const before = await this.findToEdit(draft, caller, id);
       refuseRevoked(before);
       await requireUsablePlans(draft.tx, before.tenantId, edit);

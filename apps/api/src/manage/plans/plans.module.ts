@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
 import { ChangesModule } from '../../catalog/changes/changes.module';
+import { LedgerModule } from '../../sync/ledger.module';
 import { PlansController } from './plans.controller';
 import { Plans } from './plans.service';
 import { TakeoverJob } from './takeover.job';
 
 @Module({
-  imports: [ChangesModule],
+  imports: [ChangesModule, LedgerModule],
   controllers: [PlansController],
   providers: [Plans, TakeoverJob],
 })

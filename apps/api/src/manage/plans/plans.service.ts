@@ -22,6 +22,7 @@ import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Plan as PlanRow } from '../../platform/prisma/client';
 import { Clock } from '../../platform/time/clock';
 import { requireUsablePriceList } from '../price-lists/price-list-store';
+import { Ledger } from '../../sync/ledger.service';
 import {
   editedPlanColumns,
   keepVersions,
@@ -46,6 +47,7 @@ export class Plans {
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
+    private readonly ledger: Ledger,
     private readonly clock: Clock,
   ) {}
 
@@ -113,8 +115,12 @@ export class Plans {
     });
   }
 
-  update(caller: Caller, id: string, edit: BodyOf<Routes['updatePlan']>): Promise<Committed<Plan>> {
+  async update(caller: Caller, id: string, request: BodyOf<Routes['updatePlan']>): Promise<Committed<Plan>> {
+    const { allowDormantCredit = false, ...edit } = request;
+    // Credit that was just spent is no longer in use.
+    if (edit.limits !== undefined) await this.ledger.isCaughtUp();
     return this.changes.commit(caller, async (draft) => {
+      draft.allowsDormantCredit = allowDormantCredit;
       const current = await this.findEditable(draft.tx, caller, id);
       const data = editedPlanColumns(current, edit, draft.now);
       guardAllowedScopes(caller, edit.allowedScopes, current.allowedScopes);

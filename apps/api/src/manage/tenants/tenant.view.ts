@@ -1,7 +1,7 @@
 import type { Limit, Metadata, Tenant } from '@weir/contracts';
 import { Calendar, type CalendarSetting } from '@weir/engine';
 import type { AuditEntry } from '../../catalog/changes/change-draft';
-import { showPlans, type WITH_PLANS } from '../../catalog/changes/next-plan';
+import { dormantLimitsOf, showPlans, type WITH_PLANS } from '../../catalog/changes/next-plan';
 import type { Prisma } from '../../platform/prisma/client';
 
 export type TenantRow = Prisma.TenantGetPayload<{ include: typeof WITH_PLANS }>;
@@ -23,6 +23,7 @@ export function showTenant(row: TenantRow, now: Date): Tenant {
     onOutage: row.onOutage as Tenant['onOutage'],
     ...showPlans(row, now),
     limits: row.limits as Limit[],
+    dormantLimits: dormantLimitsOf(row, now),
     metadata: row.metadata as Metadata,
     allowedScopes: (row.allowedScopes as string[] | null) ?? undefined,
     callLogDays: row.callLogDays ?? undefined,

@@ -12,6 +12,7 @@ import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { requireUsablePriceList } from '../price-lists/price-list-store';
+import { Ledger } from '../../sync/ledger.service';
 import { editedTenantColumns, newTenantColumns, type TenantEdit } from './tenant-columns';
 import { removeTenants } from './tenant-removal';
 import { showTenant, tenantAudit, type TenantRow } from './tenant.view';
@@ -21,6 +22,7 @@ export class Tenants {
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
+    private readonly ledger: Ledger,
     private readonly clock: Clock,
   ) {}
 
@@ -62,8 +64,12 @@ export class Tenants {
     });
   }
 
-  update(caller: Caller, id: string, edit: TenantEdit): Promise<Committed<Tenant>> {
+  async update(caller: Caller, id: string, request: TenantEdit): Promise<Committed<Tenant>> {
+    const { allowDormantCredit = false, ...edit } = request;
+    // Credit that was just spent is no longer in use.
+    if (edit.limits !== undefined) await this.ledger.isCaughtUp(id);
     return this.changes.commit(caller, async (draft) => {
+      draft.allowsDormantCredit = allowDormantCredit;
       await storeTakeovers(draft, 'tenant', { id });
       const current = await this.find(draft.tx, caller, id);
       await this.checkReferences(draft.tx, id, edit);

@@ -19,6 +19,7 @@ import type { Stores } from '../stores';
 import { BudgetsBook } from './budgets.book';
 import { Cursors } from './cursors';
 import { MissedEffects } from './missed-effects';
+import { WithdrawalsBook } from './withdrawals.book';
 
 const SHORTEST_SLICE_MS = 0.5;
 const LONGEST_SLICE_MS = 8;
@@ -38,6 +39,7 @@ export const LOCK_SHARD = `
 export class Fold {
   private readonly reports: Book[];
   private readonly budgets = new BudgetsBook();
+  private readonly withdrawals = new WithdrawalsBook();
   private readonly missed = new MissedEffects();
   private readonly cursors: Cursors;
   /** By id: what was stored, with undefined for nothing; and what is to be. */
@@ -124,7 +126,7 @@ export class Fold {
     for (const hold of this.callBook.expired) this.report(factsOfExpiry(hold));
     // First, as it takes the revision's lock.
     await this.missed.write(client, new Date(this.stores.nowMs()));
-    for (const book of [...this.reports, this.budgets]) await book.write(client);
+    for (const book of [...this.reports, this.budgets, this.withdrawals]) await book.write(client);
     await this.writeCalls();
     await this.cursors.write();
   }
@@ -170,12 +172,16 @@ export class Fold {
   private count(record: JournalRecord, degraded: boolean, isMissed: boolean): void {
     const counts = this.callBook.admit(record);
     if (isMissed) for (const id of callIdsOf(record)) this.missedCallIds.add(id);
+    const { action } = record.operation;
     const facts = factsOf(record, degraded);
-    if (!facts) return;
-    if (counts) this.report(facts);
+    const isWithdrawal = action.verb === 'withdraw' && record.outcome.status === 'done';
+    if (!facts && !isWithdrawal) return;
+    if (counts && facts) this.report(facts);
+    if (counts && isWithdrawal) this.withdrawals.conclude(action.grantId, record);
     if (isMissed) return counts ? this.missed.add(record) : undefined;
     // The engine has charged it, so one that does not count is given back.
-    this.budgets.add(facts);
+    if (facts) this.budgets.add(facts);
+    else this.withdrawals.post(record);
     if (!counts) this.missed.add({ ...record, undoId: record.undoId ? undefined : 'repeat' });
   }
 

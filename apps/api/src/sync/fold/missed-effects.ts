@@ -13,8 +13,10 @@ export class MissedEffects {
       const period = effect.kind === 'budget' ? effect.periodEndMs : '';
       const id = `${effect.ownerId} ${effect.balanceId} ${period}`;
       const sum = this.byId.get(id);
-      if (sum?.kind === 'budget' && effect.kind === 'budget') sum.used += effect.used;
-      else if (sum?.kind === 'bucket' && effect.kind === 'bucket') sum.permits += effect.permits;
+      if (sum?.kind === 'budget' && effect.kind === 'budget') {
+        sum.used += effect.used;
+        sum.granted += effect.granted;
+      } else if (sum?.kind === 'bucket' && effect.kind === 'bucket') sum.permits += effect.permits;
       else this.byId.set(id, effect);
     }
   }

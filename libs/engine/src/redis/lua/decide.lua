@@ -163,6 +163,8 @@ local function decide(index, action, wanted)
   local status, expiresAtMs, count = DONE, nil, nil
   if verb == 'check' or verb == 'reserve' or verb == 'charge' then
     status, expiresAtMs, count = admit(tenantId, cost, action, wanted, caps, taken > before)
+  elseif verb == 'withdraw' then
+    withdraw(action)
   elseif verb ~= 'read' then
     status, expiresAtMs = changeHold(cost, action)
   end

@@ -6,6 +6,7 @@
 -- Answers  where this one stopped
 
 local DAY_MS = 86400000
+local LAPSED_GRANT_MS = 49 * 3600000
 local isDetached = ARGV[2] == 'detached'
 -- An owner's bucket is kept well past filling, in case an edit has slowed its refill since.
 local bucketRestMs = isDetached and 0 or 32 * DAY_MS
@@ -15,10 +16,11 @@ if not isTrusted() then
   return '0'
 end
 
-local function isAtRest(balance)
+local function isAtRest(balance, isGrant)
   if not balance.level then
     local isUnused = (isDetached or balance.endMs == NEVER) and balance.used == 0 and balance.granted == 0
-    return balance.held == 0 and (isUnused or balance.endMs <= now - tallyRestMs)
+    local restMs = isGrant and LAPSED_GRANT_MS or tallyRestMs
+    return balance.held == 0 and (isUnused or balance.endMs <= now - restMs)
   end
   local idleMs = now - bucketRestMs - balance.atMs
   return idleMs >= 0 and balance.level + gain(balance, idleMs) >= balance.capacity
@@ -29,9 +31,10 @@ local fields = page[2]
 for index = 1, #fields, 2 do
   local accountId = fields[index]
   if string.sub(accountId, 1, 1) ~= '#' and not accounts[accountId] then
-    local balances, isChanged = readAccount(accountId, fields[index + 1], isDetached).balances, false
+    local account = readAccount(accountId, fields[index + 1], isDetached)
+    local balances, isChanged = account.balances, false
     for id, balance in pairs(balances) do
-      if isAtRest(balance) then
+      if isAtRest(balance, account.source == GRANT) then
         balances[id], isChanged = nil, true
       end
     end

@@ -3,7 +3,7 @@
 --
 -- A key's or tenant's account is a field of STATE, with all its balances. A detached account is a
 -- field of DETACHED with one balance, and its id is "<tenant> <limit name> <digest>". After the balance
--- comes its source: a mark of who made it, nothing if that is not known, or UNCOUNTED.
+-- comes its source: a mark of who made it, nothing if that is not known, UNCOUNTED, or GRANT.
 
 local pack, unpackFrom, concat = struct.pack, struct.unpack, table.concat
 local HEADER = '<ddd' -- generation, nextExpiryMs, holdCount
@@ -12,6 +12,7 @@ local DETACHED_BUCKET, DETACHED_BUCKET_BYTES = '<dddddd', 48
 local DETACHED_TALLY, DETACHED_TALLY_BYTES = '<ddddd', 40 -- its fields, then the generation
 local DIGEST_LENGTH = 22
 local SOURCE_LENGTH, UNCOUNTED = 7, '-' -- too short to make a tally as long as a bucket
+local GRANT = '+' -- a grant that expires. It is not counted either, and outlasts its end
 local MAX_ARGUMENTS = 4000 -- Lua's stack takes about 8000
 
 local accounts, preloaded = {}, {}
@@ -59,7 +60,8 @@ end
 local function unpackDetached(account, packed)
   local isBucket = #packed >= DETACHED_BUCKET_BYTES
   local source = string.sub(packed, 1 + (isBucket and DETACHED_BUCKET_BYTES or DETACHED_TALLY_BYTES))
-  assert(source == '' or source == UNCOUNTED or (#source == SOURCE_LENGTH and tonumber(source, 16)))
+  local isMark = source == '' or source == UNCOUNTED or source == GRANT
+  assert(isMark or (#source == SOURCE_LENGTH and tonumber(source, 16)))
   account.balances[''] = isBucket and bucketOf(unpackFrom(DETACHED_BUCKET, packed))
     or tallyOf(unpackFrom(DETACHED_TALLY, packed))
   account.source = source
@@ -120,7 +122,7 @@ local function groupSize(accountId, source, step)
 end
 
 local function countInGroup(accountId, source, step)
-  if source ~= UNCOUNTED then
+  if source ~= UNCOUNTED and source ~= GRANT then
     groupSize(accountId, '', step)
     if source ~= '' then
       groupSize(accountId, source, step)
@@ -136,6 +138,13 @@ end
 local function keepAccount(accountId, account, source)
   account.isKept, account.source = true, source
   countInGroup(accountId, source, 1)
+end
+
+local function keepGrant(accountId, account)
+  if not isUnkept(account) then
+    countInGroup(accountId, account.source or '', -1)
+  end
+  keepAccount(accountId, account, GRANT)
 end
 
 local pieces = {}

@@ -40,7 +40,9 @@ local function adjust(adjustment)
     balance.granted = boundedSum(balance.granted, adjustment.granted)
   end
   account.balances[adjustment.balanceId] = balance
-  if isUnkept(account) then
+  if adjustment.isGrant then
+    keepGrant(adjustment.accountId, account)
+  elseif isUnkept(account) then
     keepAccount(adjustment.accountId, account, sourceOf(adjustment.sourceId))
   end
 end

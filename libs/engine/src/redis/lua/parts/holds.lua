@@ -53,7 +53,12 @@ local function closeHold(id, hold, state, fingerprint)
     end
     unlist(hold.tenantId, openHoldName(hold.tenantId, listedExpiry(hold), id))
   end
-  finishRecord(id, { state = state, keepUntilMs = hold.keepUntilMs, fingerprint = fingerprint })
+  finishRecord(id, {
+    state = state,
+    keepUntilMs = hold.keepUntilMs,
+    fingerprint = fingerprint,
+    extendedAtMs = hold.extendedAtMs,
+  })
 end
 
 -- The names of a tenant's open holds that expire before a time.
@@ -103,7 +108,7 @@ local function restoreHold(stored)
   if state ~= 'open' or listedExpiry(stored) <= now then
     local isClosed = PROGRESS[state] > PROGRESS.expired
     if not hold or (isClosed and PROGRESS[state] > PROGRESS[hold.state]) then
-      hold = hold or { keepUntilMs = stored.keepUntilMs }
+      hold = hold or { keepUntilMs = stored.keepUntilMs, extendedAtMs = stored.extendedAtMs }
       closeHold(id, hold, isClosed and state or 'expired', stored.fingerprint)
     end
   elseif not hold then
@@ -112,8 +117,10 @@ local function restoreHold(stored)
     end
     hold = { tenantId = stored.tenantId, keepUntilMs = stored.keepUntilMs, shares = stored.shares }
     hold.onExpiry = stored.onExpiry
+    hold.extendedAtMs = stored.extendedAtMs
     holdUntil(id, hold, stored.expiresAtMs)
   elseif hold.state == 'open' and hold.expiresAtMs < stored.expiresAtMs then
+    hold.extendedAtMs = stored.extendedAtMs
     holdUntil(id, hold, stored.expiresAtMs)
   end
 end

@@ -9,16 +9,27 @@ local slotCount = 0
 local callerId -- the key, or the tenant of a call without one
 local terms, balances, accountIds, waits, verdicts, amounts = {}, {}, {}, {}, {}, {}
 
--- Keeps renaming limits from growing an account without end.
+-- Keeps renaming limits from growing an account without end. Credit is never dropped.
 local function dropSurplus(account, ownerTerms)
   local inForce = ownerTerms.inForce or ownerTerms.limits
-  if account.storedCount > MAX_SURPLUS + #inForce then
-    local kept = {}
-    for _, term in ipairs(inForce) do
-      kept[term.balanceId] = account.balances[term.balanceId]
-    end
-    account.balances, account.storedCount = kept, #inForce
+  if account.storedCount <= MAX_SURPLUS + #inForce then
+    return
   end
+  local isInForce, surplus = {}, {}
+  for _, term in ipairs(inForce) do
+    isInForce[term.balanceId] = true
+  end
+  for id, balance in next, account.balances do
+    if not isInForce[id] and (balance.level or balance.granted <= 0) then
+      surplus[#surplus + 1] = id
+    end
+  end
+  if #surplus > MAX_SURPLUS then
+    for _, id in ipairs(surplus) do
+      account.balances[id] = nil
+    end
+  end
+  account.storedCount = #inForce
 end
 
 local function balanceOf(account, term, editedAtMs)
@@ -31,7 +42,8 @@ local function balanceOf(account, term, editedAtMs)
   elseif term.capacity then
     updateBucket(balance, term, editedAtMs)
   end
-  if term.amount and balance.endMs <= now then
+  -- A grant has one period, which a settlement may draw on after its end.
+  if term.amount and balance.endMs <= now and (not term.isGrant or balance.endMs == 0) then
     startPeriod(balance, term.endMs)
   end
   return balance
@@ -69,7 +81,7 @@ local function hasRoom(accountId, source)
   return groupSize(accountId, source, 0) < 2 * maxBalances - groupSize(accountId, '', 0)
 end
 
--- Takes from a bucket, or adds to a tally's `field`: 'used' or 'held'.
+-- Takes from a bucket, or adds to a tally's `field`: 'used', 'held' or 'granted'.
 local function take(slot, amount, field)
   if amount ~= 0 then
     local balance = balances[slot]
@@ -79,7 +91,9 @@ local function take(slot, amount, field)
       balance[field] = boundedSum(balance[field], amount)
     end
     local accountId = accountIds[slot]
-    if terms[slot].isDetached and isUnkept(accounts[accountId]) then
+    if terms[slot].isGrant then
+      keepGrant(accountId, accounts[accountId])
+    elseif terms[slot].isDetached and isUnkept(accounts[accountId]) then
       local source = sourceOf(callerId)
       keepAccount(accountId, accounts[accountId], hasRoom(accountId, source) and source or UNCOUNTED)
     end

@@ -14,6 +14,7 @@ local FINISHED_FIELDS = {
   'outcome',
   'reservationId',
   'wasRepeated',
+  'extendedAtMs',
 }
 
 local records, changedRecords = {}, {}

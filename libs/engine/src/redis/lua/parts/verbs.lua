@@ -51,6 +51,13 @@ local function admit(tenantId, cost, action, wanted, caps, hasDetached)
   return DONE, nil, count
 end
 
+local function withdraw(action)
+  apportionWithdrawal(action)
+  for slot = 1, slotCount do
+    take(slot, -amounts[slot], 'granted')
+  end
+end
+
 local function shareOf(hold, slot)
   for _, share in ipairs(hold.shares) do
     if share.accountId == accountIds[slot] and share.balanceId == terms[slot].balanceId then
@@ -60,8 +67,8 @@ local function shareOf(hold, slot)
 end
 
 -- A bucket has refilled since the hold took from it, so it pays only the difference.
-local function settle(hold, cost)
-  apportion('settle', cost)
+local function settle(hold, cost, reserved)
+  apportion('settle', cost, reserved, hold.extendedAtMs)
   for slot = 1, slotCount do
     local term = terms[slot]
     local isOnBucket = term.capacity and hold.state == 'open'
@@ -100,6 +107,7 @@ local function changeHold(cost, action)
     if hold.state ~= 'open' or isDue then
       return RESERVATION_EXPIRED
     end
+    hold.extendedAtMs = now
     holdUntil(id, hold, now + action.ttlMs)
     return DONE, hold.expiresAtMs
   elseif hold.state == 'charged' and not action.refund then
@@ -110,7 +118,7 @@ local function changeHold(cost, action)
     adjust(adjustment)
   end
   if verb == 'settle' then
-    settle(hold, cost)
+    settle(hold, cost, action.reserved)
     closeHold(id, hold, action.expiredAtMs and 'charged' or 'settled', action.fingerprint)
   else
     closeHold(id, hold, 'released')

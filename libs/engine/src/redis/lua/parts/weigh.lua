@@ -103,16 +103,22 @@ local function isSpared(slot)
 end
 
 -- Each budget pays what it can, in order, and the last one whatever is left, even into debt.
-local function payInOrder(first, last, unpaid)
+-- A lapsed grant pays only within what was reserved, and nothing of a hold that was extended since.
+local function payInOrder(first, last, cost, reserved, extendedAtMs)
+  local unpaid = cost
   for slot = first, last - 1 do
-    amounts[slot] = min(unpaid, remainderOf(slot))
-    unpaid = unpaid - amounts[slot]
+    local term, paid = terms[slot], min(unpaid, remainderOf(slot))
+    if term.isLapsed then
+      local admitted = (extendedAtMs or 0) < term.endMs and reserved[term.meter] or 0
+      paid = min(paid, max(0, admitted - (cost - unpaid)))
+    end
+    amounts[slot], unpaid = paid, unpaid - paid
   end
   amounts[last] = unpaid
 end
 
 -- Sets what each balance is to pay or, for a reservation, to hold.
-local function apportion(verb, cost)
+local function apportion(verb, cost, reserved, extendedAtMs)
   local first, hasTrial = 1, false
   while first <= slotCount do
     local term = terms[first]
@@ -128,7 +134,7 @@ local function apportion(verb, cost)
         end
         amounts[first] = cost[term.meter] or 0
       else
-        payInOrder(first, last, cost[term.meter] or 0)
+        payInOrder(first, last, cost[term.meter] or 0, reserved, extendedAtMs)
       end
     end
     first = last + 1
@@ -139,6 +145,36 @@ local function apportion(verb, cost)
       amounts[slot] = amounts[slot] - (realOffset and amounts[slot + realOffset] or 0)
     end
   end
+end
+
+-- What of a balance is neither spent nor held, when its chain's holds fill the chain in order.
+local function freeIn(slot)
+  local first, held = 1, 0
+  while lastInChain(first) < slot do
+    first = lastInChain(first) + 1
+  end
+  for member = first, lastInChain(first) do
+    held = held + balances[member].held
+  end
+  for earlier = first, slot - 1 do
+    held = max(0, held - remainderOf(earlier))
+  end
+  return max(0, remainderOf(slot) - held)
+end
+
+-- Sets what each balance gives up: permanent credit first, then what expires last, and then debt.
+local function apportionWithdrawal(action)
+  local slot, left = action.slot + 1, action.amount
+  if action.isVoid then
+    amounts[slot] = min(left, freeIn(slot))
+    return
+  end
+  local from = slot
+  repeat
+    amounts[from] = min(left, remainderOf(from))
+    left, from = left - amounts[from], from - 1
+  until from == 0 or not terms[from].isGrant
+  amounts[slot] = amounts[slot] + left
 end
 
 -- Of `wanted` like checks, how many certainly go as the first does, as in memory/run-length.ts.
