@@ -50,12 +50,12 @@ test('real answers fit the document, on every operation', async () => {
   const succeeded = new Set();
   async function call(
     name,
-    { id, body, query = {}, token = ADMIN_TOKEN, headers = {} } = {},
+    { id, grantId, body, query = {}, token = ADMIN_TOKEN, headers = {} } = {},
     status?,
   ) {
     const operation = operations.find(({ operationId }) => operationId === name);
     const request = (token ? supertest(weir.url) : browser)[operation.method](
-      operation.path.replace('{id}', id),
+      operation.path.replace('{id}', id).replace('{grantId}', grantId),
     );
     if (token) request.auth(token, { type: 'bearer' });
     const answer = await request.set(headers).query(query).send(body);
@@ -113,7 +113,8 @@ test('real answers fit the document, on every operation', async () => {
 
   const grant = { limitName: 'allowance', amount: 5, idempotencyKey: 'a' };
   for (const [noun, id] of Object.entries({ Key: keyId, Tenant: tenant.id })) {
-    await call(`grantTo${noun}`, { id, body: grant });
+    const { grantId } = await call(`grantTo${noun}`, { id, body: grant });
+    await call(`void${noun}Grant`, { id, grantId });
     await call(`reset${noun}Limit`, { id, body: { limitName: 'rate' } });
     await call(`get${noun}Balance`, { id });
     await call(`list${noun}Holds`, { id });

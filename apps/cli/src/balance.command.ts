@@ -1,9 +1,8 @@
-import type { Balance, LimitBalance } from '@weir/sdk';
+import type { LimitBalance } from '@weir/sdk';
 import type { Command } from 'commander';
 import { JSON_OPTION, KEY_OPTION, labels, remote, TENANT_OPTION } from './arguments';
-import { connect, type Connection, idOf } from './connection';
-import { EXIT, Failure } from './failure';
-import { type Columns, duration, note, printJson, printTable } from './output';
+import { type Connection, ownerOf } from './connection';
+import { type Columns, duration, note, pairs, printJson, printTable } from './output';
 
 interface Options extends Connection {
   key?: string;
@@ -36,17 +35,6 @@ const COLUMNS: Columns<LimitBalance> = {
   'resets in': (limit) => duration(limit.resetMs),
 };
 
-async function balanceOf(options: Options): Promise<Balance> {
-  const { key, tenant } = options;
-  if ((key === undefined) === (tenant === undefined)) {
-    throw new Failure('Give either --key or --tenant.', EXIT.misused);
-  }
-  const weir = connect(options);
-  const chosen = { labels: options.label };
-  if (key) return weir.keys.balance(key, chosen);
-  return weir.tenants.balance((await idOf(weir, 'tenant', tenant))!, chosen);
-}
-
 export function addBalanceCommand(program: Command): void {
   remote(program, 'balance', 'Show what a key or tenant has left', [
     'balance --key key_…',
@@ -61,9 +49,16 @@ export function addBalanceCommand(program: Command): void {
     )
     .option(...JSON_OPTION)
     .action(async (options: Options) => {
-      const balance = await balanceOf(options);
+      const [owners, id] = await ownerOf(options);
+      const balance = await owners.balance(id, { labels: options.label });
       if (options.json) return printJson(balance);
       printTable(balance.limits, COLUMNS, 'No limits apply.');
+      for (const { name, owner, meter, labels, remaining } of balance.dormant ?? []) {
+        const whose = labels ? ` for ${pairs(labels)}` : '';
+        note(
+          `The ${owner} keeps ${remaining} ${meter} of credit${whose} in "${name}", which is out of force.`,
+        );
+      }
       const [lacking] = balance.limits.flatMap(({ per = [], labels = {} }) =>
         per.filter((name) => !Object.hasOwn(labels, name)),
       );

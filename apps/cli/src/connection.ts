@@ -28,6 +28,18 @@ export function connect(connection: Connection, fetch?: WeirOptions['fetch']): W
   return new Weir({ ...addressOf(connection), managementTimeoutMs: TIMEOUT_MS, fetch });
 }
 
+/** The key or tenant that the options name, with the part of the client that has it. */
+export async function ownerOf(
+  options: Connection & { key?: string; tenant?: string },
+): Promise<[owners: Weir['keys'] | Weir['tenants'], id: string]> {
+  const { key, tenant } = options;
+  if ((key === undefined) === (tenant === undefined)) {
+    throw new Failure('Give either --key or --tenant.', EXIT.misused);
+  }
+  const weir = connect(options);
+  return key ? [weir.keys, key] : [weir.tenants, (await idOf(weir, 'tenant', tenant))!];
+}
+
 /** The id of a tenant or plan that is given by its id or its `externalId`. */
 export async function idOf(
   weir: Weir,

@@ -12,7 +12,7 @@ export class Failure extends Error {
   }
 }
 
-/** The API's fields, as the options that set them. */
+/** The API's fields, as the options that set them; '' for an argument. */
 const OPTIONS: Record<string, string> = {
   tenantId: 'tenant',
   planId: 'plan',
@@ -20,11 +20,14 @@ const OPTIONS: Record<string, string> = {
   scopes: 'scope',
   graceMs: 'grace',
   q: 'search',
+  limitName: '',
+  grantId: '',
 };
 
 function optionOf(path: string): string {
   const field = path.split('.')[0]!;
-  return `--${OPTIONS[field] ?? field.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+  const option = OPTIONS[field] ?? field.replace(/[A-Z]/g, '-$&').toLowerCase();
+  return option && `--${option}`;
 }
 
 export function failureOf(error: unknown): Failure | undefined {
@@ -37,8 +40,13 @@ export function failureOf(error: unknown): Failure | undefined {
   if (['unavailable', 'unexpected_response', 'forbidden'].includes(code)) {
     return new Failure(message, EXIT.unreachable);
   }
+  if (code === 'credit_in_use') {
+    const remedy =
+      "After this change it could not be spent. Keep the budget's name, meter, period and per, or add --allow-dormant-credit.";
+    return new Failure([...errors.map((cause) => cause.message), remedy].join('\n'), EXIT.refused);
+  }
   const causes = errors.map(({ path, message }) =>
-    path ? `${optionOf(path)}: ${message}` : message,
+    optionOf(path) ? `${optionOf(path)}: ${message}` : message,
   );
   return new Failure(causes.join('\n') || message, EXIT.refused);
 }

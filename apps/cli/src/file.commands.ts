@@ -19,6 +19,7 @@ export function addFileCommands(program: Command): void {
     .requiredOption('-f, --file <file>', 'the file, or - for standard input')
     .option('--dry-run', 'show the changes, and make none')
     .option('--prune', 'delete what a file of this name created, and this one no longer has')
+    .option('--allow-dormant-credit', 'let it take budgets that have unspent credit out of force')
     .option('--check', 'as --dry-run, but exit 3 if there are changes')
     .option(...JSON_OPTION)
     .action(async (options: ApplyOptions) => (await import('./config/apply')).apply(options));

@@ -6,6 +6,7 @@ import { addBalanceCommand } from './balance.command';
 import { addCallsCommand } from './calls.command';
 import { EXIT, failureOf } from './failure';
 import { addFileCommands } from './file.commands';
+import { addGrantCommands } from './grants.command';
 import { addKeyCommands } from './keys.command';
 import { note } from './output';
 import { addRefusalsCommand } from './refusals.command';
@@ -30,6 +31,7 @@ function createProgram(): Command {
   addKeyCommands(program);
   addTenantCommands(program);
   addBalanceCommand(program);
+  addGrantCommands(program);
   addUsageCommand(program);
   addRefusalsCommand(program);
   addCallsCommand(program);

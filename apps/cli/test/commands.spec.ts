@@ -171,6 +171,28 @@ describe('chores', () => {
     expect(ofOne).toMatchObject({ out: expect.stringMatching(/user=007 +permits +9 /), err: '' });
   });
 
+  it('grants credit, keeps it through an apply, and voids it', async () => {
+    const file = (name: string) => `tenants:
+      - { externalId: prepaid, name: Prepaid, limits: [{ name: ${name}, kind: budget, amount: 0, period: lifetime }] }`;
+    await weir('apply -f -', file('credit'));
+    const add = 'grants add credit --tenant prepaid --reason Order --idempotency-key';
+    const id = (await weir(`${add} a --amount 500`)).out.trim();
+    await weir(`${add} b --amount -200`);
+    expect((await weir('grants list --tenant prepaid')).out).toMatch(
+      RegExp(`${id} +credit +500 .*Order`),
+    );
+
+    expect(await weir('apply -f -', file('balance'))).toMatchObject({
+      status: 1,
+      err: expect.stringMatching(/"credit" has unspent credit of 300.*\n.*--allow-dormant-credit/),
+    });
+    expect((await weir('apply -f - --allow-dormant-credit', file('balance'))).status).toBe(0);
+    expect((await weir('balance --tenant prepaid')).err).toContain(
+      '300 permits of credit in "credit"',
+    );
+    expect((await weir(`grants void ${id} --tenant prepaid`)).out).toBe('Took back 300.\n');
+  });
+
   it('shows statements, also as CSV', async () => {
     const line = 'statements --tenant search-team --period current';
     const [table, csv] = await Promise.all([weir(line), weir(`${line} --csv`)]);

@@ -86,7 +86,10 @@ export type GrantRequest = z.infer<typeof grantSchema>;
 
 export const grantQuerySchema = pageQuerySchema.extend({
   limitName: limitNameSchema.optional(),
-  live: z.stringbool().optional().describe('Whether it has an expiresAt that is still to come, and is not voided'),
+  live: z
+    .stringbool()
+    .optional()
+    .describe('Whether it has an expiresAt that is still to come, and is not voided'),
 });
 
 export const shownGrantSchema = z.object({

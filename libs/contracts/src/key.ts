@@ -41,7 +41,12 @@ export const createKeySchema = z.strictObject({
   status: keyStatusSchema.exclude(['revoked']).optional(),
 });
 export const updateKeySchema = z
-  .strictObject({ ...editableFields, status: keyStatusSchema, version: versionSchema, allowDormantCredit: allowDormantCreditSchema })
+  .strictObject({
+    ...editableFields,
+    status: keyStatusSchema,
+    version: versionSchema,
+    allowDormantCredit: allowDormantCreditSchema,
+  })
   .partial();
 export const rotateKeySchema = z.strictObject({
   graceMs: z

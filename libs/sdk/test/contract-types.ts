@@ -26,6 +26,7 @@ export type Decisions = [
   Holds<Same<Sdk.Balance, Answer<'getKeyBalance'>>>,
   Holds<Same<Sdk.Holds, Answer<'listKeyHolds'>>>,
   Holds<Same<Sdk.GrantRequest, Body<'grantToKey'>>>,
+  Holds<Same<Sdk.GrantedBalance, Answer<'grantToKey'>>>,
   Holds<Same<Sdk.GrantQuery, Query<'listKeyGrants'>>>,
   Holds<Same<Sdk.Page<Sdk.Grant>, Answer<'listKeyGrants'>>>,
 ];

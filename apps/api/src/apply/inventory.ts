@@ -88,7 +88,11 @@ export class Inventory {
     if (id === null) return [];
     const tenant = this.tenants.byId.get(id);
     if (tenant) {
-      return effectiveLimits(this.limitsOf(tenant.planId), tenant.limits as Limit[], tenant.replacedLinks);
+      return effectiveLimits(
+        this.limitsOf(tenant.planId),
+        tenant.limits as Limit[],
+        tenant.replacedLinks,
+      );
     }
     return (this.plans.byId.get(id)?.limits ?? []) as Limit[];
   }

@@ -5,7 +5,11 @@ import type { Inventory } from './inventory';
 function dropsToCome(id: string, inventory: Inventory): Risk[] {
   const tenant = inventory.tenants.byId.get(id);
   if (!tenant?.nextPlanId) return [];
-  const next = effectiveLimits(inventory.limitsOf(tenant.nextPlanId), tenant.limits as Limit[], tenant.replacedLinks);
+  const next = effectiveLimits(
+    inventory.limitsOf(tenant.nextPlanId),
+    tenant.limits as Limit[],
+    tenant.replacedLinks,
+  );
   return risksOf(id, inventory.limitsOf(id), next).filter(({ amount }) => amount === null);
 }
 

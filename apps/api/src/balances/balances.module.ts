@@ -15,7 +15,16 @@ import { Withdrawals } from './withdrawals.service';
 @Module({
   imports: [ChangesModule, LedgerModule, MeteringModule],
   controllers: [BalancesController],
-  providers: [Balances, Corrections, GrantExpiryJob, GrantList, HoldList, OwnBalanceCors, ReservationIds, Withdrawals],
+  providers: [
+    Balances,
+    Corrections,
+    GrantExpiryJob,
+    GrantList,
+    HoldList,
+    OwnBalanceCors,
+    ReservationIds,
+    Withdrawals,
+  ],
   exports: [Balances, GrantList],
 })
 export class BalancesModule {}

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { Balance, DormantCredit, Labels, LimitBalance, OwnBalance, OwnerKind } from '@weir/contracts';
+import type {
+  Balance,
+  DormantCredit,
+  Labels,
+  LimitBalance,
+  OwnBalance,
+  OwnerKind,
+} from '@weir/contracts';
 import { limitBalancesOf, NO_AMOUNTS, resolve } from '@weir/engine';
 import { isDeleted, refusalFor, scopesInForce } from '../catalog/owners/eligibility';
 import type { Reference } from '../catalog/owners/lookup-query';
@@ -18,7 +25,11 @@ function storeAway(): ProblemError {
 /** Live balances, read through the same fence as decisions. */
 @Injectable()
 export class Balances {
-  constructor(private readonly metering: Metering, private readonly database: Database, private readonly ledger: Ledger) {}
+  constructor(
+    private readonly metering: Metering,
+    private readonly database: Database,
+    private readonly ledger: Ledger,
+  ) {}
 
   /** The balances that a call with these labels would meet; without any, those of every limit. */
   async of(

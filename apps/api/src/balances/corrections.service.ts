@@ -1,5 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { Balance, GrantedBalance, GrantRequest, Labels, OwnerKind, ResetRequest, Voided } from '@weir/contracts';
+import type {
+  Balance,
+  GrantedBalance,
+  GrantRequest,
+  Labels,
+  OwnerKind,
+  ResetRequest,
+  Voided,
+} from '@weir/contracts';
 import { type BalanceReference, CEILING } from '@weir/engine';
 import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../access/caller';
@@ -49,7 +57,12 @@ async function firstGrant(
   });
   if (!first) return null;
   const made = [first.limitName, Number(first.amount), first.labels ?? {}, first.expiresAt];
-  const asked = [limitName, amount, presentLabels(request) ?? {}, expiresAt ? new Date(expiresAt) : null];
+  const asked = [
+    limitName,
+    amount,
+    presentLabels(request) ?? {},
+    expiresAt ? new Date(expiresAt) : null,
+  ];
   if (isDeepStrictEqual(made, asked)) return first;
   throw new ProblemError('idempotency_conflict', 'This idempotencyKey was used for another grant.');
 }
@@ -126,7 +139,8 @@ export class Corrections {
     const { value, obeyed } = await this.commit(caller, kind, id, async (draft, owner) => {
       // The first may have been answered 202, so a repeat also waits for the fence.
       draft.confirm();
-      const grant = (await firstGrant(draft, id, request)) ?? (await makeGrant(draft, owner, request));
+      const grant =
+        (await firstGrant(draft, id, request)) ?? (await makeGrant(draft, owner, request));
       return { grant, tenantId: owner.tenant.id };
     });
     const { grant, tenantId } = value;
@@ -167,7 +181,8 @@ export class Corrections {
     });
     const voided = value.withdrawn ?? (await this.withdrawals.finish(grantId, value.tenantId));
     if (voided !== undefined) return { voided: Number(voided) };
-    const detail = 'The void is saved, and is made once Redis answers. Send it again for its amount.';
+    const detail =
+      'The void is saved, and is made once Redis answers. Send it again for its amount.';
     throw new ProblemError('unavailable', detail);
   }
 

@@ -57,7 +57,9 @@ export class GrantList {
       orderBy: { position: 'desc' },
       take: query.pageSize + 1,
     });
-    const live = rows.filter(({ expiresAt, voidedAt }) => expiresAt && expiresAt > now && !voidedAt);
+    const live = rows.filter(
+      ({ expiresAt, voidedAt }) => expiresAt && expiresAt > now && !voidedAt,
+    );
     const remainders = await this.remaindersOf(tenant.id, live, now);
     const show = (row: GrantRow): Grant => showGrant(row, remainders.get(row));
     return toPage(rows, query, show, ({ position }) => String(position));

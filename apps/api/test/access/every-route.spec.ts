@@ -58,9 +58,11 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([weir.stop(), receiver.stop()]));
 
-function send(name: string, { id = '', query = {}, body }: Aim, token?: string) {
+function send(name: string, { id = '', grantId = '', query = {}, body }: Aim, token?: string) {
   const [method, path] = name.split(' ');
-  const request = supertest(weir.url)[method.toLowerCase()](path.replace(':id', id));
+  const request = supertest(weir.url)[method.toLowerCase()](
+    path.replace(':id', id).replace(':grantId', grantId),
+  );
   return request
     .set(token ? { authorization: `Bearer ${token}` } : {})
     .query(query)

@@ -19,6 +19,10 @@ export async function furnishTenant(api: ApiClient, webhookUrl: string) {
     (await api.post('/v1/reservations', { keyId: key.id, ttlMs: 60_000 })).body.reservationId;
   await api.post('/v1/check', { keyId: key.id, cost: 777 }).expect(200);
   await api.post('/v1/check', { keyId: key.id, cost: 777 }).expect(429);
+  const grant = async (path: string): Promise<string> => {
+    const body = { limitName: 'allowance', amount: 1, idempotencyKey: MARK };
+    return (await api.post(`${path}/grants`, body).expect(200)).body.grantId;
+  };
   const email = `${MARK}@example.com`;
   const webhook = { tenantId, url: webhookUrl, description: MARK, events: ['key.deleted'] };
   return {
@@ -28,6 +32,8 @@ export async function furnishTenant(api: ApiClient, webhookUrl: string) {
     keyId: key.id,
     secret: key.secret,
     held: [await reserve(), await reserve()],
+    tenantGrantId: await grant(`/v1/tenants/${tenantId}`),
+    keyGrantId: await grant(`/v1/keys/${key.id}`),
     spareTenantId: (await create('tenants')).id,
     sparePlanId: (await create('plans', { tenantId })).id,
     priceListId: (await create('price-lists', { meter: 'credits' })).id,
@@ -41,6 +47,7 @@ export async function furnishTenant(api: ApiClient, webhookUrl: string) {
 
 export interface Aim {
   id?: string;
+  grantId?: string;
   query?: Record<string, string>;
   body?: object;
 }
@@ -118,6 +125,10 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'GET /v1/tenants/:id/holds': ['read', tenant],
     'GET /v1/tenants/:id/grants': ['read', tenant],
     'POST /v1/tenants/:id/grants': ['platform', { ...tenant, body: grant }],
+    'POST /v1/tenants/:id/grants/:grantId/void': [
+      'platform',
+      { ...tenant, grantId: t.tenantGrantId },
+    ],
     'POST /v1/tenants/:id/reset': ['platform', { ...tenant, body: reset }],
     'POST /v1/tenants/:id/portal-links': ['platform', tenant],
     'GET /v1/tenants/:id/portal-links': ['platform', tenant],
@@ -152,6 +163,7 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'GET /v1/keys/:id/holds': ['read', key],
     'GET /v1/keys/:id/grants': ['read', key],
     'POST /v1/keys/:id/grants': ['write', { ...key, body: grant }],
+    'POST /v1/keys/:id/grants/:grantId/void': ['write', { ...key, grantId: t.keyGrantId }],
     'POST /v1/keys/:id/reset': ['write', { ...key, body: reset }],
     'PATCH /v1/keys/:id': ['write', { ...key, body: { name } }],
     'POST /v1/keys/:id/rotate': ['write', { id: t.spareKeyId }],

@@ -67,7 +67,26 @@ describe.each([
     expect(await news()).toEqual([]);
     weir.clock.advance(31 * DAY);
     await check(101).expect(429);
-    expect(await news()).toMatchObject([{ type: 'refused', used: 0, cost: 101 }]);
+    expect(await news()).toEqual([]);
+    for (const status of [200, 429]) await check(60).expect(status);
+    expect(await news()).toMatchObject([{ type: 'refused', used: 60, cost: 60 }]);
+  });
+
+  it('come again after a reset or grant, and a refusal after a grant anywhere in its chain', async () => {
+    await start(chain(10, 0));
+    const news = await subscribe([...THRESHOLDS, 'budget.refused']);
+    const afterRunningOut = async (cost: number) => {
+      for (const status of [200, 429]) await check(cost).expect(status);
+      return (await news()).map(({ limitName, type }) => `${limitName} ${type}`);
+    };
+    const all = ['included exhausted', 'included refused', 'included warning'];
+    expect(await afterRunningOut(10)).toEqual(all);
+    await weir.api.post(`/v1/tenants/${tenantId}/reset`, { limitName: 'included' }).expect(200);
+    expect(await afterRunningOut(10)).toEqual(all);
+    await grant('included', 10);
+    expect(await afterRunningOut(10)).toEqual(all);
+    await grant('credit', 5);
+    expect(await afterRunningOut(5)).toEqual(['credit exhausted', 'credit warning', all[1]]);
   });
 
   it('reach a webhook that is added later', async () => {

@@ -11,6 +11,7 @@ export interface ApplyOptions extends Connection {
   file: string;
   dryRun?: boolean;
   prune?: boolean;
+  allowDormantCredit?: boolean;
   check?: boolean;
   json?: boolean;
 }
@@ -21,9 +22,13 @@ export async function apply(options: ApplyOptions): Promise<void> {
   const file = new ConfigFile(name, await readFile(options.file, MAX_CONFIG_BYTES));
   const dryRun = Boolean(options.dryRun || options.check);
   const { changes } = await weir
-    .apply(file.read(), { dryRun, prune: options.prune })
+    .apply(file.read(), {
+      dryRun,
+      prune: options.prune,
+      allowDormantCredit: options.allowDormantCredit,
+    })
     .catch((error: unknown) => {
-      throw error instanceof WeirError && error.errors.length > 0
+      throw error instanceof WeirError && error.code !== 'credit_in_use' && error.errors.length > 0
         ? file.failureOf(error.errors)
         : error;
     });

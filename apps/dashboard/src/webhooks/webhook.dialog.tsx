@@ -13,6 +13,7 @@ export const EVENT_LABELS: Record<WebhookEvent, string> = {
   'budget.exhausted': 'Budget spent',
   'budget.refused': 'Budget refused a call',
   'price.missing': 'A cost had no price',
+  'grant.expired': 'A grant of credit has expired',
   'period.closed': 'Month closed',
   'key.expiring': 'Key about to expire',
   'key.created': 'Key created',

@@ -29,6 +29,8 @@ export interface UpdateKey extends Partial<KeyFields> {
   status?: Key['status'];
   /** The version that was read. A stale one is `version_conflict`. */
   version?: number;
+  /** Lets the edit take a budget that has unspent credit out of force. */
+  allowDormantCredit?: boolean;
 }
 
 export interface KeyQuery extends TenantPageQuery {
@@ -53,6 +55,8 @@ export interface Key {
   nextPlan?: NextPlan;
   nextPlanName?: string;
   limits: Limit[];
+  /** Its own limits that are out of force, as its plan lacks the link that they replaced. */
+  dormantLimits?: string[];
   scopes: string[];
   labels?: Labels;
   expiresAt: string | null;

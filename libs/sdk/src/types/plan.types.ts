@@ -26,6 +26,8 @@ export interface UpdatePlan {
   priceListId?: string | null;
   /** The version that was read. A stale one is `version_conflict`. */
   version?: number;
+  /** Lets the edit take a budget that has unspent credit out of force. */
+  allowDormantCredit?: boolean;
 }
 
 export interface PlanQuery extends TenantPageQuery {

@@ -28,6 +28,8 @@ export interface CreateTenant {
 export interface UpdateTenant extends Partial<CreateTenant> {
   /** The version that was read. A stale one is `version_conflict`. */
   version?: number;
+  /** Lets the edit take a budget that has unspent credit out of force. */
+  allowDormantCredit?: boolean;
 }
 
 export interface TenantQuery extends TenantPageQuery {
@@ -53,6 +55,8 @@ export interface Tenant {
   nextPlan?: NextPlan;
   nextPlanName?: string;
   limits: Limit[];
+  /** Its own limits that are out of force, as its plan lacks the link that they replaced. */
+  dormantLimits?: string[];
   metadata: Record<string, unknown>;
   allowedScopes?: string[];
   callLogDays?: number;

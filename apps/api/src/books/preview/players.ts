@@ -78,7 +78,11 @@ export class Players {
     const calendar = sharedCalendar(tenant.calendar);
     const grants = this.stage.grants.get(owner.id);
     const under = (limits: Limit[]): LimitSet =>
-      new LimitSet(effectiveLimits(limits, owner.limits, owner.replacedLinks).filter(isReplayed), calendar, { grants });
+      new LimitSet(
+        effectiveLimits(limits, owner.limits, owner.replacedLinks).filter(isReplayed),
+        calendar,
+        { grants },
+      );
     const today = under(planLimits.get(owner.planId) ?? []);
     const proposed = owner.planId === planId ? under(proposedLimits) : today;
     const opening = openingOf(books.get(owner.id), today, proposed, fromMs);

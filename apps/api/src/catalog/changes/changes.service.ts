@@ -79,7 +79,10 @@ export class Changes {
       await tx.$queryRawUnsafe(LOCK_REVISION);
       const draft = new ChangeDraft(tx, this.clock.now());
       const value = await work(draft, prepared);
-      await markReplacedLinks(draft, draft.limitsEdits.map(({ resourceId }) => resourceId));
+      await markReplacedLinks(
+        draft,
+        draft.limitsEdits.map(({ resourceId }) => resourceId),
+      );
       await requireWholeChains(draft);
       await refuseNearMisses(draft);
       await refuseLostCredit(draft);

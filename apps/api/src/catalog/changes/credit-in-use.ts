@@ -37,13 +37,17 @@ const holdersOf = (noun: OwnerKind): string => `
     AND EXISTS (SELECT FROM grants WHERE owner_id = owner.id)`;
 
 function droppedBudgets(before: Limit[], after: Limit[]): Limit[] {
-  const identity = (limit: Limit): string => `${balanceIdOf(limit)} ${limit.per?.toSorted().join()}`;
+  const identity = (limit: Limit): string =>
+    `${balanceIdOf(limit)} ${limit.per?.toSorted().join()}`;
   const kept = new Set(after.map(identity));
   return before.filter((limit) => limit.kind === 'budget' && !kept.has(identity(limit)));
 }
 
 /** By the budget's name. Both sides are under the owner's new plans, so a move is no loss. */
-async function findLosses({ tx, now }: ChangeDraft, earlierLimits: Map<string, Limit[]>): Promise<Map<string, Loss>> {
+async function findLosses(
+  { tx, now }: ChangeDraft,
+  earlierLimits: Map<string, Limit[]>,
+): Promise<Map<string, Loss>> {
   const holders = await tx.$queryRawUnsafe<Holder[]>(
     `${holdersOf('tenant')} UNION ALL ${holdersOf('key')}`,
     [...earlierLimits.keys()],
@@ -68,7 +72,8 @@ async function findLosses({ tx, now }: ChangeDraft, earlierLimits: Map<string, L
     );
     const dropped = droppedBudgets(before, after);
     for (const budget of dropped) budgetIds.add(balanceIdOf(budget));
-    if (dropped.length > 0) exposed.set(id, [...(exposed.get(id) ?? []), { holder, before, after }]);
+    if (dropped.length > 0)
+      exposed.set(id, [...(exposed.get(id) ?? []), { holder, before, after }]);
   }
 
   const losses = new Map<string, Loss>();

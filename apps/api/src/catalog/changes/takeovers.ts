@@ -50,7 +50,10 @@ export async function storeTakeovers(
   );
   if (takeovers.length === 0) return 0;
   for (const takeover of takeovers) draft.touch(takeover.id);
-  await markReplacedLinks(draft, takeovers.map((takeover) => takeover.id));
+  await markReplacedLinks(
+    draft,
+    takeovers.map((takeover) => takeover.id),
+  );
   // Not through the draft, whose actor may only have happened to come first.
   await tx.auditEvent.createMany({
     data: takeovers

@@ -44,7 +44,9 @@ export async function requireWholeChains({ tx, limitsEdits }: ChangeDraft): Prom
   const ids = limitsEdits.map(({ resourceId }) => resourceId);
   if (ids.length === 0) return;
   for (const found of await tx.$queryRawUnsafe<Combination[]>(COMBINATIONS, ids)) {
-    const fault = linkFaultOf(effectiveLimits(found.planLimits, found.ownLimits, found.replacedLinks));
+    const fault = linkFaultOf(
+      effectiveLimits(found.planLimits, found.ownLimits, found.replacedLinks),
+    );
     if (!fault) continue;
     if (found.isNext) {
       const path = ids.includes(found.id) ? 'nextPlan' : 'limits';

@@ -51,7 +51,11 @@ function limitSetOf(row: KeyRow | TenantRow, plans: OwnerPlans, calendar: Calend
   const own = JSON.parse(row.limits) as Limit[];
   const grants = row.grants ?? [];
   const under = (plan: PlanRow | undefined, next?: { atMs: number; limits: LimitSet }): LimitSet =>
-    new LimitSet(effectiveLimits(plan?.limits ?? [], own, row.replacedLinks ?? []), calendar, { plan, grants, next });
+    new LimitSet(effectiveLimits(plan?.limits ?? [], own, row.replacedLinks ?? []), calendar, {
+      plan,
+      grants,
+      next,
+    });
   const { plan, nextPlan } = plans;
   return under(plan, nextPlan && { atMs: row.nextPlanAtMs!, limits: under(nextPlan) });
 }

@@ -115,7 +115,11 @@ export class Plans {
     });
   }
 
-  async update(caller: Caller, id: string, request: BodyOf<Routes['updatePlan']>): Promise<Committed<Plan>> {
+  async update(
+    caller: Caller,
+    id: string,
+    request: BodyOf<Routes['updatePlan']>,
+  ): Promise<Committed<Plan>> {
     const { allowDormantCredit = false, ...edit } = request;
     // Credit that was just spent is no longer in use.
     if (edit.limits !== undefined) await this.ledger.isCaughtUp();
