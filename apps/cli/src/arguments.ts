@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { EXIT, Failure } from './failure';
 
 /** Adds a command that calls a running Weir. */
@@ -16,6 +16,8 @@ export function remote(
     .addHelpText('after', '\nThe access token comes from WEIR_TOKEN, or else WEIR_ADMIN_TOKEN.');
 }
 
+export const dollarsOption = (): Option =>
+  new Option('--dollars', 'show microUsd as dollars').conflicts('json');
 export const JSON_OPTION = ['--json', 'print JSON, for scripts'] as const;
 export const TENANT_OPTION = ['--tenant <id>', "a tenant's id or externalId"] as const;
 export const PLAN_OPTION = ['--plan <id>', "a plan's id or externalId"] as const;

@@ -1,10 +1,35 @@
 import stringWidth from 'string-width';
 
-type Cell = string | number | bigint | null | undefined;
+type Figure = number | bigint | Dollars;
+type Cell = string | Figure | null | undefined;
 /** Each column's heading, and its cell for an item. */
 export type Columns<Item> = Record<string, (item: Item) => Cell>;
 
 const figures = new Intl.NumberFormat('en-US');
+
+const money = new Intl.NumberFormat('en-US', {
+  style: 'currency',
+  currency: 'USD',
+  minimumFractionDigits: 6,
+});
+
+class Dollars {
+  constructor(private readonly micros: number | bigint) {}
+
+  /** Scaled as text, since a sum may have more digits than a number holds. */
+  toString(): string {
+    return money.format(`${this.micros}e-6` as `${number}`);
+  }
+}
+
+/** An amount of a meter, under the name that it is shown by. */
+export function shownAmount(
+  meter: string,
+  amount: number,
+  inDollars?: boolean,
+): [name: string, figure: Figure] {
+  return inDollars && meter === 'microUsd' ? ['dollars', new Dollars(amount)] : [meter, amount];
+}
 
 /** Users' text with its control characters spelled out, so that it cannot steer a terminal. */
 export function printable(text: string): string {
@@ -23,14 +48,16 @@ export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
 
-const isFigure = (cell: Cell): cell is number | bigint =>
-  typeof cell === 'number' || typeof cell === 'bigint';
+const isFigure = (cell: Cell): cell is Figure => cell != null && typeof cell !== 'string';
+
+function textOf(cell: Cell): string {
+  if (cell instanceof Dollars) return cell.toString();
+  return isFigure(cell) ? figures.format(cell) : printable(cell || '-');
+}
 
 function paddedColumn(heading: string, cells: Cell[]): string[] {
   const alignsRight = cells.some(isFigure);
-  const texts = [heading.toUpperCase(), ...cells].map((cell) =>
-    isFigure(cell) ? figures.format(cell) : printable(cell || '-'),
-  );
+  const texts = [heading.toUpperCase(), ...cells].map(textOf);
   const widths = texts.map((text) => stringWidth(text));
   const widest = widths.reduce((one, other) => Math.max(one, other));
   return texts.map((text, row) => {

@@ -2,6 +2,7 @@ import { MAX_CONFIG_BYTES } from '@weir/contracts';
 import { freePort } from '@weir/testing/child';
 import { ADMIN_TOKEN } from '@weir/testing/stores';
 import { startWeirProcess, WEIR_BIN } from '@weir/testing/weir-process';
+import { parse } from 'csv-parse/sync';
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -200,6 +201,31 @@ describe('chores', () => {
       /Search team +search-team .* open +1 +1 +permits=8003 +monthly=8003\n/,
     );
     expect(csv.out).toMatch(/search-team.*,8003/);
+  });
+
+  it('reports dollars by team, user and model', async () => {
+    const { id: tenantId } = await server.api.create('/v1/tenants', { name: 'Ads' });
+    for (const [user, model, microUsd] of [
+      ['ann', 'large', 12_000_000],
+      ['ann', 'large', 500_001],
+      ['ann', 'small', 42],
+    ]) {
+      await check({ tenantId, cost: { microUsd }, labels: { user, model } });
+    }
+    const line = `usage --tenant ${tenantId} --group-by tenant,label.user,label.model --dollars`;
+    const [table, csv, statement] = await Promise.all([
+      weir(line),
+      weir(`${line} --csv`),
+      weir(`statements --tenant ${tenantId} --dollars --csv`),
+    ]);
+    expect(table.out).toMatch(/Ads +ann +large +2 .*\$12\.500001[^]*Total .*\$12\.500043/);
+    expect(parse(csv.out, { bom: true, columns: true })).toMatchObject([
+      { tenantName: 'Ads', 'label.user': 'ann', 'label.model': 'large', dollars: '12.500001' },
+      { tenantName: 'Ads', 'label.user': 'ann', 'label.model': 'small', dollars: '0.000042' },
+    ]);
+    expect(parse(statement.out, { bom: true, columns: true })).toMatchObject([
+      { dollars: '12.500043' },
+    ]);
   });
 
   it('keeps every digit of a sum past 2^53', async () => {

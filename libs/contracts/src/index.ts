@@ -5,6 +5,7 @@ export * from './call-log';
 export * from './codes';
 export * from './config';
 export * from './config-entries';
+export * from './dead-overrides';
 export * from './decision';
 export * from './field-errors';
 export * from './key';

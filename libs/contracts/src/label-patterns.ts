@@ -191,3 +191,22 @@ export function matchesAny(
   if (matcher.ambiguous(paths[0]!)) return true;
   return readings === 'every' ? paths.every(matcher.all) : matcher.all(balanceValue(name, value));
 }
+
+/** The one value that a normalised pattern matches, if there is only one. */
+export function onlyValueOf(name: string, pattern: string): string | undefined {
+  const pieces = piecesOf(pattern);
+  return pieces.length === 1 && !rangeOf(name, pattern) ? pieces[0] : undefined;
+}
+
+/** True only if `patterns` match the balance of every value that `pattern` does. */
+export function takesAllOf(name: string, patterns: string[], pattern: string): boolean {
+  if (patterns.includes(pattern) || patterns.includes('*')) return true;
+  if (name === 'path' && isAmbiguousPath(pattern)) return false;
+  const range = rangeOf(name, pattern);
+  // No pattern has a lone surrogate, so only a wildcard can take one.
+  if (!range) return matchesAny(name, patterns, piecesOf(pattern).join('\ud800'), 'balance');
+  return patterns.some((other) => {
+    const wider = rangeOf(name, other);
+    return wider?.[0].kind() === range[0].kind() && wider[1] <= range[1] && range[0].match(wider);
+  });
+}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { conditionSchema, labelNameSchema } from './label';
-import { amountSchema, DAY_MS, identifierSchema } from './primitives';
+import { amountSchema, DAY_MS, identifierSchema, timeSchema } from './primitives';
 
 export const MAX_LIMITS = 64;
 export const MAX_METERS = 16;
@@ -43,13 +43,20 @@ const bucketFigures = z.strictObject({
   intervalMs: z.int().min(1).max(DAY_MS),
 });
 
+const overrideFields = {
+  when: conditionSchema,
+  until: timeSchema
+    .transform((time) => new Date(time).toISOString())
+    .pipe(z.string())
+    .optional()
+    .describe('From then on it matches nothing'),
+};
+
 function overridesOf<Shape extends z.ZodRawShape>(
   figures: Shape,
-): z.ZodOptional<
-  z.ZodArray<z.ZodObject<Shape & { when: typeof conditionSchema }, z.core.$strict>>
-> {
+): z.ZodOptional<z.ZodArray<z.ZodObject<Shape & typeof overrideFields, z.core.$strict>>> {
   return z
-    .array(z.strictObject({ when: conditionSchema, ...figures }))
+    .array(z.strictObject({ ...overrideFields, ...figures }))
     .max(MAX_OVERRIDES)
     .optional()
     .describe('With per: the first whose when matches replaces the figures that it names') as never;
@@ -96,7 +103,7 @@ function checkLimit(limit: Limit, context: z.RefinementCtx): void {
   if (limit.trialOf && limit.mode !== 'shadow') fault('Only a shadow limit is a trial', 'trialOf');
   if (limit.overrides && !limit.per) return fault('Needs per, to say whose they are', 'overrides');
 
-  limit.overrides?.forEach(({ when, ...figures }, index) => {
+  limit.overrides?.forEach(({ when, until, ...figures }, index) => {
     const stray = Object.keys(when).find((name) => !limit.per!.includes(name));
     if (stray) fault('Must be one of the labels in per', 'overrides', index, 'when', stray);
     if (Object.keys(figures).length === 0) fault('Give a figure to replace', 'overrides', index);

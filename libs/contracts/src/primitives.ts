@@ -51,7 +51,10 @@ export const managedBySchema = z
   .describe('The name of the applied file that has it, if any');
 export const amountSchema = z.int().min(0).max(MAX_AMOUNT);
 export const scopeSchema = text(200);
-export const scopesSchema = z.array(scopeSchema).max(64);
+export const scopesSchema = z
+  .array(scopeSchema)
+  .max(64)
+  .describe('One that ends in * takes any ending');
 /** A space at an end, or a character that shows as nothing or as a plain space. */
 const STRAY_SPACE = /^ | $|[^\S ]|[\p{Cc}\u200b\u2060]/u;
 export const STRAY_SPACE_MESSAGE =
@@ -78,7 +81,7 @@ export const allowedScopesSchema = z
   .array(scopeSchema)
   .max(256)
   .nullish()
-  .describe("A key's scopes count only if they are among these. Only the platform sets them");
+  .describe("A call's scope must also be among these. Only the platform sets them");
 export const idempotencyKeySchema = text(255);
 export const versionSchema = z.int().min(1).max(2_147_483_647);
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { idSchema, pageQuerySchema } from './primitives';
-import { billingMonthSchema } from './usage-filter';
+import { billingMonthSchema, dollarsSchema } from './usage-filter';
 
 export const statementQuerySchema = pageQuerySchema.omit({ q: true }).extend({
   tenantId: idSchema.optional(),
@@ -8,6 +8,7 @@ export const statementQuerySchema = pageQuerySchema.omit({ q: true }).extend({
     .optional()
     .describe('2027-01 is the billing month that starts in January. Every month if left out'),
   format: z.enum(['json', 'csv']).default('json').describe('CSV has every page'),
+  dollars: dollarsSchema,
 });
 export type StatementQuery = z.infer<typeof statementQuerySchema>;
 

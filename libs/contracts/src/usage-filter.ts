@@ -9,6 +9,13 @@ export const billingMonthSchema = z.union(
   'Must be current, previous, or a month such as 2027-01',
 );
 
+/** Counts millionths of a dollar. */
+export const DOLLAR_METER = 'microUsd';
+export const dollarsSchema = z
+  .stringbool('Must be true or false')
+  .optional()
+  .describe(`With format=csv: shows ${DOLLAR_METER} as dollars, with six decimals`);
+
 export const usageFilterFields = {
   tenantId: idSchema.optional(),
   keyId: idSchema.optional(),

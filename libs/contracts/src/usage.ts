@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ownerKindSchema } from './decision';
 import { withLabelParameters } from './label-query';
 import { identifierSchema, idSchema, queryInteger, timeZoneSchema } from './primitives';
-import { usageFilterFields } from './usage-filter';
+import { dollarsSchema, usageFilterFields } from './usage-filter';
 
 export * from './refusal-log';
 export * from './usage-filter';
@@ -28,10 +28,14 @@ const groupBySchema = z
       fixedDimensionSchema,
       labelDimensionSchema,
       z.templateLiteral([dimensionSchema, ',', dimensionSchema]),
+      z.templateLiteral([dimensionSchema, ',', dimensionSchema, ',', dimensionSchema]),
     ],
-    'Must be tenant, key, plan, limit, code or label.<name>, or two of them with a comma between',
+    'Must be tenant, key, plan, limit, code or label.<name>, or up to three of them with commas between',
   )
-  .refine((groupBy) => !/^(.+),\1$/.test(groupBy), 'Must not name a dimension twice');
+  .refine(
+    (groupBy) => new Set(groupBy.split(',')).size === groupBy.split(',').length,
+    'Must not name a dimension twice',
+  );
 
 const sortSchema = z.union(
   [z.enum(['calls', 'rejected', 'shadowRejected']), z.templateLiteral(['cost.', identifierSchema])],
@@ -41,11 +45,12 @@ const sortSchema = z.union(
 export const usageQuerySchema = withLabelParameters({
   ...usageFilterFields,
   interval: intervalSchema.optional().describe('Chosen from the range if left out'),
-  groupBy: groupBySchema.optional().describe('One or two dimensions, such as "key,label.model"'),
+  groupBy: groupBySchema.optional().describe('One to three dimensions, such as "key,label.model"'),
   sort: sortSchema.default('calls').describe('Orders groups, largest first'),
   top: queryInteger(1, 10_000).optional().describe('Keeps only the first groups'),
   timeZone: timeZoneSchema.optional().describe("Of the slots; by default the tenant's, else UTC"),
   format: z.enum(['json', 'csv']).default('json'),
+  dollars: dollarsSchema,
 });
 export type UsageQuery = z.infer<typeof usageQuerySchema>;
 
@@ -91,7 +96,7 @@ export const usageSchema = z.object({
           .nullable()
           .describe('An id, a code, a label\'s value or a limit ("rate", "tenant.monthly")'),
         name: z.string().nullable(),
-        ids: z.array(z.string().nullable()).optional().describe('With two dimensions'),
+        ids: z.array(z.string().nullable()).optional().describe('With several dimensions'),
         names: z.array(z.string().nullable()).optional(),
         overflow: z
           .boolean()

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { makerSchema } from './audit';
-import { idSchema, pageQuerySchema, text } from './primitives';
+import { conditionSchema } from './label';
+import { externalIdSchema, idSchema, managedBySchema, pageQuerySchema, text } from './primitives';
 
 export const webhookEventSchema = z.enum([
   'budget.warning',
@@ -19,12 +20,19 @@ export const webhookEventSchema = z.enum([
 ]);
 export type WebhookEvent = z.infer<typeof webhookEventSchema>;
 
+const formatSchema = z.enum(['slack']);
+
 const editableFields = {
+  externalId: externalIdSchema.nullish().describe("Unique among its tenant's, or the platform's"),
   url: text(2000).pipe(z.url({ protocol: /^https?$/, error: 'Must be an http or https URL' })),
   events: z.array(webhookEventSchema).min(1).max(32),
   description: text(200, 0).optional(),
+  format: formatSchema
+    .nullish()
+    .describe('Sends a sentence for a Slack channel, in place of the event'),
+  when: conditionSchema.nullish().describe("Only events whose balance's or key's labels match"),
 };
-const webhookStatusSchema = z.enum(['active', 'disabled']);
+export const webhookStatusSchema = z.enum(['active', 'disabled']);
 
 export const createWebhookSchema = z.strictObject({
   ...editableFields,
@@ -36,9 +44,13 @@ export const updateWebhookSchema = z
 
 export const webhookSchema = z.object({
   id: z.string(),
+  externalId: z.string().optional(),
+  managedBy: managedBySchema,
   url: z.string().describe('For a viewer, only its origin and "/…"'),
   description: z.string(),
   events: z.array(webhookEventSchema),
+  format: formatSchema.optional(),
+  when: z.record(z.string(), z.array(z.string())).optional(),
   status: webhookStatusSchema,
   lastError: z
     .string()

@@ -1,5 +1,5 @@
 import { bucket, budget, concurrency } from '@weir/testing/limits';
-import { DAY_MS, describeEngines, rigOn } from './rig';
+import { DAY_MS, describeEngines, rigOn, START_MS } from './rig';
 
 const as = (user?: string) => ({ labels: { user } });
 const perUser = (amount: number, fields = {}) =>
@@ -53,6 +53,33 @@ describeEngines('labels', (kind) => {
     expect((await rig.check(1, as('a'))).limits[0].remaining).toBe(9);
     rig.edit([perUser(10, { per: ['model', 'user'] })]);
     expect(await rig.remaining({ user: 'a' })).toEqual([9]);
+  });
+
+  it('ends an override at its instant, and keeps what was used', async () => {
+    const rig = await rigOn(kind, []);
+    const until = new Date(START_MS + 1000).toISOString();
+    const overrides = [
+      { when: { user: 'a' }, amount: 50, until },
+      { when: { user: 'a*' }, amount: 20 },
+    ];
+    rig.edit([perUser(10, { overrides })]);
+    await rig.check(15, as('a'));
+    rig.at(999);
+    expect((await rig.check(1, as('a'))).limits[0].remaining).toBe(34);
+    rig.at(1000);
+    expect((await rig.check(5, as('a'))).code).toBe('budget_exhausted');
+    expect((await rig.check(1, as('a'))).limits[0].remaining).toBe(3);
+  });
+
+  it("caps a bucket when its override's time is up", async () => {
+    const rig = await rigOn(kind, []);
+    const until = new Date(START_MS + 1000).toISOString();
+    const overrides = [{ when: { user: 'a' }, capacity: 100, until }];
+    rig.edit([bucket(5, 1, DAY_MS, { per: ['user'], overrides })]);
+    expect((await rig.check(2, as('a'))).limits[0].remaining).toBe(98);
+    rig.at(1000);
+    expect((await rig.check(6, as('a'))).allowed).toBe(false);
+    expect((await rig.remaining({ user: 'a' }))[0]).toBeLessThanOrEqual(5);
   });
 
   it('takes one address or path in all its spellings', async () => {

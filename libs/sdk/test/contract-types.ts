@@ -77,7 +77,7 @@ export type Management = [
 ];
 
 export type Reports = [
-  Holds<Same<Omit<Sdk.UsageQuery, 'labels'>, Omit<Query<'getUsage'>, 'format'>>>,
+  Holds<Same<Omit<Sdk.UsageQuery & Sdk.CsvOptions, 'labels'>, Omit<Query<'getUsage'>, 'format'>>>,
   Holds<Same<Sdk.Usage, Answer<'getUsage'>>>,
   Holds<Same<Omit<Sdk.UsageFilter, 'labels'>, Query<'listRefusals'>>>,
   Holds<Same<Sdk.Refusals, Answer<'listRefusals'>>>,
@@ -88,7 +88,7 @@ export type Reports = [
   Holds<Same<Sdk.RefusalLog, Answer<'listRefusedCalls'>>>,
   Holds<Same<Sdk.BudgetQuery, Query<'listBudgetOutlooks'>>>,
   Holds<Same<Sdk.BudgetOutlook[], Answer<'listBudgetOutlooks'>['items']>>,
-  Holds<Same<Sdk.StatementQuery, Omit<Query<'listStatements'>, 'format'>>>,
+  Holds<Same<Sdk.StatementQuery & Sdk.CsvOptions, Omit<Query<'listStatements'>, 'format'>>>,
   Holds<Same<Sdk.Page<Sdk.Statement>, Answer<'listStatements'>>>,
   Holds<Same<Sdk.AuditQuery, Query<'listAuditEvents'>>>,
   Holds<Same<Sdk.Page<Sdk.AuditEvent>, Answer<'listAuditEvents'>>>,

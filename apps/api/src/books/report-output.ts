@@ -1,8 +1,9 @@
 // How any report leaves: in pieces, as CSV, or refused for its size.
+import { DOLLAR_METER } from '@weir/contracts';
 import { stringify } from 'csv-stringify/sync';
 import type { FastifyReply } from 'fastify';
 import { Readable } from 'node:stream';
-import { ProblemError } from '../platform/http/problem';
+import { invalidField, ProblemError } from '../platform/http/problem';
 import { TimeSlices } from '../platform/jobs/time-slices';
 
 const SHORTEST_SLICE_MS = 1;
@@ -73,6 +74,20 @@ export type Column<Row> = [title: string, cellOf: (row: Row) => string | null | 
 /** A spreadsheet would run text that starts like a formula, so an apostrophe goes before it. */
 export function asText(text: string | null | undefined): string | undefined {
   return text?.replace(/^(?=[\t\r\n]|\s*[-=+@－＝＋＠])/, "'");
+}
+
+export function refuseDollarsInJson(query: { format: string; dollars?: boolean }): void {
+  if (query.dollars && query.format !== 'csv') throw invalidField('dollars', 'Needs format=csv');
+}
+
+/** A column of figures, in dollars if its title ends in their meter. Only the point moves. */
+export function inDollars<Row>([title, cellOf]: Column<Row>): Column<Row> {
+  if (!title.endsWith(`.${DOLLAR_METER}`)) return [title, cellOf];
+  const withPoint = (digits: string): string => digits.padStart(7, '0').replace(/\d{6}$/, '.$&');
+  return [
+    title.replace(/\w+$/, 'dollars').replace(/^(late\.)?cost\./, '$1'),
+    (row) => cellOf(row)?.replace(/\d+/, withPoint),
+  ];
 }
 
 function lines(records: unknown[][]): string {

@@ -83,3 +83,23 @@ it('is applied from a file, and cleared by one that leaves it out', async () => 
   expect(await apply({})).toEqual([undefined, undefined]);
   expect(await apply({})).toEqual([]);
 });
+
+it.each([
+  [['model:*'], null, ['model:*'], ['model:', 'model:a', 'model:b1', 'model:*']],
+  [['model:*'], ['model:a', 'other'], ['model:a'], ['model:a']],
+  [['model:a', 'other'], ['model:*'], ['model:a'], ['model:a']],
+  [['*'], ['model:b*'], ['model:b*'], ['model:b1']],
+  [['model:*'], ['model:[*]'], ['model:[*]'], ['model:*']],
+  [['model:[*]', 'm*l:a'], ['*'], ['model:[*]', 'm*l:a'], ['model:*']],
+])(
+  'gives the scopes %j, under %j, to the calls that both take',
+  async (scopes, allowedScopes, shown, taken) => {
+    const { secret: key } = await weir.api.createKey({ scopes }, { allowedScopes });
+    const allowed = [];
+    for (const scope of ['model', 'model:', 'model:a', 'model:b1', 'model:*', 'other']) {
+      if ((await weir.api.post('/v1/check', { key, scope })).body.allowed) allowed.push(scope);
+    }
+    expect(allowed).toEqual(taken);
+    expect((await weir.api.post('/v1/check', { key })).body.scopes).toEqual(shown);
+  },
+);

@@ -56,6 +56,16 @@ describe.each([
     };
   }
 
+  it('tell of a balance that the end of its raise leaves spent', async () => {
+    const overrides = [{ when: { user: 'a' }, amount: 1000, until: inDays(1) }];
+    await start([budget(100, 'month', { per: ['user'], overrides })]);
+    const news = await subscribe(['budget.exhausted']);
+    await check(150, { user: 'a' }).expect(200);
+    expect(await news()).toEqual([]);
+    weir.clock.advance(DAY);
+    expect(await news()).toMatchObject([{ quota: 100, used: 150, labels: { user: 'a' } }]);
+  });
+
   it('tell of the first refusal in a period, though the budget is not yet at 80%', async () => {
     await start([budget(100)], { externalId: 'cus_35' });
     const news = await subscribe([...THRESHOLDS, 'budget.refused']);

@@ -118,3 +118,27 @@ it('still decides by and edits what was stored with either', async () => {
   const { body } = await post('check', { key: key.secret, scope: 'read ', cost: { Mb: 2 } });
   expect(body.limits).toMatchObject([{ remaining: 9 }, { remaining: 7 }]);
 });
+
+it('refuses a new override that can never match, but not one whose time ran out', async () => {
+  const until = new Date(weir.clock.nowMs() + 1000).toISOString();
+  const raise = { when: { user: 'a' }, amount: 500, until };
+  const limitsOf = (amount: number, ...overrides: object[]) => [
+    budget(amount, 'month', { per: ['user'], overrides }),
+  ];
+  const hidden = limitsOf(100, { when: { user: '*' }, amount: 5 }, raise);
+  expect(await faultsOf(post('tenants', { name: 'A', limits: hidden }))).toEqual([
+    { path: 'limits.0.overrides.1.when', message: expect.stringContaining('Put it before') },
+  ]);
+
+  const { id } = await weir.api.create('/v1/tenants', { name: 'A', limits: limitsOf(100, raise) });
+  const check = async (cost: number) =>
+    (await post('check', { tenantId: id, cost, labels: { user: 'a' } })).body.code;
+  expect(await check(200)).toBe('ok');
+  weir.clock.advance(1000);
+  expect(await check(1)).toBe('budget_exhausted');
+  await weir.api.patch(`/v1/tenants/${id}`, { limits: limitsOf(300, raise) }).expect(200);
+  expect(await check(100)).toBe('ok');
+  expect(await faultsOf(post('tenants', { name: 'B', limits: limitsOf(100, raise) }))).toEqual([
+    { path: 'limits.0.overrides.0.until', message: expect.stringContaining('has passed') },
+  ]);
+});

@@ -6,6 +6,7 @@ import { Webhook } from 'standardwebhooks';
 import { booksOf } from '../../src/books';
 import { newDelivery } from '../../src/books/alerts/outbox';
 import { Sender } from '../../src/manage/webhooks/sender.service';
+import { slackMessage } from '../../src/manage/webhooks/slack-message';
 import { WebhookJobs } from '../../src/manage/webhooks/webhooks.jobs';
 import { Database } from '../../src/platform/postgres/database';
 import { Settings } from '../../src/platform/settings';
@@ -296,5 +297,68 @@ describe('alerts', () => {
     expect(await newlyReceived()).toEqual([]);
     await weir.api.patch(`/v1/keys/${key.id}`, { expiresAt: '2030-01-20T12:00:00Z' });
     expect(await newlyReceived()).toHaveLength(1);
+  });
+});
+
+describe('for a chat', () => {
+  it('says in a sentence what happened to the labels that it hears of', async () => {
+    const limits = [
+      budget(2_000_000, 'lifetime', { name: 'spend', meter: 'microUsd', per: ['team'] }),
+    ];
+    await weir.api.patch(`/v1/tenants/${tenantId}`, { limits }).expect(200);
+    const fields = { format: 'slack', when: { team: 'se*' } };
+    const hook = await subscribe(['budget.warning', 'key.created'], fields);
+    for (const team of ['search', 'ads']) {
+      await weir.api.post('/v1/check', {
+        tenantId,
+        cost: { microUsd: 1_612_345 },
+        labels: { team },
+      });
+      await newKey({ name: `<!channel> & *${team}*\n`, labels: { team } });
+    }
+    await newKey();
+    await weir.app.get(Ledger).sync();
+    await weir.app.get(Ledger).compactTotals();
+    await settle();
+
+    const sent = receiver.events();
+    expect(sent.map(({ text }) => text).sort()).toEqual([
+      'Search team (team search): the budget "spend" has reached 80%. It has used $1.612345 of $2.00.',
+      'Search team: the key "&lt;!channel&gt; &amp; *search* " was created.',
+    ]);
+    expect(sent[0]).toMatchObject({
+      mrkdwn: false,
+      blocks: [{ text: { type: 'plain_text', text: sent[0].text } }],
+    });
+    expect((await logOf(hook)).map(({ payload }) => payload.type)).toContain('key.created');
+  });
+
+  it.each([
+    [
+      'period.closed',
+      '"name":"A","from":"2027-01-01T00:00:00Z","to":"2027-02-01T00:00:00Z","cost":{"microUsd":9007199254740993}',
+      'It cost $9,007,199,254.740993.',
+    ],
+    [
+      'price.missing',
+      '"tenantName":"A","priceListName":"Models","labels":{"model":"m"},"meters":["tokens"]',
+      'A (model m): the price list "Models" has no rate for tokens.',
+    ],
+    [
+      'budget.refused',
+      '"tenantName":"A","limitName":"b","meter":"tokens","cost":1200,"quota":1000,"used":0',
+      'cost 1,200 tokens. It has used 0 tokens of 1,000 tokens.',
+    ],
+    ['key.updated', `"tenantName":"A","name":"${'&'.repeat(700)}"`, '&amp;'],
+  ])('words %s within what Slack takes', (type, data, ending) => {
+    const { text } = JSON.parse(slackMessage(`{"type":"${type}","data":{${data}}}`));
+    expect(text.slice(-ending.length)).toBe(ending);
+    expect(text.length).toBeLessThanOrEqual(3000);
+  });
+
+  it('refuses a when for events that have no labels', async () => {
+    const { id } = await subscribe(['period.closed']);
+    await weir.api.patch(`/v1/webhooks/${id}`, { when: { team: 'a' } }).expect(400, /no labels/);
+    expect((await weir.api.get(`/v1/webhooks/${id}`)).body.when).toBeUndefined();
   });
 });

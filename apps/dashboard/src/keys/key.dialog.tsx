@@ -81,7 +81,7 @@ function KeyFields({ bind }: { bind: Bind<KeyValues> }): ReactNode {
         <FieldRow>
           <TextField
             label="Scopes"
-            hint="Separated by commas."
+            hint="Separated by commas. A last * takes any ending."
             placeholder="search, export"
             {...bind('scopes')}
           />

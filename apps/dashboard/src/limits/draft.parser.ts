@@ -47,6 +47,7 @@ function readOverride(
 ): object {
   return {
     when: readCondition(override.when, (message) => fail('when', message)) ?? {},
+    ...(override.until && { until: override.until }),
     ...((draft.kind !== 'bucket' || override.size.trim()) && readSize(override, draft, fail)),
     ...(override.rate.trim() && readRefill(override, draft.meter, fail, base)),
   };

@@ -16,6 +16,8 @@ export interface FiguresDraft {
 /** An empty size or rate leaves the limit's own. */
 export interface OverrideDraft extends FiguresDraft {
   when: LabelRow[];
+  /** An instant, or empty. */
+  until: string;
 }
 
 /** A limit as it stands in the editor. */
@@ -98,8 +100,9 @@ export function toDraft(limit: Limit): LimitDraft {
     per: limit.per?.join(', ') ?? '',
     when: rowsOfCondition(limit.when),
     unless: rowsOfCondition(limit.unless),
-    overrides: limit.overrides?.map(({ when, ...figures }) => ({
+    overrides: limit.overrides?.map(({ when, until = '', ...figures }) => ({
       when: rowsOfCondition(when),
+      until,
       ...figuresDraftOf(limit, figures),
     })),
     ...(limit.kind === 'budget' && {

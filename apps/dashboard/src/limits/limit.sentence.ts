@@ -2,6 +2,7 @@ import type { BudgetLimit, Limit, Period } from '@weir/contracts';
 import { describeAmount, formatAmount } from '../format/amount.format';
 import { allOf, describeCondition } from '../format/label.format';
 import { countOf, formatNumber } from '../format/number.format';
+import { formatTime } from '../format/time.format';
 import { describeUnit, toSpoken } from './rate';
 
 const OVERRIDES_NAMED = 2;
@@ -51,9 +52,10 @@ function describeScope({ per, when, unless, whenUnnamed, meter }: Limit, inFull:
 function describeOverrides(limit: Limit, inFull: boolean): string[] {
   const { overrides = [] } = limit;
   if (!inFull && overrides.length > OVERRIDES_NAMED) return [countOf(overrides.length, 'override')];
-  return overrides.map(({ when, ...figures }) => {
+  return overrides.map(({ when, until, ...figures }) => {
     const allowance = uncapitalised(describeAllowance({ ...limit, ...figures }));
-    return `${allowance} when ${describeCondition(when, inFull)}`;
+    const end = until ? `, until ${formatTime(until, inFull ? 'full' : 'dateTime')}` : '';
+    return `${allowance} when ${describeCondition(when, inFull)}${end}`;
   });
 }
 

@@ -1,12 +1,28 @@
 import { Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LabelRowsField } from '../format/label.rows.field';
+import { browserTimeZone } from '../format/time.format';
+import { fromTimeInput, toTimeInput } from '../format/time.input';
 import { type Bind, type Binding, Button, TextField } from '../ui';
 import { FiguresFields } from './figures.fields';
 import { type LimitDraft, type OverrideDraft, perNamesOf } from './limit.draft';
 
 const PATTERNS_HINT =
   'Values with commas between. * stands for any text, as in /shops/*/export, and ip takes ranges such as 10.0.0.0/8.';
+
+/** Its value is an instant, so that one with seconds stays as it is until it is edited. */
+function UntilField({ name, value, onChange }: Binding<string>): ReactNode {
+  return (
+    <TextField
+      label="Until"
+      hint={`In ${browserTimeZone()}. Empty for good.`}
+      type="datetime-local"
+      name={name}
+      value={value && toTimeInput(value)}
+      onChange={(typed) => onChange(typed && fromTimeInput(typed))}
+    />
+  );
+}
 
 function OverridesFields({
   draft,
@@ -20,7 +36,7 @@ function OverridesFields({
 
   function add(): void {
     const when = [{ name: per[0]!, value: '' }];
-    onChange([...overrides, { when, size: '', rate: '', perMs: draft.perMs }]);
+    onChange([...overrides, { when, until: '', size: '', rate: '', perMs: draft.perMs }]);
   }
 
   return (
@@ -46,6 +62,11 @@ function OverridesFields({
               onChange={(change) => edit(index, change)}
             />
           </div>
+          <UntilField
+            name={`${name}.${index}.until`}
+            value={override.until}
+            onChange={(until) => edit(index, { until })}
+          />
           <div className="absolute top-1.5 right-3">
             <Button
               variant="quiet"

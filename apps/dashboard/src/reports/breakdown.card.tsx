@@ -1,4 +1,4 @@
-import type { Usage, UsageQuery } from '@weir/contracts';
+import { DOLLAR_METER, type Usage, type UsageQuery } from '@weir/contracts';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useAction } from '../api/action.hooks';
@@ -44,10 +44,11 @@ export function BreakdownCard({
   const interval = intervalOf(range, byLabel);
   const query = { ...filter, interval, groupBy, sort };
   const usage = useRead('getUsage', { query: { ...query, top: groupBy && SHOWN_GROUPS } }, range);
-  const csv = useAction(({ from, timeZone }: Usage) => {
+  const csv = useAction(({ dollars }: Pick<UsageQuery, 'dollars'>) => {
+    const { from, timeZone } = usage.data!;
     const start = new Date(from).toLocaleDateString('en-CA', { timeZone });
     const parts = ['weir usage', tenantName ?? filter.tenantId, 'by', groupBy ?? 'time', start];
-    return request('getUsage', { query: { ...query, format: 'csv' } }).then((response) =>
+    return request('getUsage', { query: { ...query, format: 'csv', dollars } }).then((response) =>
       saveCsv(response, parts.join(' ')),
     );
   });
@@ -66,10 +67,19 @@ export function BreakdownCard({
           <Button
             icon={Download}
             disabled={!usage.data || csv.isPending}
-            onClick={() => csv.mutate(usage.data!)}
+            onClick={() => csv.mutate({})}
           >
             Download CSV
           </Button>
+          {usage.data?.totals.cost[DOLLAR_METER] !== undefined && (
+            <Button
+              icon={Download}
+              disabled={csv.isPending}
+              onClick={() => csv.mutate({ dollars: true })}
+            >
+              CSV in dollars
+            </Button>
+          )}
         </>
       }
     >

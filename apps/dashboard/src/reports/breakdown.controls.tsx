@@ -40,14 +40,14 @@ export function BreakdownControls({
   totals,
 }: ControlsProps): ReactNode {
   const [, update] = useUrlState();
-  const [first, second] = dimensions;
+  const [first, second, third] = dimensions;
   const labels = useLabelNames(tenantId)
     .filter(({ reported }) => reported)
     .map(({ name }) => `label.${name}`);
   const all = [...new Set([...Object.keys(FIXED_DIMENSIONS), ...labels, ...dimensions])];
-  const options = (prefix: string, except?: string): [string, string][] =>
+  const options = (prefix: string, ...except: string[]): [string, string][] =>
     (all as Dimension[])
-      .filter((dimension) => dimension !== except)
+      .filter((dimension) => !except.includes(dimension))
       .map((dimension) => {
         const words = describeDimension(dimension);
         return [dimension, `${prefix} ${words[0]!.toLowerCase()}${words.slice(1)}`];
@@ -63,7 +63,7 @@ export function BreakdownControls({
         aria-label="Break down by"
         value={first ?? 'time'}
         options={[...options('By'), ['time', 'By time']]}
-        onChange={(value) => choose(value, value === 'time' ? undefined : second)}
+        onChange={(value) => (value === 'time' ? choose(value) : choose(value, second, third))}
       />
       {first && (
         <>
@@ -71,8 +71,16 @@ export function BreakdownControls({
             aria-label="Then by"
             value={second ?? ''}
             options={[['', 'And nothing else'], ...options('And by', first)]}
-            onChange={(value) => choose(first, value)}
+            onChange={(value) => choose(first, value, value && third)}
           />
+          {second && (
+            <Select<string>
+              aria-label="Last by"
+              value={third ?? ''}
+              options={[['', 'And nothing else'], ...options('And by', first, second)]}
+              onChange={(value) => choose(first, second, value)}
+            />
+          )}
           <Select<string>
             aria-label="Order"
             value={sort}

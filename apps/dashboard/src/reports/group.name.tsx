@@ -22,7 +22,7 @@ function describeNone(dimension: Dimension, group: Group): string {
 interface GroupNameProps {
   dimension: Dimension;
   group: Group;
-  /** Which of the group's two dimensions this is. */
+  /** Which of the group's dimensions this is. */
   position?: number;
 }
 

@@ -3,6 +3,8 @@ import type { ReactNode } from 'react';
 import { call, type Input } from '../api/api.client';
 import { invalidInput } from '../api/api.error';
 import { changedFields } from '../edits/merge';
+import { type LabelRow, readCondition, rowsOfCondition } from '../format/label.rows';
+import { LabelRowsField } from '../format/label.rows.field';
 import { detailHref } from '../search/resource.link';
 import { TenantField, useInitialTenantId } from '../tenants/tenant.field';
 import { type Bind, Checkbox, FormDialog, TextField, useFields } from '../ui';
@@ -24,13 +26,24 @@ export const EVENT_LABELS: Record<WebhookEvent, string> = {
   'keys.imported': 'Keys imported',
 };
 
-type WebhookValues = Pick<Webhook, 'url' | 'description' | 'events'>;
+interface WebhookValues extends Pick<Webhook, 'url' | 'description' | 'events'> {
+  isSlack: boolean;
+  when: LabelRow[];
+}
 
-function bodyOf(values: WebhookValues): Input<'createWebhook'>['body'] {
+function bodyOf({ isSlack, ...values }: WebhookValues): Input<'createWebhook'>['body'] {
   if (values.events.length === 0) {
     throw invalidInput([{ path: 'events', message: 'Choose at least one' }]);
   }
-  return { ...values, url: values.url.trim() };
+  const when = readCondition(values.when, (message) => {
+    throw invalidInput([{ path: 'when', message }]);
+  });
+  return {
+    ...values,
+    url: values.url.trim(),
+    format: isSlack ? 'slack' : null,
+    when: when ?? null,
+  };
 }
 
 function WebhookFields({ bind }: { bind: Bind<WebhookValues> }): ReactNode {
@@ -43,6 +56,11 @@ function WebhookFields({ bind }: { bind: Bind<WebhookValues> }): ReactNode {
         required
         placeholder="https://example.com/hooks/weir"
         {...bind('url')}
+      />
+      <Checkbox
+        label="Send as Slack messages"
+        hint="For a channel's incoming webhook."
+        {...bind('isSlack')}
       />
       <TextField label="Description" {...bind('description')} />
       <fieldset className="grid gap-2 sm:grid-cols-2">
@@ -58,6 +76,12 @@ function WebhookFields({ bind }: { bind: Bind<WebhookValues> }): ReactNode {
           />
         ))}
       </fieldset>
+      <LabelRowsField
+        label="Only when"
+        hint="The labels of the budget's balance, or of the key. Values have commas between, and * stands for any text."
+        example={{ name: 'team', value: 'search' }}
+        {...bind('when')}
+      />
     </>
   );
 }
@@ -74,6 +98,8 @@ export function NewWebhookDialog({ tenantId: suggested }: { tenantId?: string })
     url: '',
     description: '',
     events: ['budget.warning', 'budget.exhausted', 'key.expiring'],
+    isSlack: false,
+    when: [],
   });
   const [{ tenantId }, bindOwner] = useFields({ tenantId: useInitialTenantId(suggested) });
   return (
@@ -86,7 +112,11 @@ export function NewWebhookDialog({ tenantId: suggested }: { tenantId?: string })
       next={({ secret }) => (
         <SecretDialog
           title="The signing secret"
-          description="Copy it now: it is not shown again. Your endpoint verifies each event with it."
+          description={
+            values.isSlack
+              ? 'Slack does not need it. It is not shown again.'
+              : 'Copy it now: it is not shown again. Your endpoint verifies each event with it.'
+          }
           secret={secret}
         >
           {(snippet) => snippet(verifySnippet(secret))}
@@ -100,11 +130,18 @@ export function NewWebhookDialog({ tenantId: suggested }: { tenantId?: string })
 }
 
 export function EditWebhookDialog({
-  webhook: { id, url, description, events },
+  webhook: { id, url, description, events, format, when },
 }: {
   webhook: Webhook;
 }): ReactNode {
-  const [values, bind] = useFields({ url, description, events });
+  const saved = {
+    url,
+    description,
+    events,
+    isSlack: format === 'slack',
+    when: rowsOfCondition(when),
+  };
+  const [values, bind] = useFields(saved);
   return (
     <FormDialog
       title="Edit webhook"
@@ -114,7 +151,7 @@ export function EditWebhookDialog({
       run={() =>
         call('updateWebhook', {
           id,
-          body: changedFields({ url, description, events }, bodyOf(values)),
+          body: changedFields(bodyOf(saved), bodyOf(values)),
         })
       }
     >

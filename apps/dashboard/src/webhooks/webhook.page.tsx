@@ -5,6 +5,7 @@ import { Pause, Pencil, Play, Send, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
 import { useAction } from '../api/action.hooks';
+import { describeCondition } from '../format/label.format';
 import { TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
@@ -46,6 +47,8 @@ function DetailsCard({ webhook }: { webhook: Webhook }): ReactNode {
         facts={{
           Id: <CopyableId id={webhook.id} />,
           URL: webhook.url,
+          Format: webhook.format && 'Slack messages',
+          'Only when': webhook.when && describeCondition(webhook.when, true),
           'Last error': webhook.lastError,
           Tenant: <TenantLink of={webhook} />,
           Events: webhook.events.map((event) => <p key={event}>{EVENT_LABELS[event] ?? event}</p>),

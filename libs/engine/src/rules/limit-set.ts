@@ -56,8 +56,11 @@ function lapsedBeforeRenewals(chain: BudgetTerm[], heldSinceMs: number): BudgetT
 }
 
 /** -1 if none matches. */
-function overrideIndex({ overrides }: Limit, labels: Labels | undefined): number {
-  return overrides?.findIndex(({ when }) => meets(labels, when, 'balance')) ?? -1;
+function overrideIndex({ overrides }: Limit, labels: Labels | undefined, nowMs: number): number {
+  const index = overrides?.findIndex(
+    ({ when, until }) => meets(labels, when, 'balance') && (!until || nowMs < Date.parse(until)),
+  );
+  return index ?? -1;
 }
 
 /** A trial of a budget that would keep the real one's balance if it were enforced. */
@@ -89,6 +92,7 @@ function trialsIn(limits: Limit[]): Trial[] {
  */
 export class LimitSet {
   private readonly conditional: Limit[];
+  private readonly overrideEndsMs: number[];
   private readonly trials: Trial[];
   private readonly variants = new Map<string, Terms>();
   private labelled?: LimitSet;
@@ -99,6 +103,9 @@ export class LimitSet {
     private readonly options: LimitSetOptions = {},
   ) {
     this.conditional = limits.filter(({ when, unless, overrides }) => when ?? unless ?? overrides);
+    this.overrideEndsMs = limits.flatMap(({ overrides = [] }) =>
+      overrides.flatMap(({ until }) => (until ? Date.parse(until) : [])),
+    );
     this.trials = trialsIn(limits);
   }
 
@@ -128,7 +135,7 @@ export class LimitSet {
     const inForce = this.at(nowMs);
     let variant = '';
     for (const limit of inForce.conditional) {
-      variant += `${everyLimit || applies(limit, labels) ? '+' : ','}${overrideIndex(limit, labels)}`;
+      variant += `${everyLimit || applies(limit, labels) ? '+' : ','}${overrideIndex(limit, labels, nowMs)}`;
     }
     const known = this.variants.get(variant);
     if (known && covers(known, nowMs)) return known;
@@ -166,12 +173,16 @@ export class LimitSet {
     const isApplying = (limit: Limit): boolean =>
       only(limit) && (everyLimit || applies(limit, labels));
     const limits = this.termsOf(nowMs, labels, isApplying);
-    const expiries = grants.map(({ expiresAtMs }) => expiresAtMs).filter((atMs) => atMs <= nowMs);
+    const expiries = [
+      ...grants.map(({ expiresAtMs }) => expiresAtMs),
+      ...this.overrideEndsMs,
+    ].filter((atMs) => atMs <= nowMs);
+    const coming = this.overrideEndsMs.filter((atMs) => atMs > nowMs);
     return {
       planId: plan?.id ?? '',
       planVersion: plan?.version ?? 0,
       startMs: Math.max(tenure.startMs, ...expiries, ...limits.map((term) => term.startMs)),
-      endMs: Math.min(tenure.endMs, ...limits.map((term) => term.endMs)),
+      endMs: Math.min(tenure.endMs, ...coming, ...limits.map((term) => term.endMs)),
       limits,
       ...(!this.limits.every(isApplying) && { inForce: this.limits.map(balanceIdOf) }),
     };
@@ -212,7 +223,7 @@ export class LimitSet {
     const { when, unless, overrides, alertAt, ...term } = {
       alertAt: undefined,
       ...limit,
-      ...limit.overrides?.[overrideIndex(limit, labels)],
+      ...limit.overrides?.[overrideIndex(limit, labels, nowMs)],
     };
     const span = limit.kind === 'budget' ? this.calendar.periodAt(limit.period, nowMs) : ALL_TIME;
     return { ...term, ...span, balanceId: balanceIdOf(limit) } as Term;

@@ -5,6 +5,8 @@ type Resolved<Kind> = Omit<Kind, 'when' | 'unless' | 'overrides' | 'alertAt'> &
   Span & {
     /** With `per` or `realOffset`, the stem of the id: the owner and the labels complete it. */
     balanceId: string;
+    /** The end of the override that gave it its figures. */
+    until?: string;
     /** On the first term of a chain: how many of the next terms pay, in order, what it cannot. */
     followers?: number;
     /** An expiring grant to the budget of its name. What it has left at `endMs` is gone. */
@@ -25,7 +27,7 @@ export type BudgetTerm = Resolved<BudgetLimit>;
 /** A limit as it applies to one call: with its figures, and its period if it has one. */
 export type Term = Resolved<BucketLimit> | BudgetTerm | Resolved<ConcurrencyLimit>;
 
-/** An owner's terms, for as long as no period ends, no grant expires and no plan takes over. */
+/** An owner's terms, for as long as no period ends, no grant or override expires and no plan takes over. */
 export interface Terms extends Span {
   /** Empty without a plan. */
   planId: string;

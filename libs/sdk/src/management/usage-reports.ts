@@ -11,7 +11,7 @@ export class UsageReports {
     return this.transport.get('/v1/usage', parametersOf(query), options);
   }
 
-  csv(query?: Api.UsageQuery, options?: CallOptions): Promise<string> {
+  csv(query?: Api.UsageQuery & Api.CsvOptions, options?: CallOptions): Promise<string> {
     return this.transport.get('/v1/usage', { ...parametersOf(query), format: 'csv' }, options);
   }
 

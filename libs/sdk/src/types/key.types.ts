@@ -12,6 +12,7 @@ interface KeyFields {
   nextPlan?: NextPlanInput | null;
   /** These replace the plan's limits of the same name, and add the others. */
   limits?: LimitInput[] | null;
+  /** One that ends in `*` takes any ending. */
   scopes?: string[] | null;
   /** These win over a call's. Only the platform's admins set them. */
   labels?: LabelsInput | null;

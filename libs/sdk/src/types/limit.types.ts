@@ -26,8 +26,8 @@ interface LimitFields<When, Figures> extends DefaultedFields {
   when?: When;
   /** Does not apply if every named label matches. */
   unless?: When;
-  /** With `per`: the first whose `when` matches replaces the figures that it names. */
-  overrides?: (Figures & { when: When })[];
+  /** With `per`: the first whose `when` matches replaces the figures that it names, up to any `until`. */
+  overrides?: (Figures & { when: When; until?: string })[];
   /** The limit that this shadow is a new version of. */
   trialOf?: string;
 }

@@ -32,12 +32,17 @@ export type Dimension = 'tenant' | 'key' | 'plan' | 'limit' | 'code' | `label.${
 
 export interface UsageQuery extends UsageFilter {
   interval?: Usage['interval'];
-  groupBy?: Dimension | `${Dimension},${Dimension}`;
+  groupBy?: Dimension | `${Dimension},${Dimension}` | `${Dimension},${Dimension},${Dimension}`;
   /** Orders groups, largest first. Default `calls`. */
   sort?: 'calls' | 'rejected' | 'shadowRejected' | `cost.${string}`;
   /** Keeps only the first groups. */
   top?: number;
   timeZone?: string;
+}
+
+export interface CsvOptions {
+  /** Shows `microUsd` as dollars, with six decimals. */
+  dollars?: boolean;
 }
 
 export interface UsageTotals {
@@ -61,7 +66,7 @@ export interface UsageSlot extends UsageTotals {
 export interface UsageGroup extends UsageTotals {
   id: string | null;
   name: string | null;
-  /** With two dimensions. `id` and `name` are the first's. */
+  /** With several dimensions. `id` and `name` are the first's. */
   ids?: (string | null)[];
   names?: (string | null)[];
   /** The sets of labels that a tenant's day had no room for. */

@@ -17,7 +17,7 @@ export interface CreateTenant {
   nextPlan?: NextPlanInput | null;
   limits?: LimitInput[] | null;
   metadata?: Record<string, unknown> | null;
-  /** Its keys' scopes count only if they are among these. With `null`, its plan decides. */
+  /** A call's scope must also be among these. With `null`, its plan decides. */
   allowedScopes?: string[] | null;
   /** Logs every allowed call for this many days, from 1 to 400. */
   callLogDays?: number | null;

@@ -1,4 +1,5 @@
 import type { Maker } from './access.types';
+import type { Condition, ConditionInput } from './label.types';
 import type { PageQuery } from './page.types';
 
 export type WebhookEvent =
@@ -20,6 +21,12 @@ interface WebhookFields {
   url: string;
   events: WebhookEvent[];
   description?: string;
+  /** Unique among its tenant's webhooks, or the platform's. */
+  externalId?: string | null;
+  /** Sends a sentence for a Slack channel, in place of the event. */
+  format?: 'slack' | null;
+  /** Only events whose balance's or key's labels match. */
+  when?: ConditionInput | null;
 }
 
 export interface CreateWebhook extends WebhookFields {
@@ -31,8 +38,13 @@ export interface UpdateWebhook extends Partial<WebhookFields> {
   status?: Webhook['status'];
 }
 
-export interface Webhook extends Required<CreateWebhook> {
+export interface Webhook extends Required<Omit<CreateWebhook, 'externalId' | 'format' | 'when'>> {
   id: string;
+  externalId?: string;
+  /** The name of the applied file that has it. */
+  managedBy?: string;
+  format?: 'slack';
+  when?: Condition;
   status: 'active' | 'disabled';
   /** Why the newest delivery that was tried failed, if it did. */
   lastError?: string;

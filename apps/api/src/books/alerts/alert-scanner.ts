@@ -20,7 +20,8 @@ export class AlertScanner {
   async scan(): Promise<void> {
     const { pool } = this;
     const { rows: subscribers } = await pool.query<Subscriber>(
-      `SELECT id, events, tenant_id AS "tenantId" FROM webhooks WHERE status = 'active' ORDER BY id`,
+      `SELECT id, events, tenant_id AS "tenantId", when_labels AS "when"
+       FROM webhooks WHERE status = 'active' ORDER BY id`,
     );
     const wanting = (...types: WebhookEvent[]): Subscriber[] =>
       subscribers.filter(({ events }) => types.some((type) => events.includes(type)));

@@ -1,4 +1,4 @@
-import { DAY_MS } from '@weir/contracts';
+import { DAY_MS, type Labels } from '@weir/contracts';
 import type { Pool } from 'pg';
 import type { Alert } from './raise';
 
@@ -12,16 +12,17 @@ interface ExpiringKey {
   tenantId: string;
   tenantExternalId: string | null;
   expiresAt: Date;
+  keyLabels: Labels | null;
 }
 
-function alertOf({ alertId, externalId, tenantExternalId, ...key }: ExpiringKey): Alert {
+function alertOf({ alertId, externalId, tenantExternalId, keyLabels, ...key }: ExpiringKey): Alert {
   const { tenantId, expiresAt } = key;
   const data = {
     ...key,
     externalId: externalId ?? undefined,
     tenantExternalId: tenantExternalId ?? undefined,
   };
-  return { id: alertId, type: 'key.expiring', tenantId, expiresAt, data };
+  return { id: alertId, type: 'key.expiring', tenantId, expiresAt, data, keyLabels };
 }
 
 /** Active keys that expire within a week, and of which some webhook is yet to hear. */
@@ -29,7 +30,7 @@ export async function* expiryAlerts(pool: Pool, nowMs: number): AsyncGenerator<A
   let keys: ExpiringKey[] = [];
   do {
     ({ rows: keys } = await pool.query<ExpiringKey>(
-      `SELECT "alertId", keys.id, keys.name, keys.external_id AS "externalId", hint,
+      `SELECT "alertId", keys.id, keys.name, keys.external_id AS "externalId", hint, keys.labels AS "keyLabels",
          tenant_id AS "tenantId", tenants.name AS "tenantName",
          tenants.external_id AS "tenantExternalId", expires_at AS "expiresAt"
        FROM keys JOIN tenants ON tenants.id = tenant_id,

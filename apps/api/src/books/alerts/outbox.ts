@@ -1,4 +1,4 @@
-import type { WebhookEvent } from '@weir/contracts';
+import { type Condition, type Labels, meets, type WebhookEvent } from '@weir/contracts';
 import { exactJson } from '../../platform/http/exact-json';
 import { newId } from '../../platform/ids';
 import type { Transaction } from '../../platform/postgres/database';
@@ -7,7 +7,10 @@ import type { WebhookDelivery } from '../../platform/prisma/client';
 export interface Occurrence {
   type: WebhookEvent;
   tenantId: string | null;
+  /** With `labels`, if it is about a balance or key that has them. */
   data: object;
+  /** Of the key that it is about, where `data` does not have them. */
+  keyLabels?: Labels | null;
 }
 
 export interface Subscriber {
@@ -15,10 +18,18 @@ export interface Subscriber {
   events: string[];
   /** Null for every tenant's events. */
   tenantId: string | null;
+  /** A Condition, or null. */
+  when: unknown;
 }
 
-export function wants(subscriber: Subscriber, { type, tenantId }: Occurrence): boolean {
-  return subscriber.events.includes(type) && (subscriber.tenantId ?? tenantId) === tenantId;
+export function wants(subscriber: Subscriber, occurrence: Occurrence): boolean {
+  const { type, tenantId, keyLabels } = occurrence;
+  const { labels } = occurrence.data as { labels?: Labels };
+  return (
+    subscriber.events.includes(type) &&
+    (subscriber.tenantId ?? tenantId) === tenantId &&
+    (!subscriber.when || meets({ ...labels, ...keyLabels }, subscriber.when as Condition))
+  );
 }
 
 export function newDelivery(
@@ -42,7 +53,7 @@ export async function enqueue(
       events: { hasSome: [...new Set(occurrences.map(({ type }) => type))] },
       OR: [{ tenantId: null }, { tenantId: { in: occurrences.flatMap((o) => o.tenantId ?? []) } }],
     },
-    select: { id: true, events: true, tenantId: true },
+    select: { id: true, events: true, tenantId: true, when: true },
     orderBy: { id: 'asc' },
   });
   const data = occurrences.flatMap((occurrence) =>

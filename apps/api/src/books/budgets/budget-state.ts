@@ -41,6 +41,8 @@ interface Part {
   /** Whether it was charged or granted anything in this period. */
   hasTotal: boolean;
   endMs: number;
+  /** When it ends, or its override does. */
+  changesAtMs: number;
   quota: number;
   used: number;
   remaining: number;
@@ -52,7 +54,7 @@ export interface BudgetState extends Budget, Pick<Part, 'endMs' | 'quota' | 'use
   parts: Part[];
   /** What its whole chain can still pay, if it is in one. */
   chainRemaining: number | undefined;
-  /** When a period or a grant of its chain next ends. */
+  /** When a period, grant or override of its chain next ends. */
   chainChangesAtMs: number;
   /** The share of it that is used, or of its whole chain if that is less. */
   fullness: number;
@@ -128,11 +130,13 @@ export function budgetsOf(
 
 function partOf(term: BudgetTerm, balanceId: string, total: BudgetTotal | undefined): Part {
   const tally = { ...emptyTally(), ...total };
+  const endMs = total?.periodEndMs ?? term.endMs;
   return {
     name: term.name,
     balanceId,
     hasTotal: total !== undefined,
-    endMs: total?.periodEndMs ?? term.endMs,
+    endMs,
+    changesAtMs: Math.min(endMs, term.until ? Date.parse(term.until) : endMs),
     quota: term.amount + tally.granted,
     used: tally.used,
     remaining: remainderOf(term.amount, tally),
@@ -156,7 +160,7 @@ function stateOf(budget: Budget, chain: Part[]): BudgetState {
     used,
     remaining: sum(parts, 'remaining'),
     chainRemaining,
-    chainChangesAtMs: Math.min(...chain.map(({ endMs }) => endMs)),
+    chainChangesAtMs: Math.min(...chain.map(({ changesAtMs }) => changesAtMs)),
     fullness: chainRemaining ? Math.min(share, chainUsed / (chainUsed + chainRemaining)) : share,
   };
 }

@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { type Caller, tenantScope } from '../../access/caller';
 import { CurrentCaller, Serve } from '../../access/route.decorator';
 import { exactJson } from '../../platform/http/exact-json';
-import { sendCsv, sendJson } from '../report-output';
+import { refuseDollarsInJson, sendCsv, sendJson } from '../report-output';
 import { showStatement, type StatementRecord } from './statement.view';
 import { statementsCsv } from './statements.csv';
 import { Statements } from './statements.service';
@@ -28,11 +28,15 @@ export class StatementsController {
     @Query() query: StatementQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Readable> {
+    refuseDollarsInJson(query);
     const tenantId = tenantScope(caller, query.tenantId);
     if (query.format === 'json') {
       return sendJson(reply, pageJson(await this.statements.page({ ...query, tenantId })));
     }
-    const csv = await statementsCsv(await this.statements.all({ ...query, tenantId }));
+    const csv = await statementsCsv(
+      await this.statements.all({ ...query, tenantId }),
+      query.dollars,
+    );
     return sendCsv(reply, ['statements', tenantId, query.period], csv);
   }
 }

@@ -1,4 +1,12 @@
-import { asText, type Column, mapInPieces, MAX_CELLS, table, tooLarge } from '../report-output';
+import {
+  asText,
+  type Column,
+  inDollars,
+  mapInPieces,
+  MAX_CELLS,
+  table,
+  tooLarge,
+} from '../report-output';
 import { isCost, type StatementRecord, type Sum } from './statement.view';
 
 interface Row extends StatementRecord {
@@ -22,7 +30,10 @@ const titleOf = (sum: Sum): string =>
   isCost(sum) ? `cost.${sum.meter}` : `budgets.${sum.budget}.${sum.meter}`;
 
 /** A row for each statement. A budget's cell is empty where the statement does not have it. */
-export async function statementsCsv(records: StatementRecord[]): Promise<Generator<string>> {
+export async function statementsCsv(
+  records: StatementRecord[],
+  dollars?: boolean,
+): Promise<Generator<string>> {
   const titles = new Set<string>();
   const rows = await mapInPieces(records, (record): Row => {
     const { sums, late } = record.figures;
@@ -47,5 +58,5 @@ export async function statementsCsv(records: StatementRecord[]): Promise<Generat
   if (rows.some((row) => row.figures.unpriced)) {
     figures.push(['unpriced', (row) => row.figures.unpriced ?? '0']);
   }
-  return table([...FIXED_COLUMNS, ...figures], rows);
+  return table([...FIXED_COLUMNS, ...(dollars ? figures.map(inDollars) : figures)], rows);
 }

@@ -1,6 +1,13 @@
-// A scope or meter that is nearly the one meant would be saved, and then never match a call.
+// A scope, meter or override that is nearly the one meant would be saved, and never match a call.
 // Only what a change adds is checked, so that whatever is stored can still be edited.
-import { type FieldError, hasStraySpace, type Limit, STRAY_SPACE_MESSAGE } from '@weir/contracts';
+import {
+  deadOverrides,
+  type FieldError,
+  hasStraySpace,
+  type Limit,
+  STRAY_SPACE_MESSAGE,
+} from '@weir/contracts';
+import { isDeepStrictEqual } from 'node:util';
 import { invalidFields } from '../../platform/http/problem';
 import type { Transaction } from '../../platform/postgres/database';
 import type { ChangeDraft, LimitsEdit } from './change-draft';
@@ -36,6 +43,21 @@ function strayScopes({ resourceId, before, after }: LimitsEdit): NearMiss[] {
         : [],
     );
   });
+}
+
+function newlyDeadOverrides({ resourceId, before, after }: LimitsEdit, now: Date): NearMiss[] {
+  const deadIn = (shown?: Shown): (NearMiss & { override: object })[] =>
+    (shown?.limits ?? []).flatMap((limit, place) =>
+      deadOverrides(limit, +now).map(({ index, field, message }) => {
+        const path = `limits.${place}.overrides.${index}.${field}`;
+        return { resourceId, path, message, override: limit.overrides![index]! };
+      }),
+    );
+  const dead = deadIn(after);
+  const stored = dead.length > 0 ? deadIn(before) : [];
+  return dead.filter(
+    ({ override }) => !stored.some((old) => isDeepStrictEqual(old.override, override)),
+  );
 }
 
 /** How calls, and the limits of plans and tenants that were not edited, spell these meters. */
@@ -116,8 +138,16 @@ async function miscasedMeters(tx: Transaction, edits: LimitsEdit[]): Promise<Nea
   });
 }
 
-export async function findNearMisses({ tx, limitsEdits: edits }: ChangeDraft): Promise<NearMiss[]> {
-  return [...edits.flatMap(strayScopes), ...(await miscasedMeters(tx, edits))];
+export async function findNearMisses({
+  tx,
+  now,
+  limitsEdits: edits,
+}: ChangeDraft): Promise<NearMiss[]> {
+  return [
+    ...edits.flatMap(strayScopes),
+    ...edits.flatMap((edit) => newlyDeadOverrides(edit, now)),
+    ...(await miscasedMeters(tx, edits)),
+  ];
 }
 
 export async function refuseNearMisses(draft: ChangeDraft): Promise<void> {

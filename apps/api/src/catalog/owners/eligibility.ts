@@ -1,6 +1,7 @@
 import { DAY_MS, type DecisionCode } from '@weir/contracts';
 import type { PlanRow, TenantRow } from './lookup-query';
 import type { Prices } from '@weir/engine';
+import { anyGrants, commonScopes } from './scopes';
 import type { Subject } from './subject';
 
 /** How long a deleted key or tenant can still be charged, and its reservations extended. */
@@ -36,7 +37,7 @@ export function scopesInForce(subject: Subject, nowMs: number): string[] | null 
   if (!key?.scopes) return null;
   const ceiling = tenantSetting(subject, 'allowedScopes', nowMs);
   if (!ceiling) return key.scopes;
-  const scopes = key.scopes.filter((scope) => ceiling.includes(scope));
+  const scopes = commonScopes(key.scopes, ceiling);
   return scopes.length > 0 ? scopes : null;
 }
 
@@ -57,5 +58,5 @@ export function refusalFor(
   if (key && key.expiresAtMs !== null && key.expiresAtMs <= nowMs) return 'key_expired';
   if (tenant.status === 'suspended') return 'tenant_suspended';
   if (scope === undefined) return undefined;
-  return scopesInForce(subject, nowMs)?.includes(scope) ? undefined : 'scope_missing';
+  return anyGrants(scopesInForce(subject, nowMs) ?? [], scope) ? undefined : 'scope_missing';
 }

@@ -9,6 +9,7 @@ import { Settings } from '../../platform/settings';
 import { Clock } from '../../platform/time/clock';
 import { askedWaitMs, retryWaitMs } from './retry-schedule';
 import { type Message, type AttemptResult, signedPost } from './signed-post';
+import { slackMessage } from './slack-message';
 import { webhookAudit } from './webhook.view';
 
 /** After this, a delivery whose sender died is due again. */
@@ -17,7 +18,9 @@ const MAX_PER_WEBHOOK = 8;
 const MAX_WEBHOOKS = 32;
 const ACTIVITY = 'Recording webhook deliveries';
 
-type Claimed = Message & { webhookId: string; attempts: number };
+/** Its payload is the event, whatever the webhook's format. */
+type Outgoing = Message & { format: string | null };
+type Claimed = Outgoing & { webhookId: string; attempts: number };
 
 /** Sends the outbox. Each webhook has a lane of its own, so a slow one delays no other. */
 @Injectable()
@@ -62,7 +65,8 @@ export class Sender implements OnModuleDestroy {
     await Promise.all(this.lanes.values());
   }
 
-  send(message: Message): Promise<AttemptResult> {
+  send({ format, ...message }: Outgoing): Promise<AttemptResult> {
+    if (format === 'slack') message.payload = slackMessage(message.payload);
     return signedPost(message, {
       now: this.clock.now(),
       allowPrivate: this.settings.env.WEIR_WEBHOOKS_ALLOW_PRIVATE,
@@ -99,7 +103,7 @@ export class Sender implements OnModuleDestroy {
       FROM due, webhooks
       WHERE delivery.id = due.id AND webhooks.id = webhook_id AND webhooks.status = 'active'
         AND (paused_until IS NULL OR paused_until <= ${now})
-      RETURNING delivery.id, webhook_id AS "webhookId", payload, attempts, url, secret`;
+      RETURNING delivery.id, webhook_id AS "webhookId", payload, attempts, url, secret, format`;
   }
 
   private async attempt(delivery: Claimed): Promise<AttemptResult> {

@@ -1,4 +1,4 @@
-import type { Delivery, Maker, Webhook, WebhookEvent } from '@weir/contracts';
+import type { Condition, Delivery, Maker, Webhook, WebhookEvent } from '@weir/contracts';
 import type { WITH_TENANT } from '../../access/ownership';
 import type { AuditEntry } from '../../catalog/changes/change-draft';
 import type { Prisma, WebhookDelivery } from '../../platform/prisma/client';
@@ -8,9 +8,13 @@ export type WebhookRow = Prisma.WebhookGetPayload<{ include: typeof WITH_TENANT 
 export function showWebhook(row: WebhookRow): Webhook {
   return {
     id: row.id,
+    externalId: row.externalId ?? undefined,
+    managedBy: row.managedBy ?? undefined,
     url: row.url,
     description: row.description,
     events: row.events as WebhookEvent[],
+    format: (row.format ?? undefined) as Webhook['format'],
+    when: (row.when as Condition | null) ?? undefined,
     status: row.status as Webhook['status'],
     tenantId: row.tenantId,
     tenantName: row.tenant?.name ?? null,

@@ -1,29 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import type { BodyOf, Delivery, Page, QueryOf, ResponseOf, Routes, Webhook } from '@weir/contracts';
-import { randomBytes } from 'node:crypto';
 import { type Caller, tenantScope } from '../../access/caller';
-import { madeBy, makerColumns, makerIdsOf, withRemovedMakers } from '../../access/makers';
+import { madeBy, withRemovedMakers } from '../../access/makers';
 import { owningTenant, WITH_TENANT } from '../../access/ownership';
 import { newDelivery } from '../../books/alerts/outbox';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
-import { changesNothing } from '../../catalog/changes/edit';
 import { containing, newestFirst, toPage } from '../../platform/http/paging';
-import { invalidField, notFound } from '../../platform/http/problem';
-import { newId } from '../../platform/ids';
+import { notFound } from '../../platform/http/problem';
 import { Database, type Transaction } from '../../platform/postgres/database';
-import type { Prisma } from '../../platform/prisma/client';
 import { Clock } from '../../platform/time/clock';
 import { withLastErrors } from './last-errors';
 import { Sender } from './sender.service';
-import {
-  showDelivery,
-  showWebhook,
-  showWithoutPath,
-  webhookAudit,
-  type WebhookRow,
-} from './webhook.view';
+import { createWebhook, deleteWebhook, editWebhook, newSigningSecret } from './webhook-changes';
+import { showDelivery, showWebhook, showWithoutPath, type WebhookRow } from './webhook.view';
 
-const MAX_PER_OWNER = 20;
+type Issued = ResponseOf<Routes['createWebhook']>;
 
 const readsUrls = ({ role }: Caller): boolean => role === 'admin';
 
@@ -43,7 +34,13 @@ export class Webhooks {
         tenantId: tenantScope(caller, query.tenantId),
         ...madeBy(query.createdBy),
         // A search of URLs would spell one out to a viewer, a character at a time.
-        OR: containing(query.q, 'description', 'id', ...(readsUrls(caller) ? ['url'] : [])),
+        OR: containing(
+          query.q,
+          'description',
+          'id',
+          'externalId',
+          ...(readsUrls(caller) ? ['url'] : []),
+        ),
       }),
       include: WITH_TENANT,
     });
@@ -55,31 +52,15 @@ export class Webhooks {
     return (await this.show(caller, [await this.find(this.database.prisma, caller, id)]))[0]!;
   }
 
-  create(
-    caller: Caller,
-    input: BodyOf<Routes['createWebhook']>,
-  ): Promise<Committed<ResponseOf<Routes['createWebhook']>>> {
+  create(caller: Caller, input: BodyOf<Routes['createWebhook']>): Promise<Committed<Issued>> {
     return this.changes.commit(caller, async (draft) => {
       const tenantId = await owningTenant(draft.tx, caller, input.tenantId);
-      if ((await draft.tx.webhook.count({ where: { tenantId } })) >= MAX_PER_OWNER) {
-        const owner = tenantId === null ? 'The platform' : 'A tenant';
-        throw invalidField('', `${owner} can have at most ${MAX_PER_OWNER} webhooks`);
-      }
-      const after = await draft.tx.webhook.create({
-        data: {
-          ...input,
-          id: newId('hook'),
-          description: input.description ?? '',
-          status: 'active',
-          secret: `whsec_${randomBytes(32).toString('base64')}`,
-          tenantId,
-          ...(await makerColumns(draft.tx, caller)),
-          createdAt: draft.now,
-        },
-        include: WITH_TENANT,
+      const row = await createWebhook(draft, caller, {
+        ...input,
+        tenantId,
+        secret: newSigningSecret(),
       });
-      draft.audit(webhookAudit('webhook.created', { after }));
-      return { ...showWebhook(after), secret: after.secret };
+      return { ...showWebhook(row), secret: row.secret };
     });
   }
 
@@ -88,36 +69,24 @@ export class Webhooks {
     id: string,
     edit: BodyOf<Routes['updateWebhook']>,
   ): Promise<Committed<Webhook>> {
-    return this.changes.commit(caller, async (draft) => {
-      const before = await this.find(draft.tx, caller, id);
-      if (changesNothing(before, edit)) return showWebhook(before);
-      const data: Prisma.WebhookUpdateInput = { ...edit };
-      if (edit.url !== undefined && edit.url !== before.url) {
-        // Whoever points it elsewhere gets its events, as if they had made it.
-        data.makerIds = [...new Set([...before.makerIds, ...(await makerIdsOf(draft.tx, caller))])];
-        data.pausedUntil = null;
-      }
-      const after = await draft.tx.webhook.update({ where: { id }, data, include: WITH_TENANT });
-      draft.audit(webhookAudit('webhook.updated', { before, after }));
-      return showWebhook(after);
-    });
+    return this.changes.commit(caller, async (draft) =>
+      showWebhook(await editWebhook(draft, caller, await this.find(draft.tx, caller, id), edit)),
+    );
   }
 
   delete(caller: Caller, id: string): Promise<Committed<void>> {
-    return this.changes.commit(caller, async (draft) => {
-      const before = await this.find(draft.tx, caller, id);
-      await draft.tx.webhook.delete({ where: { id } });
-      draft.audit(webhookAudit('webhook.deleted', { before }));
-    });
+    return this.changes.commit(caller, async (draft) =>
+      deleteWebhook(draft, await this.find(draft.tx, caller, id)),
+    );
   }
 
   /** One attempt, now, even to a disabled webhook. It is logged, and never retried. */
   async test(caller: Caller, id: string): Promise<Delivery> {
     const { prisma } = this.database;
-    const { url, secret } = await this.find(prisma, caller, id);
+    const { url, secret, format } = await this.find(prisma, caller, id);
     const now = this.clock.now();
     const delivery = newDelivery(id, { type: 'webhook.test', data: { id } }, now);
-    const { responseStatus, error } = await this.sender.send({ ...delivery, url, secret });
+    const { responseStatus, error } = await this.sender.send({ ...delivery, url, secret, format });
     const status = error === null ? 'delivered' : 'failed';
     await this.find(prisma, caller, id);
     const row = await prisma.webhookDelivery.create({

@@ -17,15 +17,18 @@ type Named = [name: string, externalId: Text] | null;
 type GroupRow = [
   groups: number,
   cells: string,
-  firstId: Text,
-  first: Named,
-  secondId: Text,
-  second: Named,
-  tenantId?: Text,
-  tenantName?: Text,
-  tenantExternalId?: Text,
-  windowPlace?: number,
+  tenantId: Text,
+  tenantName: Text,
+  tenantExternalId: Text,
+  windowPlace: number | null,
+  // An id and its names, for each grouping in turn.
+  ...dimensions: (Text | Named)[],
 ];
+
+const FIRST_DIMENSION = 6;
+const idIn = (row: GroupRow, place: number): Text => row[FIRST_DIMENSION + 2 * place] as Text;
+const namesIn = (row: GroupRow, place: number): Named =>
+  row[FIRST_DIMENSION + 2 * place + 1] as Named;
 
 export interface Group {
   /** One of each for each grouping. */
@@ -51,7 +54,7 @@ export class Groups implements Iterable<Group> {
   readonly groupings: Grouping[];
   count = 0;
   /** For each grouping, whether any of its groups has one. */
-  readonly hasExternalIds = [false, false];
+  readonly hasExternalIds: boolean[] = [];
   private readonly batches: Buffer[] = [];
   private readonly countsEachLimit: boolean;
 
@@ -79,8 +82,9 @@ export class Groups implements Iterable<Group> {
       const { rows } = await client.query<GroupRow>(fetch);
       groups.count ||= rows[0]?.[0] ?? 0;
       if (groups.count > MAX_GROUPS) throw tooLarge(MAX_GROUPS, 'groups', REMEDY);
-      groups.hasExternalIds[0] ||= rows.some(([, , , first]) => first?.[1]);
-      groups.hasExternalIds[1] ||= rows.some(([, , , , , second]) => second?.[1]);
+      for (const place of groups.groupings.keys()) {
+        groups.hasExternalIds[place] ||= rows.some((row) => namesIn(row, place)?.[1]);
+      }
       const batch = Buffer.from(JSON.stringify(rows));
       bytes += batch.length;
       if (bytes > MAX_BYTES) throw tooLarge(MAX_BYTES, 'bytes', REMEDY);
@@ -96,13 +100,13 @@ export class Groups implements Iterable<Group> {
   }
 
   private groupOf(row: GroupRow): Group {
-    const [, cells, firstId, first, secondId, second, id, name, externalId, place] = row;
-    const ids = this.groupings.map((_, at) => (at === 0 ? firstId : secondId) || null);
+    const [, cells, id, name, externalId, place] = row;
+    const ids = this.groupings.map((_, at) => idIn(row, at));
     return {
-      ids,
-      names: ids.map((id, at) => (at === 0 ? first : second)?.[0] ?? id),
-      externalIds: [first?.[1] ?? null, second?.[1] ?? null],
-      overflow: firstId === null || secondId === null,
+      ids: ids.map((id) => id || null),
+      names: ids.map((id, at) => namesIn(row, at)?.[0] ?? (id || null)),
+      externalIds: ids.map((_, at) => namesIn(row, at)?.[1] ?? null),
+      overflow: ids.includes(null),
       tenant: id ? { id, name: name!, externalId: externalId ?? null } : undefined,
       window: id ? this.windows[place!] : undefined,
       totals: totalsOf(cellsOf(cells), this.countsEachLimit),

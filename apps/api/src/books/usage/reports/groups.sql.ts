@@ -77,9 +77,7 @@ function ranksOf(query: UsageQuery): Sql[] {
   return [sql`coalesce(sum(cost) FILTER (WHERE meter = ${meter}), 0)`, calls];
 }
 
-function idAndName(groupings: Grouping[], place: number): Sql {
-  if (!groupings[place]) return sql`'', NULL`;
-  const { table } = groupings[place];
+function idAndName({ table }: Grouping, place: number): Sql {
   const id = idColumn(place);
   if (!table) return sql`${id}, NULL`;
   return sql`${id}, (SELECT json_build_array(name, external_id) FROM ${table} WHERE id = ${id})`;
@@ -109,8 +107,8 @@ export function selectGroups(coverage: Coverage, query: UsageQuery, kinds: Cell[
       ${query.top ? sql`ORDER BY ${order} LIMIT ${query.top}` : empty}
     )
     SELECT (SELECT count(*)::int FROM groups), cells,
-      ${idAndName(groupings, 0)}, ${idAndName(groupings, 1)}
-      ${hasTenant ? sql`, t.id, t.name, t.external_id, place` : empty}
+      ${hasTenant ? sql`t.id, t.name, t.external_id, place` : sql`NULL, NULL, NULL, NULL`},
+      ${join(groupings.map(idAndName))}
     FROM groups g
       ${hasTenant ? sql`JOIN windows USING (tenant_id) LEFT JOIN tenants t ON t.id = g.tenant_id` : empty}
     ORDER BY ${order}`;

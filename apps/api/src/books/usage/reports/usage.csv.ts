@@ -1,5 +1,5 @@
 import { iso } from '../../../platform/time/units';
-import { asText, type Column, MAX_CELLS, table, tooLarge } from '../../report-output';
+import { asText, type Column, inDollars, MAX_CELLS, table, tooLarge } from '../../report-output';
 import type { UsageReport } from '../usage.service';
 import { type Grouping, isGroupedBy } from './groupings';
 import type { Group, Groups } from './groups.query';
@@ -68,9 +68,9 @@ function* slotRows(report: UsageReport): Generator<{ slot: number; totals: Total
 }
 
 /** A row for each group, or without groups for each slot. Too large a file is refused at once. */
-export function usageCsv(report: UsageReport): Generator<string> {
+export function usageCsv(report: UsageReport, dollars?: boolean): Generator<string> {
   const { groups, startsMs } = report;
-  const figures = figureColumns(report);
+  const figures = figureColumns(report).map((column) => (dollars ? inDollars(column) : column));
   if ((groups?.count ?? startsMs.length) * figures.length > MAX_CELLS) {
     throw tooLarge(MAX_CELLS, 'cells', 'Narrow it by tenant or time, set top, or ask for JSON');
   }
