@@ -60,6 +60,22 @@ function chargeOf({ operation, outcome }: JournalRecord): HoldRecord['charge'] {
   return { atMs: outcome.atMs, cost: Object.fromEntries(cost), ...answer, balanceIds, callLog };
 }
 
+function keyOf(record: JournalRecord, { id, fingerprint, keepMs }: Idempotency): KeyRecord {
+  const { operation, outcome } = record;
+  const { action } = operation;
+  return {
+    ...describe(record),
+    kind: 'key',
+    id,
+    state: 'done',
+    keepUntilMs: outcome.atMs + keepMs,
+    fingerprint,
+    memo: memoOf(operation),
+    outcome: numbersOf(outcome),
+    reservationId: 'reservationId' in action ? action.reservationId : undefined,
+  };
+}
+
 /** The judge of "once": it says which journal records count, and keeps the records of their calls. */
 export class CallBook {
   /** Holds that were found to have expired before they were closed. */
@@ -88,27 +104,27 @@ export class CallBook {
     this.calls.set(call.id, call);
   }
 
-  /** A call that was answered under a key in use, with another cost, was still a call. */
-  private remember(record: JournalRecord, { id, fingerprint, keepMs }: Idempotency): boolean {
-    const { operation, outcome } = record;
-    const first = this.calls.get(id);
-    if (first?.state === 'done' && Math.abs(outcome.atMs - first.atMs) < keepMs) {
-      return first.fingerprint !== fingerprint;
+  /**
+   * Takes a decision under a key, or its undo. They may come in any order, from several processes,
+   * so the call counts while more were decided than undone.
+   */
+  private remember(record: JournalRecord, idempotency: Idempotency): boolean {
+    const { atMs } = record.outcome;
+    const known = this.calls.get(idempotency.id) as KeyRecord | undefined;
+    const isInWindow = known && Math.abs(atMs - known.atMs) < idempotency.keepMs;
+    const first = isInWindow && known.fingerprint === idempotency.fingerprint ? known : undefined;
+    // A call that was answered under a key in use, with another cost, was still a call.
+    if (known && !first && (known.atMs > atMs || (isInWindow && known.state === 'done'))) {
+      return true;
     }
-    if (first && first.atMs > outcome.atMs) return true;
-    this.put({
-      ...describe(record),
-      kind: 'key',
-      id,
-      state: 'done',
-      keepUntilMs: outcome.atMs + keepMs,
-      fingerprint,
-      memo: memoOf(operation),
-      outcome: numbersOf(outcome),
-      reservationId:
-        'reservationId' in operation.action ? operation.action.reservationId : undefined,
-    });
-    return true;
+
+    const before = first ? (first.standing ?? 1) : 0;
+    const standing = before + (record.undoId ? -1 : 1);
+    const isRetry = !record.undoId && before < 1 && atMs >= (first?.atMs ?? 0);
+    const call = !first || isRetry ? keyOf(record, idempotency) : first;
+    const state = standing < 1 ? 'undone' : 'done';
+    this.put({ ...call, state, standing: standing === 1 ? undefined : standing });
+    return Math.max(before, standing) <= 1;
   }
 
   /** Its closing may have come first, from another process. */
@@ -150,11 +166,6 @@ export class CallBook {
       this.put({ ...holdOf(record, action.hold), state: 'released' });
     }
     const idempotency = idempotencyOf(action);
-    const first = idempotency && (this.calls.get(idempotency.id) as KeyRecord | undefined);
-    if (!first) return true;
-    // If it is another call's, this one was a repeat and was never counted.
-    if (first.atMs !== outcome.atMs) return first.fingerprint !== idempotency.fingerprint;
-    this.put({ ...first, state: 'undone' });
-    return true;
+    return !idempotency || this.remember(record, idempotency);
   }
 }

@@ -1,9 +1,11 @@
 import { describeWith } from '@weir/testing/describe-with';
 import { bucket, budget } from '@weir/testing/limits';
+import { runSql } from '@weir/testing/postgres-server';
 import { type RedisServer, startRedis } from '@weir/testing/redis-server';
 import { freshStores } from '@weir/testing/stores';
 import { startProxy, type TcpProxy } from '@weir/testing/tcp-proxy';
 import { until } from '@weir/testing/until';
+import { Committer } from '../../src/sync/journal/committer';
 import { balanceOf, decided, settlesAt, totalsOf } from '../accounts';
 import { REAL_TIME, startWeir, type Weir } from '../harness';
 
@@ -118,6 +120,23 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     await weir.api.post('/v1/check', call).expect(503);
     await other.api.post('/v1/check', call).expect(200);
     proxy.heal();
+    await settlesAt(weir.api, key, 10);
+  });
+
+  it('keeps a degraded charge, though Redis had decided it too and that is rolled back', async () => {
+    const key = await warmKey({ onOutage: 'local' });
+    // Lets the other process take Redis's entry in before the degraded one.
+    const committer = weir.app.get(Committer);
+    jest.spyOn(committer, 'abandon').mockImplementationOnce(async () => {
+      await settlesAt(other.api, key, 10);
+    });
+    loseReplies('drop');
+    const { body } = await check(key, { cost: 10, idempotencyKey: 'a' }).expect(200);
+    expect(body.degraded).toBe(true);
+    await committer.flush();
+    await until(async () => (await runSql(weir.stores.DATABASE_URL, 'TABLE journal')).length === 0);
+    proxy.heal();
+    await decided(weir.api, { key: key.secret, cost: 0 });
     await settlesAt(weir.api, key, 10);
   });
 

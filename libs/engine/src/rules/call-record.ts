@@ -30,6 +30,8 @@ export interface KeyRecord extends Recorded {
   memo: string;
   outcome: number[];
   reservationId?: string;
+  /** How many more times it was decided than undone, if not 1. */
+  standing?: number;
 }
 
 /** In the order in which a hold may go through them. */
