@@ -7,8 +7,10 @@ import { ADMIN_TOKEN, freshStores } from '@weir/testing/stores';
 import { startProxy, type TcpProxy } from '@weir/testing/tcp-proxy';
 import { until } from '@weir/testing/until';
 import { startWeirProcess } from '@weir/testing/weir-process';
+import { Redis } from 'ioredis';
 import { Jobs } from '../../src/platform/jobs/jobs';
 import { Ledger } from '../../src/sync/ledger.service';
+import { Rollbacks } from '../../src/sync/rollbacks.service';
 import { balanceOf, decided, settlesAt, totalsOf } from '../accounts';
 import { REAL_TIME, startWeir, type Weir } from '../harness';
 
@@ -77,6 +79,33 @@ describeWith('postgres', 'redis')('when a store goes back in time', () => {
     await rollBack();
     expect((await check(asked(), key, 1).expect(429)).body.code).toBe('budget_exhausted');
     await settlesAt(weir.api, key, 100);
+  });
+
+  it('counts the call after one that Postgres has, Redis has lost and nobody was answered', async () => {
+    const key = await warmKey();
+    const env = { WEIR_REDIS_TIMEOUT_MS: '500' };
+    const hasty = await startWeir({ stores: weir.stores, env, clock: REAL_TIME });
+    await hasty.app.get(Jobs).beforeApplicationShutdown();
+    await decided(hasty.api, { key: key.secret, cost: 1 });
+    const rollBack = await snapshotOfRedis();
+
+    // As a proxy does that has lost its server, and keeps its connections.
+    const { callBuffer } = Redis.prototype;
+    const failing = jest.spyOn(Redis.prototype, 'callBuffer');
+    failing.mockImplementation(async function (...command) {
+      const reply = await callBuffer.apply(this, command);
+      if (String(reply?.[0]) === 'decided') throw new Error('upstream failure');
+      return reply;
+    });
+    await check(hasty, key, 10).expect(503);
+    await until(async () => (await totalsOf(weir.api, key)).cost.permits === 11);
+    await rollBack();
+    failing.mockRestore();
+
+    await decided(hasty.api, { key: key.secret, cost: 5 });
+    await hasty.app.get(Rollbacks).finishAbandoned();
+    await settlesAt(hasty.api, key, 6);
+    await hasty.stop();
   });
 
   it('counts every answered call when Redis goes back while Postgres is away', async () => {

@@ -51,6 +51,7 @@ export interface SenderOptions {
   onFill?: OnFill;
 }
 
+const NO_BATCH = { epoch: 0, number: 0, ordinal: 0, atMs: 0 };
 const TENANT_CAPS = ['holds', 'balances'] as const;
 const RESEND_PAUSE_MS = 10;
 const RECALL_PAUSE_MS = 25;
@@ -83,9 +84,9 @@ function outcomesOf(
 export class BatchSender {
   /** Pending while a batch is unanswered; nothing more is sent until its fate is known. */
   inDoubtBatch?: Promise<boolean>;
-  private readonly id = newSenderId();
+  private id = newSenderId();
   /** The last batch that was decided. A Redis that lacks it has gone back in time. */
-  private previous = { epoch: 0, number: 0, ordinal: 0, atMs: 0 };
+  private previous = NO_BATCH;
   private lastNumber = 0;
   private closed = false;
 
@@ -202,6 +203,10 @@ export class BatchSender {
     // One that is void was never counted, and a recovery wipes out what it did.
     if (entry && (await this.options.journal.commit(reply.entries))) {
       await this.undo(undosOfEntry(entry));
+    }
+    if (reply?.kind !== 'decided' && batch.wire.journals) {
+      // Postgres may have an entry that Redis has lost, and would take this sender's next for it.
+      [this.id, this.previous] = [newSenderId(), NO_BATCH];
     }
     if (reply) this.options.onTrouble(undefined);
     return Boolean(entry) && !this.closed;
