@@ -87,9 +87,9 @@ export class Connection extends pg.Client {
 
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- It stands for all of pg's overloads.
   override query(statement: any, values?: any, callback?: any): any {
-    const result = this.localSettings
-      ? this.inTurn(() => this.sendThroughPooler(statement, values))
-      : super.query(statement, values);
+    const result = this.inTurn(() =>
+      this.localSettings ? this.sendThroughPooler(statement, values) : super.query(statement, values),
+    );
     const watched = result.catch((error: unknown) => {
       this.config.onFailure?.(error);
       throw error;
@@ -97,6 +97,7 @@ export class Connection extends pg.Client {
     return callback ? void watched.then((rows) => callback(undefined, rows), callback) : watched;
   }
 
+  /** pg wants one statement at a time, and Prisma loads a transaction's relations side by side. */
   private inTurn(send: () => Promise<pg.QueryResult>): Promise<pg.QueryResult> {
     const result = this.lastStatement.then(send);
     this.lastStatement = result.catch(() => {});
