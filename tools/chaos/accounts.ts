@@ -1,57 +1,77 @@
 import type { ApiClient } from '../testing/api-client';
 import { budget } from '../testing/limits';
+import type { Member } from './members';
+import type { Random } from './random';
+import type { Round } from './schedule';
 
-/** Runs out while its fault is under way. */
-const SMALL = 80;
-const ENDLESS = 1e9;
+export const ENDLESS = 1e9;
 const DAY_MS = 86_400_000;
+
+export interface Tenant {
+  id: string;
+  onOutage: 'deny' | 'local';
+}
+
+/** An answer that charged, held or closed something. */
+export interface Receipt {
+  by: Member;
+  sentAt: number;
+  answeredAt: number;
+  round: Round;
+  charged: number;
+  held: number;
+}
 
 /** One balance or chain, and what its callers have been told. */
 export interface Account {
   kind: 'plain' | 'labelled' | 'chain';
-  tenantId: string;
+  tenant: Tenant;
   keyId: string;
   secret: string;
   /** The label that chooses the balance. */
   user?: string;
   /** All that it may ever spend. */
   amount: number;
+  /** Checks and reservations. */
   allowed: number;
-  rejected: number;
   cost: number;
   degraded: boolean;
+  receipts: Receipt[];
   /** The faults that it was opened for. */
-  round?: { name: string; promised: boolean };
+  round: Round;
 }
+
+type Opened = Pick<Account, 'keyId' | 'secret' | 'user' | 'amount'>;
+type Opener = (api: ApiClient, tenantId: string, amount: number) => Promise<Opened[]>;
 
 async function openKey(api: ApiClient, tenantId: string, limits: object[]) {
   const { id, secret } = await api.create('/v1/keys', { tenantId, name: 'Key', limits });
-  return { tenantId, keyId: id, secret, allowed: 0, rejected: 0, cost: 0, degraded: false };
+  return { keyId: id, secret };
 }
 
-const OPENERS: Record<Account['kind'], (api: ApiClient, tenantId: string) => Promise<Account[]>> = {
-  plain: (api, tenantId) =>
-    Promise.all(
-      [SMALL, ENDLESS].map(async (amount) => {
-        const key = await openKey(api, tenantId, [budget(amount, 'lifetime')]);
-        return { kind: 'plain', ...key, amount };
-      }),
-    ),
+async function openPlain(api: ApiClient, tenantId: string, amount: number) {
+  return { ...(await openKey(api, tenantId, [budget(amount, 'lifetime')])), amount };
+}
 
-  async labelled(api, tenantId) {
+/** Each opens one account of `amount`, and an endless one. */
+const OPENERS: Record<Account['kind'], Opener> = {
+  plain: (api, tenantId, amount) =>
+    Promise.all([amount, ENDLESS].map((each) => openPlain(api, tenantId, each))),
+
+  async labelled(api, tenantId, amount) {
     const overrides = [{ when: { user: 'heavy' }, amount: ENDLESS }];
     const key = await openKey(api, tenantId, [
-      budget(SMALL, 'lifetime', { per: ['user'], overrides }),
+      budget(amount, 'lifetime', { per: ['user'], overrides }),
     ]);
     return [
-      { kind: 'labelled', ...key, user: 'light', amount: SMALL },
-      { kind: 'labelled', ...key, user: 'heavy', amount: ENDLESS },
+      { ...key, user: 'light', amount },
+      { ...key, user: 'heavy', amount: ENDLESS },
     ];
   },
 
   /** A quarter each: included, a grant that expires after the run, one that never does, and overage. */
-  async chain(api, tenantId) {
-    const amount = SMALL / 4;
+  async chain(api, tenantId, whole) {
+    const amount = whole / 4;
     const key = await openKey(api, tenantId, [
       budget(amount, 'lifetime', { name: 'included', overflowTo: 'credit' }),
       budget(0, 'lifetime', { name: 'credit', overflowTo: 'overage' }),
@@ -61,20 +81,25 @@ const OPENERS: Record<Account['kind'], (api: ApiClient, tenantId: string) => Pro
       const grant = { limitName: 'credit', amount, expiresAt, idempotencyKey: String(expiresAt) };
       await api.post(`/v1/keys/${key.keyId}/grants`, grant).expect(200);
     }
-    return [{ kind: 'chain', ...key, amount: SMALL }];
+    return [{ ...key, amount: whole }, await openPlain(api, tenantId, ENDLESS)];
   },
 };
 
-/** Each round has keys of its own, so that a loss in one cannot cancel a doubling in another. */
-export async function openAccounts(api: ApiClient, tenantIds: string[], kinds: Account['kind'][]) {
-  const opened = tenantIds.flatMap((id) => kinds.map((kind) => OPENERS[kind](api, id)));
-  return (await Promise.all(opened)).flat();
-}
-
 /**
- * Whether no later call may be allowed. A recovery can leave one budget of a chain in debt while
- * the next has room, so a chain never counts.
+ * Each round has keys of its own, so that a loss in one cannot cancel a doubling in another. The
+ * small budget runs out just before the round's fault, during it or just after.
  */
-export function isSpent({ kind, amount, cost, degraded, round }: Account) {
-  return kind !== 'chain' && cost >= amount && !degraded && round.promised;
+export async function openAccounts(api: ApiClient, tenant: Tenant, round: Round, random: Random) {
+  const kind = Object.keys(OPENERS)[random(3)] as Account['kind'];
+  const opened = await OPENERS[kind](api, tenant.id, 4 * (3 + random(12)));
+  return opened.map((one): Account => ({
+    ...one,
+    kind,
+    tenant,
+    round,
+    allowed: 0,
+    cost: 0,
+    degraded: false,
+    receipts: [],
+  }));
 }

@@ -1,71 +1,69 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Deployment, SetUp } from './deployment';
 import { CLUSTER_FAULTS } from './faults/cluster';
+import { EMBEDDED_FAULTS } from './faults/embedded';
 import type { Fault } from './faults/fault';
 import { POSTGRES_FAULTS } from './faults/postgres';
-import { PROCESS_FAULTS, UPGRADE } from './faults/process';
+import { BLACKOUT, PROCESS_FAULTS } from './faults/process';
 import { REDIS_FAULTS, STANDALONE_FAULTS } from './faults/redis';
 import type { Random } from './random';
 
-const ANYWHERE = [...REDIS_FAULTS, ...POSTGRES_FAULTS, ...PROCESS_FAULTS];
+const WITH_SERVERS = [...REDIS_FAULTS, ...POSTGRES_FAULTS, ...PROCESS_FAULTS, BLACKOUT];
 
 export const FAULTS: Record<SetUp, Fault[]> = {
-  standalone: [...ANYWHERE, ...STANDALONE_FAULTS],
-  cluster: [...ANYWHERE, ...CLUSTER_FAULTS],
-  upgrade: [...ANYWHERE, ...STANDALONE_FAULTS],
+  standalone: [...WITH_SERVERS, ...STANDALONE_FAULTS],
+  cluster: [...WITH_SERVERS, ...CLUSTER_FAULTS],
+  embedded: [...PROCESS_FAULTS, ...EMBEDDED_FAULTS],
 };
+
+/** Longer than Weir waits for a commit. */
+const POSTGRES_HEAD_START_MS = 350;
+
+const strikesPostgres = ({ strikes }: Fault) => strikes.includes('postgres');
 
 /** One fault, or two that overlap. */
 export class Round {
   readonly name: string;
   readonly losesState: boolean;
+  readonly strikesPostgres: boolean;
+  /** Calls in flight may get no answer, so all have keys and are resent. */
   readonly dropsCalls: boolean;
-  /** A new charge is only in Redis and its process, so nothing is promised if both fail. */
-  readonly promised: boolean;
 
   constructor(
     readonly faults: Fault[],
     private readonly ms: number,
   ) {
-    const strikes = (part: Fault['strikes']) => faults.some((fault) => fault.strikes === part);
     this.name = faults.map(({ name }) => name).join(' + ');
     this.losesState = faults.some((fault) => fault.losesState);
-    this.dropsCalls = faults.some((fault) => fault.dropsCalls);
-    this.promised = !(strikes('redis') && strikes('process'));
+    this.strikesPostgres = faults.some(strikesPostgres);
+    this.dropsCalls = faults.some(({ strikes }) => strikes.includes('process'));
   }
 
   /** A Postgres fault begins first, so that even an instant fault falls inside it. */
   async inject(deployment: Deployment) {
-    const inOrder = this.faults[1]?.strikes === 'postgres' ? this.faults.toReversed() : this.faults;
-    await Promise.all(
-      inOrder.map(async (fault, index) => {
-        await sleep((index * this.ms) / 3);
-        await fault.inject(deployment, this.ms);
-      }),
-    );
+    const { faults, ms } = this;
+    const [first, second] = faults[1] && strikesPostgres(faults[1]) ? faults.toReversed() : faults;
+    const headStartMs = second && this.strikesPostgres ? POSTGRES_HEAD_START_MS : 0;
+    await Promise.all([
+      first.inject(deployment, headStartMs + ms),
+      second && sleep(headStartMs || ms / 3).then(() => second.inject(deployment, ms)),
+    ]);
   }
 }
 
-/** Every kind of fault once, in a random order, then again. Up to half of the rounds have two. */
-function deal(kinds: Fault[], count: number, random: Random): Fault[][] {
-  const hands: Fault[][] = [];
+/** Every kind of fault once, in a random order, then again. Up to two rounds in three have two. */
+export function scheduleOf(setUp: SetUp, count: number, random: Random): Round[] {
+  const rounds: Round[] = [];
   const deck: Fault[] = [];
   const draw = (from: Fault[]) => deck.splice(deck.indexOf(from[random(from.length)]), 1)[0];
-  for (let left = count; left > 0; left -= hands.at(-1)!.length) {
-    if (deck.length === 0) deck.push(...kinds);
+  for (let left = count; left > 0; left -= rounds.at(-1)!.faults.length) {
+    if (deck.length === 0) deck.push(...FAULTS[setUp]);
     const first = draw(deck);
-    const partners = deck.filter(({ strikes }) => strikes !== first.strikes);
-    const paired = left > 1 && partners.length > 0 && random(2) === 0;
-    hands.push(paired ? [first, draw(partners)] : [first]);
+    const partners = deck.filter(
+      ({ strikes }) => !strikes.some((part) => first.strikes.includes(part)),
+    );
+    const isPaired = left > 1 && partners.length > 0 && random(3) > 0;
+    rounds.push(new Round(isPaired ? [first, draw(partners)] : [first], 250 + random(300)));
   }
-  return hands;
-}
-
-/** An upgrade's faults come between the upgrades of its two processes, which count among them. */
-export function scheduleOf(setUp: SetUp, count: number, random: Random): Round[] {
-  const hands =
-    setUp === 'upgrade'
-      ? [[UPGRADE], ...deal(FAULTS.upgrade, count - 2, random), [UPGRADE]]
-      : deal(FAULTS[setUp], count, random);
-  return hands.map((faults) => new Round(faults, 300 + random(500)));
+  return rounds;
 }

@@ -26,8 +26,6 @@ export const CLUSTER_FAULTS = faultsOf('redis', [
   },
   {
     name: "A tenant's slot moves to another primary",
-    // The new primary has another replication id.
-    losesState: true,
     inject: ({ redis, cluster }) => cluster.moveTargetFrom(redis),
   },
 ]);

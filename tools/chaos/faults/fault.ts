@@ -1,16 +1,16 @@
 import type { Deployment } from '../deployment';
 
+type Part = 'redis' | 'postgres' | 'process';
+
 export interface Fault {
   name: string;
-  strikes: 'redis' | 'postgres' | 'process';
+  strikes: Part[];
   /** Resolves once what was broken is back. `ms` is how long to keep it broken. */
   inject(deployment: Deployment, ms: number): Promise<unknown>;
-  /** Redis loses state, so Weir must recover. */
+  /** Redis loses data, so Weir must recover. */
   losesState?: boolean;
-  /** Calls in flight get no answer, so callers must retry them with idempotency keys. */
-  dropsCalls?: boolean;
 }
 
-export function faultsOf(strikes: Fault['strikes'], faults: Omit<Fault, 'strikes'>[]): Fault[] {
-  return faults.map((fault) => ({ ...fault, strikes }));
+export function faultsOf(part: Part, faults: Omit<Fault, 'strikes'>[]): Fault[] {
+  return faults.map((fault) => ({ ...fault, strikes: [part] }));
 }

@@ -29,8 +29,7 @@ export const POSTGRES_FAULTS = faultsOf('postgres', [
         await client.query('SELECT pg_reload_conf()');
       };
       await setReadOnly('on');
-      // Long enough for every process to try a write.
-      await sleep(1000 + ms / 2);
+      await sleep(ms);
       await setReadOnly('off');
       await client.end();
     },

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startRedis } from '../../testing/redis-server';
 import { until } from '../../testing/until';
-import { REDIS_CONFIG } from '../deployment';
 import { faultsOf } from './fault';
 
 export function inSync(replica) {
@@ -16,9 +15,9 @@ export const REDIS_FAULTS = faultsOf('redis', [
     losesState: true,
     async inject({ redis }, ms) {
       await until(() => redis.send('save'));
-      await sleep(ms);
+      await sleep(ms / 2);
       await redis.kill();
-      await sleep(ms);
+      await sleep(ms / 2);
       await redis.start();
     },
   },
@@ -42,13 +41,27 @@ export const REDIS_FAULTS = faultsOf('redis', [
   { name: 'Redis forgets its scripts', inject: ({ redis }) => redis.send('script', 'flush') },
 ]);
 
+/** Makes one of Redis's databases a copy of another, in one step. */
+const COPY_DATABASE = `
+  redis.call('SELECT', ARGV[2]); redis.call('FLUSHDB'); redis.call('SELECT', ARGV[1])
+  for _, key in ipairs(redis.call('KEYS', '*')) do redis.call('COPY', key, key, 'DB', ARGV[2]) end`;
+
 export const STANDALONE_FAULTS = faultsOf('redis', [
+  {
+    name: 'Redis goes back behind a proxy that keeps connections open',
+    losesState: true,
+    async inject({ redis }, ms) {
+      await redis.send('eval', COPY_DATABASE, 0, 0, 1);
+      await sleep(ms / 2);
+      await redis.send('eval', COPY_DATABASE, 0, 1, 0);
+    },
+  },
   {
     name: 'Redis fails over to a lagging replica',
     losesState: true,
     async inject(deployment, ms) {
       const primary = deployment.redis;
-      const replica = await startRedis(() => REDIS_CONFIG);
+      const replica = await startRedis();
       await replica.send('replicaof', '127.0.0.1', primary.port);
       await inSync(replica);
       await replica.send('replicaof', 'no', 'one');

@@ -88,7 +88,9 @@ export class Connection extends pg.Client {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- It stands for all of pg's overloads.
   override query(statement: any, values?: any, callback?: any): any {
     const result = this.inTurn(() =>
-      this.localSettings ? this.sendThroughPooler(statement, values) : super.query(statement, values),
+      this.localSettings
+        ? this.sendThroughPooler(statement, values)
+        : super.query(statement, values),
     );
     const watched = result.catch((error: unknown) => {
       this.config.onFailure?.(error);
