@@ -37,6 +37,12 @@ class Key:
     def holds(self):
         return self.admin.request("GET", f"/v1/keys/{self.id}/holds")["items"]
 
+    def usage(self, label):
+        """What it has been charged, by the values of a label."""
+        params = {"keyId": self.id, "period": "current", "groupBy": f"label.{label}"}
+        groups = self.admin.request("GET", "/v1/usage", params=params)["groups"]
+        return {group["id"]: group["cost"] for group in groups if any(group["cost"].values())}
+
 
 @pytest.fixture(scope="session")
 def make_key(admin):

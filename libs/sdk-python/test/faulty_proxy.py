@@ -15,6 +15,8 @@ class FaultyProxy(ThreadingHTTPServer):
         self.target = urlsplit(target).netloc
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.faults = []
+        self.bodies = []
+        self.resumed = threading.Event()
         self.hung_up = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -27,6 +29,9 @@ class Handler(BaseHTTPRequestHandler):
     def relay(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         fault = self.server.faults.pop(0) if self.server.faults else None
+        self.server.bodies.append(json.loads(body or "null"))
+        if fault == "pause":
+            self.server.resumed.wait(60)
         if fault == "stall":
             self.rfile.read()
             self.server.hung_up.set()

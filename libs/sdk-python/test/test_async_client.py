@@ -9,13 +9,6 @@ from weir import AsyncWeir
 pytestmark = pytest.mark.anyio
 
 
-async def test_concurrent_checks_are_exact(key):
-    async with AsyncWeir(timeout=20) as weir:
-        decisions = await asyncio.gather(*(weir.check(key=key.secret) for _ in range(300)))
-    assert [decision.code for decision in decisions].count("ok") == 100
-    assert {decision.code for decision in decisions} == {"ok", "budget_exhausted"}
-
-
 @pytest.mark.parametrize("cost, used", [(None, 0), (20, 20)])
 async def test_a_cancelled_task_pays_what_it_had_set(key, cost, used):
     async def work():

@@ -66,9 +66,33 @@ def test_how_a_reservation_ends(admin, key, cost, raises, used):
     assert key.balance == (used, 0)
 
 
-def test_a_hold_is_kept_alive(admin, key, until):
-    with admin.reserve(key=key.secret, ttl=3) as reservation:
+def test_a_hold_is_kept_alive_with_its_cost_so_far(key, proxy, until):
+    weir = Weir(proxy.url, timeout=20)
+    with weir.reserve(key=key.secret, ttl=3, on_expiry="charge") as reservation:
+        reservation.set_cost(7)
         until(lambda: key.holds[0]["expiresAt"] > reservation.decision.expires_at)
+    reserve, extend = (body["calls"][0] for body in proxy.bodies[:2])
+    assert (reserve["reserve"]["onExpiry"], extend["extend"]["cost"]) == ("charge", 7)
+
+
+def test_a_reservation_by_id_is_charged_at_its_expiry_and_then_corrected(admin, key, until):
+    held = admin.open_reservation(key=key.secret, cost=40, ttl=600, on_expiry="charge")
+    assert not admin.open_reservation(key=key.secret, cost=61, ttl=600)
+    admin.extend(held.reservation_id, 0.001, cost=6.5)
+    until(lambda: key.balance == (7, 0))
+    admin.settle(held.reservation_id, 5, labels={"model": "small"})
+    assert key.balance == (5, 0)
+    until(lambda: key.usage("model") == {"small": {"permits": 5}})
+
+
+@pytest.mark.parametrize("model, shown, errors", [("small", "small", 0), ("x" * 999, "large", 1)])
+def test_a_settlement_takes_good_labels_and_survives_bad_ones(key, until, model, shown, errors):
+    reported = []
+    weir = Weir(timeout=20, on_error=reported.append)
+    with weir.reserve(key=key.secret, cost=50, labels={"model": "large"}) as reservation:
+        reservation.set_labels({"model": model})
+    assert (key.balance, len(reported)) == ((50, 0), errors)
+    until(lambda: key.usage("model") == {shown: {"permits": 50}})
 
 
 def test_a_reservation_waits_for_a_slot(admin, make_key, monkeypatch):

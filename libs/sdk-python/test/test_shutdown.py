@@ -53,7 +53,7 @@ def test_it_waits_to_settle_and_no_longer(job, key, proxy):
 def test_it_fails_and_names_the_settlement_when_its_time_is_up(job, key, proxy):
     ended = run(job, key, proxy, faults=100, shutdown_timeout=0.2)
     assert (ended.returncode, key.balance[0]) == (1, 0)
-    assert re.search(r"never confirmed .*/res_\S+/settle {'cost': 9}", ended.stderr)
+    assert re.search(r"never confirmed .*'res_\S+', 'cost': 9}", ended.stderr)
 
 
 def test_closing_raises_for_a_lost_settlement(key, proxy):

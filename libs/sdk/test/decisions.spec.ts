@@ -364,13 +364,32 @@ describe('withReservation', () => {
     expect(await balanceOf(key)).toMatchObject({ used, held: 0 });
   });
 
-  test('extends the hold while the work runs', async () => {
+  test('extends the hold while the work runs, with its cost so far', async () => {
     const key = await keyWith();
     const weir = client();
-    await weir.withReservation({ key: key.secret, ttlMs: 3000 }, ({ decision }) =>
-      until(async () => (await weir.keys.holds(key.id)).items[0].expiresAt > decision.expiresAt),
-    );
+    const request = { key: key.secret, ttlMs: 3000, onExpiry: 'charge' };
+    await weir.withReservation(request, ({ decision, setCost }) => {
+      setCost(7);
+      return until(async () => (await weir.keys.holds(key.id)).items[0].expiresAt > decision.expiresAt);
+    });
     expect(setting.reported).toEqual([]);
+    expect(setting.proxy.requests.flatMap(({ body }) => body?.calls ?? []).slice(0, 2)).toMatchObject([
+      { reserve: { onExpiry: 'charge' } },
+      { extend: { cost: 7 } },
+    ]);
+  });
+
+  test.each([
+    ['a good label', 'small', 'small', 0],
+    ['a bad label', 'x'.repeat(999), 'large', 1],
+  ])('settles after %s', async (_, model, shown, errors) => {
+    const key = await keyWith();
+    const weir = client();
+    const request = { key: key.secret, cost: 50, labels: { model: 'large' } };
+    await weir.withReservation(request, ({ setLabels }) => setLabels({ model }));
+    expect(setting.reported).toHaveLength(errors);
+    const { groups } = await weir.usage.get({ keyId: key.id, period: 'current', groupBy: 'label.model' });
+    expect(groups.find(({ cost }) => cost.permits === 50).id).toBe(shown);
   });
 
   test('refuses without a slot, or waits for one', async () => {

@@ -10,9 +10,11 @@ import httpx
 
 from . import _calls
 from ._backlog import Unsent, raise_lost
-from ._calls import Call, ChargeFields, CheckFields
+from ._batchers import AsyncBatcher
+from ._calls import Call, ChargeFields, CheckFields, Request, ReserveFields
 from ._connections import AsyncConnections
-from ._decision import Decision
+from ._cost import IncurredCost
+from ._decision import Decision, Labels
 from ._errors import RefusedError, WeirError
 from ._failure import Failure, backoff_seconds, no_answer, read_answer
 from ._pacing import Patience
@@ -35,6 +37,7 @@ class AsyncWeir:
     ) -> None:
         self._settings = Settings(url, token, **options)
         self._connections = AsyncConnections(self._settings.url, http)
+        self._batcher = AsyncBatcher(self._exchange)
         # Work that outlives its caller. Closing waits for the first, and cancels the second.
         self._finishing: set[asyncio.Task[Any]] = set()
         self._retrying: set[asyncio.Task[Any]] = set()
@@ -53,7 +56,7 @@ class AsyncWeir:
 
     @asynccontextmanager
     async def reserve(
-        self, *, ttl: float = 30, max_wait: float = 0, **fields: Unpack[CheckFields]
+        self, *, ttl: float = 30, max_wait: float = 0, **fields: Unpack[ReserveFields]
     ) -> AsyncIterator[Reservation]:
         """Holds a cost during the block, then settles at the cost that it set, else as reserved.
 
@@ -68,8 +71,8 @@ class AsyncWeir:
             yield reservation
             return
 
-        extension = _calls.extend(decision.reservation_id, ttl)
-        keeping_alive = _spawn(self._keep_alive(extension, ttl), self._retrying)
+        keep_alive = self._keep_alive(decision.reservation_id, reservation, ttl)
+        keeping_alive = _spawn(keep_alive, self._retrying)
         finished = False
         try:
             await sleep(decision.wait_ms / 1000)
@@ -82,9 +85,30 @@ class AsyncWeir:
             await asyncio.shield(_spawn(self._close_hold(call, finished), self._finishing))
             self._settings.raise_or_report(reservation.cost_error, finished)
 
+    async def open_reservation(
+        self, *, ttl: float, max_wait: float = 0, **fields: Unpack[ReserveFields]
+    ) -> Decision:
+        """Holds a cost until it is settled or released, or `ttl` passes. A refusal is returned."""
+        return await self._open_hold(_calls.reserve(fields, max_wait, ttl))
+
+    async def settle(
+        self, reservation_id: str, cost: IncurredCost | None = None, *, labels: Labels | None = None
+    ) -> Decision:
+        """Charges a reservation's true cost. A meter left out is charged as reserved."""
+        return await self._call(_calls.settle(reservation_id, cost, labels))
+
+    async def release(self, reservation_id: str) -> Decision:
+        return await self._call(_calls.release(reservation_id))
+
+    async def extend(
+        self, reservation_id: str, ttl: float, *, cost: IncurredCost | None = None
+    ) -> Decision:
+        """Keeps a reservation open for `ttl` from now. An expiry may charge the `cost` so far."""
+        return await self._call(_calls.extend(reservation_id, ttl, cost))
+
     async def charge(self, **fields: Unpack[ChargeFields]) -> Decision:
         """Records a cost already incurred, even into debt. Raises unless it was recorded."""
-        decision: Decision = await self._send(_calls.charge(fields))
+        decision = await self._call(_calls.charge(fields))
         if not decision.allowed:
             raise RefusedError(decision)
         return decision
@@ -111,14 +135,23 @@ class AsyncWeir:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    async def _attempt(self, call: Call) -> Any:
+    async def _exchange(self, request: Request) -> Any:
         try:
-            response = await self._connections.send(partial(self._settings.request_for, call))
+            response = await self._connections.send(partial(self._settings.build, request))
         except httpx.RequestError as cause:
             return no_answer(cause, self._settings.url)
-        return read_answer(response, call, self._settings.url)
+        return read_answer(response, self._settings.url)
 
-    async def _send(self, call: Call) -> Any:
+    async def _attempt(self, call: Call | Request) -> Any:
+        if isinstance(call, Request):
+            return await self._exchange(call)
+        outcome = await self._batcher.attempt(call)
+        if call.if_invalid and isinstance(outcome, Failure) and outcome.error.status == 400:
+            self._settings.on_error(outcome.error)
+            return await self._batcher.attempt(call.if_invalid)
+        return outcome
+
+    async def _send(self, call: Call | Request) -> Any:
         for retries in count():
             outcome = await self._attempt(call)
             if not isinstance(outcome, Failure):
@@ -127,12 +160,15 @@ class AsyncWeir:
                 raise outcome.error
             await sleep(backoff_seconds(retries))
 
+    async def _call(self, call: Call) -> Decision:
+        decision: Decision = await self._send(call)
+        return decision
+
     async def _decide(self, call: Call) -> Decision:
         try:
-            decision: Decision = await self._send(call)
+            return await self._call(call)
         except WeirError as error:
             return self._settings.fallback(error)
-        return decision
 
     async def _open_hold(self, call: Call) -> Decision:
         """The request is never cancelled: a hold whose id went unheard could not be released."""
@@ -152,11 +188,11 @@ class AsyncWeir:
         if reservation_id is not None:
             await self._close_hold(_calls.release(reservation_id), finished=False)
 
-    async def _keep_alive(self, extension: Call, ttl: float) -> None:
+    async def _keep_alive(self, reservation_id: str, reservation: Reservation, ttl: float) -> None:
         while True:
             await sleep(ttl / 3)
             try:
-                await self._send(extension)
+                await self.extend(reservation_id, ttl, cost=reservation.cost)
             except WeirError as error:
                 self._settings.on_error(error)
 

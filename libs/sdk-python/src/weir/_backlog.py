@@ -27,7 +27,7 @@ class Unsent:
         self.call = call
         self.settings = settings
         self.is_lost = False
-        self._is_settlement = call.settles
+        self._is_settlement = call.verb == "settle"
         self.pid = os.getpid()
         self._retries = 0
         self._deadline = math.inf
@@ -35,7 +35,7 @@ class Unsent:
             _owed.add(self)
 
     def __str__(self) -> str:
-        return f"Weir never confirmed the settlement POST {self.call.path} {self.call.body}"
+        return f"Weir never confirmed the settlement {self.call.body}"
 
     def hurry(self) -> None:
         """The program is ending. It does not wait for a release, as the hold lapses by itself."""

@@ -1,14 +1,14 @@
 """The requests that both clients send. Nothing here does I/O."""
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Required, TypedDict
-from urllib.parse import quote
+from typing import Any, Literal, Required, TypedDict
 from uuid import uuid4
 
 from ._cost import IncurredCost, rounded_up
-from ._decision import Cost, Labels
+from ._decision import Cost, Labels, SentAsText
 
 MAX_QUEUE_SECONDS = 60
 
@@ -28,6 +28,10 @@ class CheckFields(Subject, total=False):
     idempotency_key: str | None
 
 
+class ReserveFields(CheckFields, total=False):
+    on_expiry: Literal["release", "charge"] | None
+
+
 class ChargeFields(Subject, total=False):
     cost: Required[IncurredCost]
     labels: Labels | None
@@ -42,62 +46,82 @@ _WIRE_NAMES = {
     "scope": "scope",
     "labels": "labels",
     "idempotency_key": "idempotencyKey",
+    "on_expiry": "onExpiry",
 }
 
 
 @dataclass(frozen=True, repr=False)  # The body may hold a key.
-class Call:
+class Request:
     method: str
     path: str
-    body: Any = None
+    content: str | None
     params: Mapping[str, Any] | None = None
-    repeatable: bool = True
+    repeatable: bool = False
     """Doing it twice is the same as doing it once."""
-    decides: bool = True
+    decides: bool = False
 
-    @property
-    def settles(self) -> bool:
-        return self.decides and self.path.endswith("/settle")
+
+class Call:
+    """A call for a decision, which may share its request with others."""
+
+    def __init__(self, verb: str, body: dict[str, Any]) -> None:
+        self.verb = verb
+        self.body = body
+        self.is_check = verb == "check"
+        self.repeatable = not self.is_check or "idempotencyKey" in body
+        self.json = to_json(body if self.is_check else {verb: body})
+        """Made at once, so that a value which cannot be sent fails only its own caller."""
+        self.if_invalid: Call | None = None
+        """What to send in its place if Weir rejects it."""
 
 
 def check(fields: CheckFields, max_wait: float) -> Call:
-    body = _body(fields, max_wait)
-    return Call("POST", "/v1/check", body, repeatable="idempotencyKey" in body)
+    return Call("check", _body(fields, max_wait))
 
 
-def reserve(fields: CheckFields, max_wait: float, ttl: float) -> Call:
+def reserve(fields: ReserveFields, max_wait: float, ttl: float) -> Call:
     body = {"idempotencyKey": str(uuid4()), "ttlMs": _ms(ttl), **_body(fields, max_wait)}
-    return Call("POST", "/v1/reservations", body)
+    return Call("reserve", body)
 
 
 def charge(fields: ChargeFields) -> Call:
     body = _body({**fields, "cost": rounded_up(fields.get("cost"))})
-    return Call("POST", "/v1/charges", {"idempotencyKey": str(uuid4()), **body})
+    return Call("charge", {"idempotencyKey": str(uuid4()), **body})
 
 
-def extend(reservation_id: str, ttl: float) -> Call:
-    return _on_reservation(reservation_id, "extend", {"ttlMs": _ms(ttl)})
+def extend(reservation_id: str, ttl: float, cost: IncurredCost | None) -> Call:
+    body = _body({"cost": rounded_up(cost)})
+    return Call("extend", {"id": reservation_id, "ttlMs": _ms(ttl), **body})
 
 
-def settle(reservation_id: str, cost: Cost | None) -> Call:
-    return _on_reservation(reservation_id, "settle", {} if cost is None else {"cost": cost})
+def settle(reservation_id: str, cost: IncurredCost | None, labels: Labels | None = None) -> Call:
+    body = _body({"cost": rounded_up(cost), "labels": labels or None})
+    return Call("settle", {"id": reservation_id, **body})
 
 
 def release(reservation_id: str) -> Call:
-    return _on_reservation(reservation_id, "release", {})
+    return Call("release", {"id": reservation_id})
 
 
-def management(method: str, path: str, params: Mapping[str, Any] | None, body: Any) -> Call:
+def management(method: str, path: str, params: Mapping[str, Any] | None, body: Any) -> Request:
     if not path.startswith("/"):
         raise ValueError(f"The path must be like /v1/keys, not {path!r}")
     method = method.upper()
     repeatable = method == "GET" or (isinstance(body, Mapping) and bool(body.get("idempotencyKey")))
     given = {name: value for name, value in (params or {}).items() if value is not None}
-    return Call(method, path, body, given or None, repeatable, decides=False)
+    content = None if body is None else to_json(body)
+    return Request(method, path, content, given or None, repeatable)
 
 
-def _on_reservation(reservation_id: str, verb: str, body: dict[str, Any]) -> Call:
-    return Call("POST", f"/v1/reservations/{quote(reservation_id, safe='')}/{verb}", body)
+def _as_json(value: object) -> str | dict[str, Any]:
+    if isinstance(value, SentAsText):
+        return str(value)
+    if not isinstance(value, Mapping):
+        raise TypeError(f"A {type(value).__name__} cannot be sent to Weir")
+    return dict(value)
+
+
+to_json = json.JSONEncoder(default=_as_json, separators=(",", ":")).encode
 
 
 def _body(fields: Mapping[str, object], max_wait: float = 0) -> dict[str, Any]:

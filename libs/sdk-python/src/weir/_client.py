@@ -10,9 +10,11 @@ import httpx
 
 from . import _calls
 from ._backlog import Unsent, raise_lost
-from ._calls import Call, ChargeFields, CheckFields
+from ._batchers import Batcher
+from ._calls import Call, ChargeFields, CheckFields, Request, ReserveFields
 from ._connections import Connections
-from ._decision import Decision
+from ._cost import IncurredCost
+from ._decision import Decision, Labels
 from ._errors import RefusedError, WeirError
 from ._failure import Failure, backoff_seconds, no_answer, read_answer
 from ._pacing import Patience
@@ -33,6 +35,7 @@ class Weir:
     ) -> None:
         self._settings = Settings(url, token, **options)
         self._connections = Connections(self._settings.url, http)
+        self._batcher = Batcher(self._exchange)
         self._retrying: dict[Unsent, threading.Thread] = {}
 
     def check(self, *, max_wait: float = 0, **fields: Unpack[CheckFields]) -> Decision:
@@ -47,7 +50,7 @@ class Weir:
 
     @contextmanager
     def reserve(
-        self, *, ttl: float = 30, max_wait: float = 0, **fields: Unpack[CheckFields]
+        self, *, ttl: float = 30, max_wait: float = 0, **fields: Unpack[ReserveFields]
     ) -> Iterator[Reservation]:
         """Holds a cost during the block, then settles at the cost that it set, else as reserved.
 
@@ -60,8 +63,7 @@ class Weir:
             return
 
         ended = threading.Event()
-        extension = _calls.extend(decision.reservation_id, ttl)
-        keep_alive = partial(self._keep_alive, extension, ttl, ended)
+        keep_alive = partial(self._keep_alive, decision.reservation_id, reservation, ttl, ended)
         threading.Thread(target=keep_alive, name="weir-reservation", daemon=True).start()
         finished = False
         try:
@@ -73,9 +75,30 @@ class Weir:
             self._close_hold(closing_call(decision.reservation_id, reservation, finished), finished)
             self._settings.raise_or_report(reservation.cost_error, finished)
 
+    def open_reservation(
+        self, *, ttl: float, max_wait: float = 0, **fields: Unpack[ReserveFields]
+    ) -> Decision:
+        """Holds a cost until it is settled or released, or `ttl` passes. A refusal is returned."""
+        return self._decide(_calls.reserve(fields, max_wait, ttl))
+
+    def settle(
+        self, reservation_id: str, cost: IncurredCost | None = None, *, labels: Labels | None = None
+    ) -> Decision:
+        """Charges a reservation's true cost. A meter left out is charged as reserved."""
+        return self._call(_calls.settle(reservation_id, cost, labels))
+
+    def release(self, reservation_id: str) -> Decision:
+        return self._call(_calls.release(reservation_id))
+
+    def extend(
+        self, reservation_id: str, ttl: float, *, cost: IncurredCost | None = None
+    ) -> Decision:
+        """Keeps a reservation open for `ttl` from now. An expiry may charge the `cost` so far."""
+        return self._call(_calls.extend(reservation_id, ttl, cost))
+
     def charge(self, **fields: Unpack[ChargeFields]) -> Decision:
         """Records a cost already incurred, even into debt. Raises unless it was recorded."""
-        decision: Decision = self._send(_calls.charge(fields))
+        decision = self._call(_calls.charge(fields))
         if not decision.allowed:
             raise RefusedError(decision)
         return decision
@@ -102,14 +125,23 @@ class Weir:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _attempt(self, call: Call) -> Any:
+    def _exchange(self, request: Request) -> Any:
         try:
-            response = self._connections.send(partial(self._settings.request_for, call))
+            response = self._connections.send(partial(self._settings.build, request))
         except httpx.RequestError as cause:
             return no_answer(cause, self._settings.url)
-        return read_answer(response, call, self._settings.url)
+        return read_answer(response, self._settings.url)
 
-    def _send(self, call: Call) -> Any:
+    def _attempt(self, call: Call | Request) -> Any:
+        if isinstance(call, Request):
+            return self._exchange(call)
+        outcome = self._batcher.attempt(call)
+        if call.if_invalid and isinstance(outcome, Failure) and outcome.error.status == 400:
+            self._settings.on_error(outcome.error)
+            return self._batcher.attempt(call.if_invalid)
+        return outcome
+
+    def _send(self, call: Call | Request) -> Any:
         for retries in count():
             outcome = self._attempt(call)
             if not isinstance(outcome, Failure):
@@ -118,12 +150,15 @@ class Weir:
                 raise outcome.error
             sleep(backoff_seconds(retries))
 
+    def _call(self, call: Call) -> Decision:
+        decision: Decision = self._send(call)
+        return decision
+
     def _decide(self, call: Call) -> Decision:
         try:
-            decision: Decision = self._send(call)
+            return self._call(call)
         except WeirError as error:
             return self._settings.fallback(error)
-        return decision
 
     def _ask_until_allowed(self, call_for: Callable[[float], Call], max_wait: float) -> Decision:
         patience = Patience(max_wait)
@@ -131,10 +166,12 @@ class Weir:
             sleep(patience.pause_after(decision))
         return decision
 
-    def _keep_alive(self, extension: Call, ttl: float, ended: threading.Event) -> None:
+    def _keep_alive(
+        self, reservation_id: str, reservation: Reservation, ttl: float, ended: threading.Event
+    ) -> None:
         while not ended.wait(ttl / 3):
             try:
-                self._send(extension)
+                self.extend(reservation_id, ttl, cost=reservation.cost)
             except WeirError as error:
                 if not ended.is_set():
                     self._settings.on_error(error)

@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 import httpx
 
-from ._calls import Call
-from ._decision import Decision
+from ._calls import Call, Request
 from ._errors import WeirError
 
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -19,7 +18,7 @@ class Failure:
     """Weir did nothing; it may have done it all; it would only reject it again."""
     error: WeirError
 
-    def is_safe_to_retry(self, call: Call) -> bool:
+    def is_safe_to_retry(self, call: Call | Request) -> bool:
         return self.kind == "untouched" or (self.kind == "lost" and call.repeatable)
 
 
@@ -34,8 +33,12 @@ def no_answer(cause: Exception, url: str) -> Failure:
     return Failure("untouched" if isinstance(cause, _NOT_SENT) else "lost", error)
 
 
-def read_answer(response: httpx.Response, call: Call, url: str) -> Any:
-    """A `Failure`, else a `Decision` if the call decides, else the body."""
+def undecided() -> Failure:
+    return Failure("untouched", WeirError("Weir cannot decide at the moment", status=503))
+
+
+def read_answer(response: httpx.Response, url: str) -> Any:
+    """A `Failure`, else the body."""
     status = response.status_code
     content_type = response.headers.get("content-type", "")
     try:
@@ -45,16 +48,10 @@ def read_answer(response: httpx.Response, call: Call, url: str) -> Any:
     fields = body if isinstance(body, dict) else {}
 
     if "allowed" in fields and status == 503:
-        return Failure("untouched", WeirError("Weir cannot decide at the moment", status=status))
-    if call.settles and fields.get("allowed") is False:
-        code = fields["code"]
-        return Failure("rejected", WeirError(f"Weir refused the settlement: {code}", code))
-    if call.decides:
-        if "allowed" in fields:
-            return Decision.from_json(fields)
-    elif response.is_success and content_type.startswith("text/csv"):
+        return undecided()
+    if response.is_success and content_type.startswith("text/csv"):
         return response.content.decode("utf-8-sig")
-    elif response.is_success and (body is not None or status in (202, 204)):
+    if response.is_success and (body is not None or status in (202, 204)):
         return body
 
     lost = status >= 500

@@ -1,6 +1,6 @@
 from . import _calls
 from ._cost import IncurredCost, is_cost, rounded_up
-from ._decision import Cost, Decision
+from ._decision import Cost, Decision, Labels
 from ._errors import FieldError, WeirError
 
 
@@ -10,6 +10,7 @@ class Reservation:
     def __init__(self, decision: Decision) -> None:
         self.decision = decision
         self.cost: Cost | None = None
+        self.labels: Labels = {}
         self.cost_error: WeirError | None = None
         """Raised only after the last good cost is settled, so that the work is not free."""
 
@@ -26,8 +27,17 @@ class Reservation:
         errors = [FieldError(path="cost", message=message)]
         self.cost_error = WeirError(message, "invalid_request", errors=errors)
 
+    def set_labels(self, labels: Labels) -> None:
+        """Adds or replaces labels for the settlement's price and reports, as of another model."""
+        _calls.to_json(labels)  # Raises here, and not in place of settling.
+        self.labels = {**self.labels, **labels}
+
 
 def closing_call(reservation_id: str, reservation: Reservation, finished: bool) -> _calls.Call:
-    if finished or reservation.cost is not None or reservation.cost_error:
-        return _calls.settle(reservation_id, reservation.cost)
-    return _calls.release(reservation_id)
+    if not (finished or reservation.cost is not None or reservation.cost_error):
+        return _calls.release(reservation_id)
+    call = _calls.settle(reservation_id, reservation.cost, reservation.labels)
+    if reservation.labels:
+        # A bad label must not make the work free.
+        call.if_invalid = _calls.settle(reservation_id, reservation.cost)
+    return call

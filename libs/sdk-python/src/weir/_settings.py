@@ -1,16 +1,15 @@
-import json
 import logging
 import math
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypedDict
+from collections.abc import Callable
+from typing import Literal, TypedDict
 
 import httpx
 
-from ._calls import Call
-from ._decision import Decision, SentAsText
+from ._calls import Request
+from ._decision import Decision
 from ._errors import WeirError
 
 _WARNING_INTERVAL_SECONDS = 60
@@ -65,19 +64,17 @@ class Settings:
         self._fails_open = when_unavailable == "allow"
         self._quiet_until = -math.inf
 
-    def request_for(self, call: Call, http: httpx.Client | httpx.AsyncClient) -> httpx.Request:
+    def build(self, request: Request, http: httpx.Client | httpx.AsyncClient) -> httpx.Request:
         headers = {"authorization": f"Bearer {self._token}"}
-        content = None
-        if call.body is not None:
+        if request.content is not None:
             headers["content-type"] = "application/json"
-            content = json.dumps(call.body, default=_as_json)
-        url = httpx.URL(self.url + call.path)
+        url = httpx.URL(self.url + request.path)
         return http.build_request(
-            call.method,
-            url.copy_merge_params(call.params) if call.params else url,
+            request.method,
+            url.copy_merge_params(request.params) if request.params else url,
             headers=headers,
-            content=content,
-            timeout=self.timeout if call.decides else self._management_timeout,
+            content=request.content,
+            timeout=self.timeout if request.decides else self._management_timeout,
         )
 
     def fallback(self, error: WeirError) -> Decision:
@@ -106,11 +103,3 @@ def _is_base_url(url: str) -> bool:
         return bool(re.fullmatch(r"(?i)https?://[^@?#\s]+", url) and httpx.URL(url).host)
     except httpx.InvalidURL:
         return False
-
-
-def _as_json(value: object) -> str | dict[str, Any]:
-    if isinstance(value, SentAsText):
-        return str(value)
-    if not isinstance(value, Mapping):
-        raise TypeError(f"A {type(value).__name__} cannot be sent to Weir")
-    return dict(value)

@@ -2,11 +2,11 @@ import { RefusedError } from '../errors';
 import type { CallOptions, Settings } from '../options';
 import type { Transport } from '../transport/transport';
 import { sleep } from '../transport/waiting';
-import type { ChargeRequest, CheckRequest, Cost, Decision, ReserveRequest } from '../types';
+import type { ChargeRequest, CheckRequest, Cost, Decision, LabelsInput, ReserveRequest } from '../types';
 import { askUntilAllowed } from './acquire';
 import { Batcher } from './batcher';
 import { roundedUp } from './cost';
-import { holdDuring, type Reservation } from './reservation';
+import { type HoldActions, holdDuring, type Reservation, type Setters } from './reservation';
 import { Settlements } from './settlements';
 
 const DEFAULT_ACQUIRE_MS = 60_000;
@@ -57,9 +57,12 @@ export class DecisionClient {
     return this.#batcher.call('reserve', withIdempotencyKey(request), options?.signal);
   }
 
-  /** Charges a reservation's true cost. A meter left out is charged as reserved. */
-  async settle(reservationId: string, cost?: Cost, options?: CallOptions): Promise<Decision> {
-    const settlement = { id: reservationId, cost: roundedUp(cost) };
+  /**
+   * Charges a reservation's true cost. A meter left out is charged as reserved. `labels` are merged
+   * over the reservation's, for its price and reports.
+   */
+  async settle(reservationId: string, cost?: Cost, options?: CallOptions & { labels?: LabelsInput }): Promise<Decision> {
+    const settlement = { id: reservationId, cost: roundedUp(cost), labels: options?.labels };
     return this.#batcher.call('settle', settlement, options?.signal);
   }
 
@@ -67,9 +70,10 @@ export class DecisionClient {
     return this.#batcher.call('release', { id: reservationId }, options?.signal);
   }
 
-  /** Keeps a reservation open for `ttlMs` from now. */
-  async extend(reservationId: string, ttlMs: number, options?: CallOptions): Promise<Decision> {
-    return this.#batcher.call('extend', { id: reservationId, ttlMs }, options?.signal);
+  /** Keeps a reservation open for `ttlMs` from now. An expiry may charge the `cost` so far. */
+  async extend(reservationId: string, ttlMs: number, options?: CallOptions & { cost?: Cost }): Promise<Decision> {
+    const extension = { id: reservationId, ttlMs, cost: roundedUp(options?.cost) };
+    return this.#batcher.call('extend', extension, options?.signal);
   }
 
   /** Records a cost already incurred, even into debt. Throws unless the cost was recorded. */
@@ -84,7 +88,7 @@ export class DecisionClient {
    * `RefusedError`.
    */
   async withReservation<Result>(
-    request: CheckRequest & { ttlMs?: number },
+    request: Partial<ReserveRequest>,
     work: (reservation: Reservation) => Result | Promise<Result>,
     { signal }: CallOptions = {},
   ): Promise<Result> {
@@ -96,16 +100,16 @@ export class DecisionClient {
       { ...request, ttlMs, maxWaitMs },
       signal,
     );
-    const run = async (setCost: Reservation['setCost']): Promise<Result> => {
+    const run = async (setters: Setters): Promise<Result> => {
       if (decision.waitMs) await sleep(decision.waitMs, signal);
       signal?.throwIfAborted();
-      return work({ decision, setCost });
+      return work({ decision, ...setters });
     };
     const id = decision.reservationId;
-    if (id === undefined) return run(() => undefined);
-    const hold = {
-      extend: () => this.extend(id, ttlMs),
-      settle: (cost?: Cost) => this.#settlements.settle(id, cost),
+    if (id === undefined) return run({ setCost: () => undefined, setLabels: () => undefined });
+    const hold: HoldActions = {
+      extend: (cost) => this.extend(id, ttlMs, { cost }),
+      settle: (cost, labels) => this.#settlements.settle(id, cost, labels),
       release: () => this.#settlements.release(id),
       onError: this.#settings.onError,
     };

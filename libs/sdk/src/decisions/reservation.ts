@@ -1,5 +1,5 @@
 import { WeirError } from '../errors';
-import type { Cost, Decision } from '../types';
+import type { Cost, Decision, LabelsInput } from '../types';
 import { isCost, roundedUp } from './cost';
 
 export interface Reservation {
@@ -9,11 +9,15 @@ export interface Reservation {
    * throws. A fraction is rounded up, and a meter left out is charged as reserved.
    */
   setCost(cost: Cost): void;
+  /** Adds or replaces labels for the settlement's price and reports, as when another model answers. */
+  setLabels(labels: LabelsInput): void;
 }
 
+export type Setters = Omit<Reservation, 'decision'>;
+
 export interface HoldActions {
-  extend(): Promise<unknown>;
-  settle(cost: Cost | undefined): Promise<unknown>;
+  extend(costSoFar: Cost | undefined): Promise<unknown>;
+  settle(cost: Cost | undefined, labels: LabelsInput | undefined): Promise<unknown>;
   release(): Promise<unknown>;
   onError(error: WeirError): void;
 }
@@ -33,7 +37,7 @@ function invalidCost(given: unknown): WeirError {
 export async function holdDuring<Result>(
   hold: HoldActions,
   ttlMs: number,
-  work: (setCost: Reservation['setCost']) => Promise<Result>,
+  work: (setters: Setters) => Promise<Result>,
 ): Promise<Result> {
   let cost: Cost | undefined;
   let bad: { given: unknown } | undefined;
@@ -42,22 +46,24 @@ export async function holdDuring<Result>(
     if (isCost(whole)) [cost, bad] = [whole, undefined];
     else bad = { given };
   };
+  let labels: LabelsInput | undefined;
+  const setLabels = (given: LabelsInput): void => void (labels = { ...labels, ...given });
   let working = true;
-  const extend = (): void => void hold.extend().catch((error) => working && hold.onError(error));
+  const extend = (): void => void hold.extend(cost).catch((error) => working && hold.onError(error));
   const extending = setInterval(extend, ttlMs / 3);
 
   let result: Result;
   try {
-    result = await work(setCost).finally(() => {
+    result = await work({ setCost, setLabels }).finally(() => {
       working = false;
       clearInterval(extending);
     });
   } catch (error) {
-    await (cost === undefined && !bad ? hold.release() : hold.settle(cost)).catch(hold.onError);
+    await (cost === undefined && !bad ? hold.release() : hold.settle(cost, labels)).catch(hold.onError);
     if (bad) hold.onError(invalidCost(bad.given));
     throw error;
   }
-  await hold.settle(cost);
+  await hold.settle(cost, labels);
   if (bad) throw invalidCost(bad.given);
   return result;
 }

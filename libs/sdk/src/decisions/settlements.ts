@@ -1,13 +1,13 @@
 import { WeirError } from '../errors';
 import type { Settings } from '../options';
 import { backoffMs } from '../transport/waiting';
-import type { Cost, Decision } from '../types';
+import type { Cost, Decision, LabelsInput } from '../types';
 
 /** About an hour, at the longest backoff. */
 const MAX_RETRIES = 720;
 
 interface Closer {
-  settle(id: string, cost?: Cost): Promise<Decision>;
+  settle(id: string, cost?: Cost, options?: { labels?: LabelsInput }): Promise<Decision>;
   release(id: string): Promise<Decision>;
 }
 
@@ -42,9 +42,14 @@ export class Settlements {
     this.#settings = settings;
   }
 
-  async settle(id: string, cost: Cost | undefined): Promise<void> {
+  async settle(id: string, cost: Cost | undefined, labels?: LabelsInput): Promise<void> {
     const send = async (): Promise<void> => {
-      const { allowed, code } = await this.#client.settle(id, cost);
+      const { allowed, code } = await this.#client.settle(id, cost, { labels }).catch((error: WeirError) => {
+        // A bad label must not make the work free.
+        if (!labels || !(error instanceof TypeError || error.status === 400)) throw error;
+        this.#settings.onError(error as WeirError);
+        return this.#client.settle(id, cost);
+      });
       if (!allowed) throw new WeirError(`Weir refused the settlement: ${code}`, { code });
     };
     if (await this.#arrives(send)) return;
