@@ -28,12 +28,21 @@ app = FastAPI(lifespan=lifespan, exception_handlers=exception_handlers)
 
 class Chat(BaseModel):
     prompt: str
+    model: str = Field("small-1", pattern=r"^[\w.-]{1,128}$")
     user: str | None = Field(None, max_length=200, pattern=r"^[^\x00]*$")
     max_tokens: int = Field(256, ge=1, le=4096)
 
     @property
     def prompt_tokens(self) -> int:
         return len(self.prompt.split())
+
+    def cost(self, output_tokens: int) -> dict[str, int]:
+        """Weir prices the first two by the label `model`. Limits on tokens count the third."""
+        return {
+            "inputTokens": self.prompt_tokens,
+            "outputTokens": output_tokens,
+            "tokens": self.prompt_tokens + output_tokens,
+        }
 
 
 async def complete(chat: Chat) -> AsyncIterator[str]:
@@ -48,8 +57,8 @@ async def reserve(request: Request, chat: Chat) -> AsyncIterator[Reservation]:
     key = key_from_headers(request.headers)
     if key is None:
         raise QuotaRefused(http_refusal())
-    most = {"tokens": chat.prompt_tokens + chat.max_tokens}
-    async with weir.reserve(key=key, cost=most, labels={"user": chat.user}) as reservation:
+    most, labels = chat.cost(chat.max_tokens), {"user": chat.user, "model": chat.model}
+    async with weir.reserve(key=key, cost=most, labels=labels, on_expiry="charge") as reservation:
         yield reservation
 
 
@@ -58,12 +67,12 @@ async def stream_chat(
     chat: Chat, reservation: Annotated[Reservation, Depends(reserve)]
 ) -> StreamingResponse:
     async def stream() -> AsyncIterator[str]:
-        tokens = chat.prompt_tokens
+        tokens = 0
         async for word in complete(chat):
             tokens += 1
-            reservation.set_cost({"tokens": tokens})
+            reservation.set_cost(chat.cost(tokens))
             yield word
 
-    reservation.set_cost({"tokens": chat.prompt_tokens})
+    reservation.set_cost(chat.cost(0))
     headers = rate_limit_fields(reservation.decision)
     return StreamingResponse(stream(), media_type="text/plain", headers=headers)

@@ -1,4 +1,5 @@
 import {
+  type Cost,
   type Decision,
   httpRefusal,
   keyFromHeaders,
@@ -9,19 +10,25 @@ import {
 } from '@weir/sdk';
 import Fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { UsageMeter } from './events';
-import { costOf, MODELS } from './pricing';
+import { type Usage, UsageMeter } from './events';
 
+const nameSchema = z.string().regex(/^[\w.@+-]{1,128}$/);
 const chatSchema = z.object({
-  model: z.enum(MODELS).default('small-1'),
-  user: z
-    .string()
-    .regex(/^[\w.@+-]{1,128}$/)
-    .optional(),
+  model: nameSchema.default('small-1'),
+  user: nameSchema.optional(),
   messages: z.array(z.object({ role: z.string(), content: z.string() })).min(1),
   max_tokens: z.int().min(1).max(4096).default(256),
 });
 export type ChatRequest = z.infer<typeof chatSchema>;
+
+/** Weir prices the first two by the label `model`. Limits on tokens count the third. */
+function costOf({ prompt_tokens, completion_tokens }: Usage): Cost {
+  return {
+    inputTokens: prompt_tokens,
+    outputTokens: completion_tokens,
+    tokens: prompt_tokens + completion_tokens,
+  };
+}
 
 function refuse(reply: FastifyReply, decision?: Decision): FastifyReply {
   const { status, headers, problem } = httpRefusal(decision);
@@ -40,7 +47,7 @@ export function createGateway(weir: Weir, modelUrl: string): FastifyInstance {
       chat.messages.map(({ content }) => content).join(''),
       chat.max_tokens,
     );
-    const chargeSoFar = (): void => setCost(costOf(chat.model, meter.usage));
+    const chargeSoFar = (): void => setCost(costOf(meter.usage));
     // A client that leaves before the first token has still had its prompt read.
     signal.addEventListener('abort', chargeSoFar);
 
@@ -76,11 +83,11 @@ export function createGateway(weir: Weir, modelUrl: string): FastifyInstance {
     const { signal } = clientGone;
     // A token is at least a byte, so this is never less than the true cost.
     const prompt_tokens = Buffer.byteLength(JSON.stringify(chat.messages));
-    const cost = costOf(chat.model, { prompt_tokens, completion_tokens: chat.max_tokens });
+    const cost = costOf({ prompt_tokens, completion_tokens: chat.max_tokens });
     const labels = { user: chat.user, model: chat.model };
     try {
       await weir.withReservation(
-        { key, cost, labels },
+        { key, cost, labels, onExpiry: 'charge' },
         (held) => relay(chat, reply, held, signal),
         {
           signal,

@@ -3,10 +3,13 @@ import { setTimeout } from 'node:timers/promises';
 import { createGateway } from './gateway';
 import { limitsOf, limitsSharing } from './limits';
 import { createModel } from './model';
+import { PRICE_LIST } from './price-list';
 
 const weir = new Weir();
+const priceList = await weir.priceLists.create(PRICE_LIST);
 const organisation = await weir.tenants.create({
   name: 'Example organisation',
+  priceListId: priceList.id,
   limits: [
     ...limitsOf({ requestsPerMinute: 60, tokensPerMinute: 20_000, usdPerMonth: 100, streams: 5 }),
     ...limitsSharing({

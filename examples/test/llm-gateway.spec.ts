@@ -7,16 +7,18 @@ import { Readable } from 'node:stream';
 import { createGateway } from '../llm-gateway/gateway';
 import { limitsOf, limitsSharing } from '../llm-gateway/limits';
 import { createModel } from '../llm-gateway/model';
+import { PRICE_LIST } from '../llm-gateway/price-list';
 import { runExample } from './run-example';
 
 const ROOMY = { requestsPerMinute: 1000, tokensPerMinute: 1e6, usdPerMonth: 10, streams: 100 };
 /** The prompt is 4 words at 3 µ$ each, and a word of the answer is 15 µ$. */
 const priceOf = (words) => 4 * 3 + words * 15;
 
-let server, weir, model, gateway, url, pace, script;
+let server, weir, priceListId, model, gateway, url, pace, script;
 beforeAll(async () => {
   server = await startWeirProcess();
   weir = new Weir({ url: server.url, token: ADMIN_TOKEN, timeoutMs: 20_000 });
+  priceListId = (await weir.priceLists.create(PRICE_LIST)).id;
   model = createModel((tokensSoFar) => pace(tokensSoFar));
   model.addHook('preHandler', async (_, reply) => {
     if (script) return reply.type('text/event-stream').send(Readable.from(script()));
@@ -34,7 +36,7 @@ afterEach(() => jest.restoreAllMocks());
 const stallAfter = (words) =>
   (pace = (sent) => (sent < words ? Promise.resolve() : new Promise(() => {})));
 const createOrganisation = (allowance) =>
-  weir.tenants.create({ name: 'Organisation', limits: limitsOf({ ...ROOMY, ...allowance }) });
+  weir.tenants.create({ name: 'Organisation', priceListId, limits: limitsOf({ ...ROOMY, ...allowance }) });
 const createKey = (organisation, allowance) =>
   weir.keys.create({
     tenantId: organisation.id,
@@ -80,6 +82,17 @@ test('a whole stream is charged its true cost', async () => {
   expect(response.headers.get('ratelimit')).toContain('"tenant.spend"');
   expect(await response.text()).toMatch(/"A ".*\[DONE\]\n\n$/s);
   expect(await settledSpend(organisation)).toBe(priceOf(10));
+});
+
+test('a model is refused until the list has its price', async () => {
+  const { id } = await weir.priceLists.create(PRICE_LIST);
+  const organisation = await createOrganisation();
+  await weir.tenants.update(organisation.id, { priceListId: id });
+  const key = await createKey(organisation);
+  expect(await (await chat(key, { model: 'new-1' })).json()).toMatchObject({ code: 'unpriced' });
+  await weir.priceLists.update(id, { prices: [{ rates: { inputTokens: '0.15', outputTokens: '0.6' } }] });
+  await (await chat(key, { model: 'new-1' })).text();
+  expect(await settledSpend(organisation)).toBe(7);
 });
 
 test('clients that disconnect mid-stream leak nothing, and cannot overspend', async () => {
@@ -202,7 +215,7 @@ describe('within an organisation', () => {
   /** Gives a function that completes a chat as a team, and tells which limits refused it. */
   async function sharing(shares) {
     const limits = [...limitsOf(ROOMY), ...limitsSharing({ ...AMPLE, ...shares })];
-    const organisation = await weir.tenants.create({ name: 'Organisation', limits });
+    const organisation = await weir.tenants.create({ name: 'Organisation', priceListId, limits });
     async function refusersOf(team, fields) {
       const key = await weir.keys.create({
         tenantId: organisation.id,

@@ -44,14 +44,18 @@ class Key:
         return {group["id"]: group["cost"] for group in groups if any(group["cost"].values())}
 
 
-@pytest.fixture(scope="session")
-def make_key(admin):
+@pytest.fixture(scope="module")
+def tenant_id(admin):
+    return admin.request("POST", "/v1/tenants", json={"name": "Python"})["id"]
+
+
+@pytest.fixture(scope="module")
+def make_key(admin, tenant_id):
     """Makes a key with a budget of 100, changed by `fields`, and then any other limits."""
-    tenant = admin.request("POST", "/v1/tenants", json={"name": "Python"})
 
     def make(*others, **fields):
         budget = {"name": "allowance", "kind": "budget", "amount": 100, "period": "lifetime"}
-        key = {"tenantId": tenant["id"], "name": "Key", "limits": [budget | fields, *others]}
+        key = {"tenantId": tenant_id, "name": "Key", "limits": [budget | fields, *others]}
         made = admin.request("POST", "/v1/keys", json=key)
         return Key(admin, made["id"], made["secret"])
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from weir import Priced
+
 EXAMPLE = Path(__file__).parents[3] / "examples/fastapi"
 PROMPT_TOKENS = 4
 
@@ -32,6 +34,19 @@ def test_a_whole_stream_is_charged_its_true_cost(url, make_key, until):
         assert response.read() == b"A weir does "
     assert response.headers["ratelimit-policy"] == '"allowance";q=100;qu="tokens"'
     until(lambda: key.balance == (PROMPT_TOKENS + 3, 0))
+
+
+def test_a_price_list_makes_that_money(admin, tenant_id, url, make_key, until):
+    prices = [{"when": {"model": "small-1"}, "rates": {"inputTokens": 3, "outputTokens": 15}}]
+    price_list = {"name": "Models", "meter": "microUsd", "prices": prices}
+    list_id = admin.request("POST", "/v1/price-lists", json=price_list)["id"]
+    admin.request("PATCH", f"/v1/tenants/{tenant_id}", json={"priceListId": list_id})
+    key = make_key(meter="microUsd")
+    with chat(url, key, max_tokens=1) as response:
+        response.read()
+    until(lambda: key.balance == (PROMPT_TOKENS * 3 + 15, 0))
+    decision = admin.check(key=key.secret, cost={"inputTokens": 2}, labels={"model": "small-1"})
+    assert decision.priced == Priced(meter="microUsd", amount=6)
 
 
 def test_a_client_that_leaves_pays_for_what_was_streamed(url, make_key, until):
