@@ -36,7 +36,11 @@ afterEach(() => jest.restoreAllMocks());
 const stallAfter = (words) =>
   (pace = (sent) => (sent < words ? Promise.resolve() : new Promise(() => {})));
 const createOrganisation = (allowance) =>
-  weir.tenants.create({ name: 'Organisation', priceListId, limits: limitsOf({ ...ROOMY, ...allowance }) });
+  weir.tenants.create({
+    name: 'Organisation',
+    priceListId,
+    limits: limitsOf({ ...ROOMY, ...allowance }),
+  });
 const createKey = (organisation, allowance) =>
   weir.keys.create({
     tenantId: organisation.id,
@@ -90,7 +94,9 @@ test('a model is refused until the list has its price', async () => {
   await weir.tenants.update(organisation.id, { priceListId: id });
   const key = await createKey(organisation);
   expect(await (await chat(key, { model: 'new-1' })).json()).toMatchObject({ code: 'unpriced' });
-  await weir.priceLists.update(id, { prices: [{ rates: { inputTokens: '0.15', outputTokens: '0.6' } }] });
+  await weir.priceLists.update(id, {
+    prices: [{ rates: { inputTokens: '0.15', outputTokens: '0.6' } }],
+  });
   await (await chat(key, { model: 'new-1' })).text();
   expect(await settledSpend(organisation)).toBe(7);
 });

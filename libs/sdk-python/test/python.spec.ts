@@ -1,6 +1,6 @@
 import { describeWith } from '@weir/testing/describe-with';
 import { ADMIN_TOKEN } from '@weir/testing/stores';
-import { startWeirProcess } from '@weir/testing/weir-process';
+import { startWeirProcess, type WeirProcess } from '@weir/testing/weir-process';
 import { startChild } from '@weir/testing/child';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -9,6 +9,7 @@ import { TOOLBOXES_DIR } from '../../../tools/testing/programs.mjs';
 
 const PYTHON = path.join(TOOLBOXES_DIR, 'python/bin/python');
 const EXAMPLE = '../../examples/fastapi';
+const IN_LITELLM = 'test/litellm_proxy';
 const TIMEOUT_MS = 300_000;
 
 /** Runs a module in the package's folder, and fails with its output. */
@@ -16,6 +17,11 @@ async function run(args: string[], env = {}) {
   const options = { cwd: 'libs/sdk-python', env: { PYTHONDONTWRITEBYTECODE: '1', ...env } };
   const child = startChild(PYTHON, ['-m', ...args], options);
   if ((await child.exited) !== 0) throw new Error(`${args[0]} failed:\n${child.output()}`);
+}
+
+function packagesOf(toolbox: string): string {
+  const lib = path.join(TOOLBOXES_DIR, toolbox, 'lib');
+  return path.join(lib, fs.readdirSync(lib)[0]!, 'site-packages');
 }
 
 describeWith('python')('the Python SDK', () => {
@@ -26,21 +32,31 @@ describeWith('python')('the Python SDK', () => {
 
   test('passes mypy', () => run(['mypy', 'src', EXAMPLE]), TIMEOUT_MS);
 
-  test(
-    'passes pytest, as pip installs it',
-    async () => {
-      const installed = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-python-'));
-      const weir = await startWeirProcess();
-      try {
-        const offline = ['--no-index', '--no-deps', '--no-build-isolation', '--no-cache-dir'];
-        await run(['pip', 'install', ...offline, '--target', installed, '.']);
-        const env = { PYTHONPATH: installed, WEIR_URL: weir.url, WEIR_TOKEN: ADMIN_TOKEN };
-        await run(['pytest', '--quiet', '--tb=short'], env);
-      } finally {
-        await weir.stop();
-        fs.rmSync(installed, { recursive: true });
-      }
-    },
-    TIMEOUT_MS,
-  );
+  describe('as pip installs it', () => {
+    let installed: string, weir: WeirProcess;
+    beforeAll(async () => {
+      installed = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-python-'));
+      const offline = ['--no-index', '--no-deps', '--no-build-isolation', '--no-cache-dir'];
+      const installing = run(['pip', 'install', ...offline, '--target', installed, '.']);
+      [weir] = await Promise.all([startWeirProcess(), installing]);
+    }, TIMEOUT_MS);
+    afterAll(async () => {
+      await weir.stop();
+      fs.rmSync(installed, { recursive: true });
+    });
+
+    function pytest(args: string[], packages: string[] = []) {
+      const PYTHONPATH = [installed, ...packages].join(path.delimiter);
+      const env = { PYTHONPATH, WEIR_URL: weir.url, WEIR_TOKEN: ADMIN_TOKEN };
+      return run(['pytest', '--quiet', '--tb=short', ...args], env);
+    }
+
+    test('passes pytest', () => pytest([`--ignore=${IN_LITELLM}`]), TIMEOUT_MS);
+
+    test(
+      "keeps budgets in LiteLLM's proxy",
+      () => pytest([IN_LITELLM], [packagesOf('litellm')]),
+      TIMEOUT_MS,
+    );
+  });
 });

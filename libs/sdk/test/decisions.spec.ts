@@ -370,13 +370,14 @@ describe('withReservation', () => {
     const request = { key: key.secret, ttlMs: 3000, onExpiry: 'charge' };
     await weir.withReservation(request, ({ decision, setCost }) => {
       setCost(7);
-      return until(async () => (await weir.keys.holds(key.id)).items[0].expiresAt > decision.expiresAt);
+      return until(
+        async () => (await weir.keys.holds(key.id)).items[0].expiresAt > decision.expiresAt,
+      );
     });
     expect(setting.reported).toEqual([]);
-    expect(setting.proxy.requests.flatMap(({ body }) => body?.calls ?? []).slice(0, 2)).toMatchObject([
-      { reserve: { onExpiry: 'charge' } },
-      { extend: { cost: 7 } },
-    ]);
+    expect(
+      setting.proxy.requests.flatMap(({ body }) => body?.calls ?? []).slice(0, 2),
+    ).toMatchObject([{ reserve: { onExpiry: 'charge' } }, { extend: { cost: 7 } }]);
   });
 
   test.each([
@@ -388,7 +389,11 @@ describe('withReservation', () => {
     const request = { key: key.secret, cost: 50, labels: { model: 'large' } };
     await weir.withReservation(request, ({ setLabels }) => setLabels({ model }));
     expect(setting.reported).toHaveLength(errors);
-    const { groups } = await weir.usage.get({ keyId: key.id, period: 'current', groupBy: 'label.model' });
+    const { groups } = await weir.usage.get({
+      keyId: key.id,
+      period: 'current',
+      groupBy: 'label.model',
+    });
     expect(groups.find(({ cost }) => cost.permits === 50).id).toBe(shown);
   });
 

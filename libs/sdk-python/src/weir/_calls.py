@@ -59,6 +59,8 @@ class Request:
     repeatable: bool = False
     """Doing it twice is the same as doing it once."""
     decides: bool = False
+    bearer: str | None = None
+    """In place of the access token."""
 
 
 class Call:
@@ -101,6 +103,10 @@ def settle(reservation_id: str, cost: IncurredCost | None, labels: Labels | None
 
 def release(reservation_id: str) -> Call:
     return Call("release", {"id": reservation_id})
+
+
+def own_balance(key: str) -> Request:
+    return Request("GET", "/v1/me", None, repeatable=True, decides=True, bearer=key)
 
 
 def management(method: str, path: str, params: Mapping[str, Any] | None, body: Any) -> Request:

@@ -65,7 +65,7 @@ class Settings:
         self._quiet_until = -math.inf
 
     def build(self, request: Request, http: httpx.Client | httpx.AsyncClient) -> httpx.Request:
-        headers = {"authorization": f"Bearer {self._token}"}
+        headers = {"authorization": f"Bearer {request.bearer or self._token}"}
         if request.content is not None:
             headers["content-type"] = "application/json"
         url = httpx.URL(self.url + request.path)

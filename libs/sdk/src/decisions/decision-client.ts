@@ -2,7 +2,14 @@ import { RefusedError } from '../errors';
 import type { CallOptions, Settings } from '../options';
 import type { Transport } from '../transport/transport';
 import { sleep } from '../transport/waiting';
-import type { ChargeRequest, CheckRequest, Cost, Decision, LabelsInput, ReserveRequest } from '../types';
+import type {
+  ChargeRequest,
+  CheckRequest,
+  Cost,
+  Decision,
+  LabelsInput,
+  ReserveRequest,
+} from '../types';
 import { askUntilAllowed } from './acquire';
 import { Batcher } from './batcher';
 import { roundedUp } from './cost';
@@ -61,7 +68,11 @@ export class DecisionClient {
    * Charges a reservation's true cost. A meter left out is charged as reserved. `labels` are merged
    * over the reservation's, for its price and reports.
    */
-  async settle(reservationId: string, cost?: Cost, options?: CallOptions & { labels?: LabelsInput }): Promise<Decision> {
+  async settle(
+    reservationId: string,
+    cost?: Cost,
+    options?: CallOptions & { labels?: LabelsInput },
+  ): Promise<Decision> {
     const settlement = { id: reservationId, cost: roundedUp(cost), labels: options?.labels };
     return this.#batcher.call('settle', settlement, options?.signal);
   }
@@ -71,7 +82,11 @@ export class DecisionClient {
   }
 
   /** Keeps a reservation open for `ttlMs` from now. An expiry may charge the `cost` so far. */
-  async extend(reservationId: string, ttlMs: number, options?: CallOptions & { cost?: Cost }): Promise<Decision> {
+  async extend(
+    reservationId: string,
+    ttlMs: number,
+    options?: CallOptions & { cost?: Cost },
+  ): Promise<Decision> {
     const extension = { id: reservationId, ttlMs, cost: roundedUp(options?.cost) };
     return this.#batcher.call('extend', extension, options?.signal);
   }

@@ -49,7 +49,8 @@ export async function holdDuring<Result>(
   let labels: LabelsInput | undefined;
   const setLabels = (given: LabelsInput): void => void (labels = { ...labels, ...given });
   let working = true;
-  const extend = (): void => void hold.extend(cost).catch((error) => working && hold.onError(error));
+  const extend = (): void =>
+    void hold.extend(cost).catch((error) => working && hold.onError(error));
   const extending = setInterval(extend, ttlMs / 3);
 
   let result: Result;
@@ -59,7 +60,9 @@ export async function holdDuring<Result>(
       clearInterval(extending);
     });
   } catch (error) {
-    await (cost === undefined && !bad ? hold.release() : hold.settle(cost, labels)).catch(hold.onError);
+    await (cost === undefined && !bad ? hold.release() : hold.settle(cost, labels)).catch(
+      hold.onError,
+    );
     if (bad) hold.onError(invalidCost(bad.given));
     throw error;
   }

@@ -44,12 +44,14 @@ export class Settlements {
 
   async settle(id: string, cost: Cost | undefined, labels?: LabelsInput): Promise<void> {
     const send = async (): Promise<void> => {
-      const { allowed, code } = await this.#client.settle(id, cost, { labels }).catch((error: WeirError) => {
-        // A bad label must not make the work free.
-        if (!labels || !(error instanceof TypeError || error.status === 400)) throw error;
-        this.#settings.onError(error as WeirError);
-        return this.#client.settle(id, cost);
-      });
+      const { allowed, code } = await this.#client
+        .settle(id, cost, { labels })
+        .catch((error: WeirError) => {
+          // A bad label must not make the work free.
+          if (!labels || !(error instanceof TypeError || error.status === 400)) throw error;
+          this.#settings.onError(error as WeirError);
+          return this.#client.settle(id, cost);
+        });
       if (!allowed) throw new WeirError(`Weir refused the settlement: ${code}`, { code });
     };
     if (await this.#arrives(send)) return;
