@@ -5,11 +5,11 @@ import { startWeirProcess, WEIR_BIN } from '@weir/testing/weir-process';
 import { parse } from 'csv-parse/sync';
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 
-const FILE = /```yaml\n([^]*?)```/.exec(
-  fs.readFileSync('docs/configuration-as-code.md', 'utf8'),
-)![1];
+const MANUAL = fs.readFileSync('docs/configuration-as-code.md', 'utf8');
+const FILE = /```yaml\n([^]*?)```/.exec(MANUAL)![1];
 let server;
 
 beforeAll(async () => {
@@ -308,4 +308,39 @@ it("lists and ends a tenant's portal links", async () => {
   expect((await weir('tenants portal-links cus_portal')).out).toMatch(RegExp(`${id} +unused link`));
   expect((await weir('tenants close-portal cus_portal')).status).toBe(0);
   expect(await json('tenants portal-links cus_portal')).toEqual([]);
+});
+
+it("applies the manual's keys and webhooks, and keeps their secrets out of its output", async () => {
+  const file = `${FILE}${MANUAL.match(/(?<=```yaml\n)keys:[^]*?(?=```)/)![0]}`;
+  const env = { ALERTS_URL: 'http://127.0.0.1:9/hidden' };
+  const secrets = path.join(
+    fs.mkdtempSync(path.join(process.env.TEST_SCRATCH_DIR ?? os.tmpdir(), 'cli-')),
+    'secrets',
+  );
+  const [unset, nowhere, unwritable] = await Promise.all([
+    weir('apply -f -', file),
+    weir('apply -f -', file, env),
+    weir(`apply -f - --secrets-to ${secrets}/none`, file, env),
+  ]);
+  expect(unset.err).toMatch(/^stdin:\d+:5: webhooks.0.urlEnv: ALERTS_URL is not set/);
+  expect(nowhere.err).toMatch(/^stdin:\d+:5: keys.0: .*Add --secrets-to FILE/);
+  expect(unwritable).toMatchObject({ status: 2, err: expect.stringContaining('Cannot write') });
+
+  const earlier = '{"type":"key","secret":"earlier"}\n';
+  fs.writeFileSync(secrets, earlier, { mode: 0o644 });
+  const applied = await weir(`apply -f - --secrets-to ${secrets}`, file, env);
+  expect(applied.out).toContain('+ key gateway of search-team');
+  const [kept, issued] = fs.readFileSync(secrets, 'utf8').split(/(?<=\n)/);
+  const { secret, ...subject } = JSON.parse(issued);
+  expect([kept, subject]).toEqual([
+    earlier,
+    { type: 'key', tenant: 'search-team', externalId: 'gateway' },
+  ]);
+  expect(fs.statSync(secrets).mode & 0o777).toBe(0o600);
+  expect(await check({ key: secret, scope: 'model:small-1' })).toBe('ok');
+
+  const exported = await weir('export --only keys,webhooks');
+  expect(exported.out).toMatch(/^keys:[^]*gateway[^]*webhooks:[^]*format: slack/);
+  expect(JSON.stringify([applied, exported])).not.toMatch(`${secret}|hidden`);
+  expect((await weir('apply -f - --check', exported.out)).status).toBe(0);
 });

@@ -1,4 +1,9 @@
 import { ConfigFile } from '../src/config/config-file';
+import { describeChange } from '../src/config/diff';
+import { fillWebhookUrls } from '../src/config/webhook-urls';
+
+// It is only for tables, and Jest cannot load it.
+jest.mock('string-width', () => jest.fn());
 
 const read = (text: string | Buffer) => new ConfigFile('weir.yaml', Buffer.from(text)).read();
 const CLEAN = 'plans:\n  - externalId: pro\n    name: Zürich\n';
@@ -58,8 +63,39 @@ it.each<[string | Buffer, string]>([
   ['metadata: { python: [3.10] }', 'weir.yaml:1:22: 3.10 is read as 3.1. Put it in quotes'],
   ['metadata: { phone: +4915 }', '+4915 is read as 4915'],
   ['['.repeat(2 ** 22), 'nested too deeply'],
+  [']'.repeat(2 ** 22), 'weir.yaml:1:1: Unexpected'],
+  [`keys: [${'a,'.repeat(2 ** 21)}]`, 'weir.yaml:1:7: It has more than 20,000 items'],
+  [`keys:\n${'- a\n'.repeat(2 ** 20)}`, 'more than 20,000 items'],
+  ['a: b\n'.repeat(2 ** 20), 'more than 5,000 fields'],
   ['id: 1234567890123456789', 'too many digits'],
   [[`a0: &a0 ${'x'.repeat(9999)}`, ...[1, 2, 3, 4].map(nested)].join('\n'), 'too large'],
 ])('refuses bad file %# by its cause', (text, cause) => {
   expect(() => read(text)).toThrow(cause);
+});
+
+it('refuses a URL in the file, without repeating it', () => {
+  const url = 'https://example.com/hidden';
+  const faults = fillWebhookUrls({ webhooks: [{ url }, { urlEnv: url }, null] });
+  expect(faults.map(({ path }) => path)).toEqual(['webhooks.0.url', 'webhooks.1.urlEnv']);
+  expect(JSON.stringify(faults)).not.toContain('hidden');
+});
+
+it("shows overrides' changes one by one", () => {
+  const of = (user: string, amount: number, fields = {}) => ({
+    when: { user: [user] },
+    amount,
+    ...fields,
+  });
+  const entry = (...overrides: object[]) => ({ limits: [{ name: 'each', overrides }] });
+  const text = describeChange({
+    ...{ action: 'update', type: 'plan', externalId: 'pro', warnings: [] },
+    before: entry(of('ann', 1), of('bob', 2), of('cy', 3), of('di', 4)),
+    after: entry(of('eve', 9, { until: 'then' }), of('ann', 1), of('di', 4), of('bob', 5)),
+  });
+  expect(text.split('\n    ').slice(1)).toEqual([
+    '~ limits.each.overrides { user: [bob] }.amount: 2 → 5',
+    '- limits.each.overrides { user: [cy] }: { amount: 3 }',
+    '+ limits.each.overrides { user: [eve] }: { amount: 9, until: then }',
+    '~ order of limits.each.overrides: { user: [ann] }, { user: [di] }, { user: [bob] }',
+  ]);
 });

@@ -36,6 +36,9 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
       '$2.50 a month for each user, when model is large-*; $50 a month when user is vip',
     );
 
+    await visitor.fill({ Until: '2099-03-15T12:00' }, override);
+    await expectText(page.getByRole('group', { name: 'Budget allowance' }), /is vip, until .*15/);
+
     await visitor.fill({ Calls: '20', 'Label user': 'a, vip', 'Label model': 'large-2' });
     await visitor.press('Simulate');
     await expectText(visitor.card('Simulate steady traffic'), /Allowed 12.*Budget spent 8/);
@@ -52,7 +55,13 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
         amount: 2_500_000,
         per: ['user'],
         when: { model: ['large-*'] },
-        overrides: [{ when: { user: ['vip'] }, amount: 50_000_000 }],
+        overrides: [
+          {
+            when: { user: ['vip'] },
+            amount: 50_000_000,
+            until: expect.stringMatching(/^2099-03-1/),
+          },
+        ],
       },
     ]);
   });
@@ -126,6 +135,25 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
       page.getByRole('table', { name: 'Usage' }),
       /otherAllowed.*900.*81<\/b>Allowed.*700/,
     );
+    await page.getByLabel('Last by').selectOption('And by key');
+    await expectText(page.getByRole('table', { name: 'Usage' }), /otherAllowedChat.*900/);
+  });
+
+  test("a webhook is made for one team's channel", async () => {
+    await visitor.page.goto('/webhooks/');
+    await visitor.press('New webhook');
+    await visitor.dialog.getByLabel('Send as Slack messages').check();
+    await visitor.press('Only when: add a label');
+    await visitor.fill({
+      URL: 'http://127.0.0.1:9/',
+      'Only when: name 1': 'team',
+      'Only when: value 1': 'search, ads',
+    });
+    await visitor.press('Create webhook');
+    await expectText(visitor.dialog, 'Slack does not need it');
+    expect((await read('/v1/webhooks')).items).toMatchObject([
+      { format: 'slack', when: { team: ['search', 'ads'] } },
+    ]);
   });
 
   test('a chain is one sentence, and corrections say what they will do', async () => {

@@ -1,7 +1,9 @@
-import { planEntrySchema, tenantEntrySchema } from './config';
+import { keyEntrySchema, planEntrySchema, tenantEntrySchema, webhookEntrySchema } from './config';
+import type { Key } from './key';
 import type { Plan } from './plan';
 import type { PriceList } from './prices/price-list';
 import type { Tenant } from './tenant';
+import type { Webhook } from './webhook';
 
 export type Entry = Record<string, unknown>;
 /** Undefined for a plan or tenant that has none. */
@@ -46,4 +48,25 @@ export function entryOfTenant({ planId, ...tenant }: Tenant, externalIdOf: Exter
     ...plan,
     ...prices,
   };
+}
+
+export function entryOfKey({ tenantId, planId, ...key }: Key, externalIdOf: ExternalIdOf): Entry {
+  const references = {
+    ...reference('tenant', tenantId, externalIdOf),
+    ...reference('plan', planId, externalIdOf),
+  };
+  const nextPlan = key.nextPlan && {
+    ...reference('plan', key.nextPlan.planId, externalIdOf),
+    at: key.nextPlan.at,
+  };
+  return { ...entryOf(keyEntrySchema.shape, { ...key, ...references, nextPlan }), ...references };
+}
+
+/** Without its URL. */
+export function entryOfWebhook(
+  { tenantId, url, ...webhook }: Webhook,
+  externalIdOf: ExternalIdOf,
+): Entry {
+  const owner = reference('tenant', tenantId, externalIdOf);
+  return { ...entryOf(webhookEntrySchema.shape, { ...webhook, ...owner }), ...owner };
 }

@@ -1,14 +1,17 @@
 import { z } from 'zod';
 import { nextPlanSchema } from './next-plan';
+import { createKeySchema } from './key';
 import { createPlanSchema } from './plan';
 import { createPriceListSchema } from './prices/price-list';
 import { externalIdSchema, nameSchema } from './primitives';
 import { createTenantSchema } from './tenant';
+import { createWebhookSchema, webhookStatusSchema } from './webhook';
 
 export const MAX_CONFIG_BYTES = 10 * 1024 * 1024;
-/** Of plans, and of tenants. */
+/** Of plans, of tenants, and of keys. */
 export const MAX_CONFIG_ENTRIES = 20_000;
 const MAX_CONFIG_PRICE_LISTS = 1000;
+const MAX_CONFIG_WEBHOOKS = 1000;
 
 const externalId = externalIdSchema.describe('What identifies it, in this file and in Weir');
 
@@ -26,19 +29,45 @@ export const planEntrySchema = createPlanSchema.omit({ tenantId: true, priceList
 });
 export type PlanEntry = z.infer<typeof planEntrySchema>;
 
+const nextPlanEntryField = nextPlanSchema
+  .omit({ planId: true })
+  .extend({ plan: externalIdSchema.describe("A plan's externalId") })
+  .nullish()
+  .describe('A plan that takes over later. If left out, what is scheduled stays');
+
 export const tenantEntrySchema = createTenantSchema
   .omit({ planId: true, priceListId: true })
   .extend({
     externalId,
     priceList,
     plan: externalIdSchema.nullish().describe("A plan's externalId. If left out, the plan stays"),
-    nextPlan: nextPlanSchema
-      .omit({ planId: true })
-      .extend({ plan: externalIdSchema.describe("A plan's externalId") })
-      .nullish()
-      .describe('A plan that takes over later. If left out, what is scheduled stays'),
+    nextPlan: nextPlanEntryField,
   });
 export type TenantEntry = z.infer<typeof tenantEntrySchema>;
+
+export const keyEntrySchema = createKeySchema.omit({ tenantId: true, planId: true }).extend({
+  externalId,
+  tenant: externalIdSchema.describe("Its tenant's externalId"),
+  plan: tenantEntrySchema.shape.plan,
+  nextPlan: nextPlanEntryField,
+});
+export type KeyEntry = z.infer<typeof keyEntrySchema>;
+
+export const webhookEntrySchema = createWebhookSchema.omit({ tenantId: true }).extend({
+  externalId,
+  tenant: externalIdSchema.nullish().describe("A tenant's externalId, to hear only of that one"),
+  url: createWebhookSchema.shape.url.optional().describe('If left out, it stays'),
+  status: webhookStatusSchema.optional().describe('If left out, it stays'),
+});
+export type WebhookEntry = z.infer<typeof webhookEntrySchema>;
+
+/** A URL is a secret, so a file only says where the command finds it. */
+const fileWebhookSchema = webhookEntrySchema.omit({ url: true }).extend({
+  urlEnv: z
+    .string()
+    .optional()
+    .describe('The environment variable that has its URL. If left out, the URL stays'),
+});
 
 const EXTENSION = /^x-/;
 
@@ -55,20 +84,30 @@ export const configOutlineSchema = z.strictObject({
   priceLists: z.array(z.unknown()).max(MAX_CONFIG_PRICE_LISTS).nullish(),
   plans: z.array(z.unknown()).max(MAX_CONFIG_ENTRIES).nullish(),
   tenants: z.array(z.unknown()).max(MAX_CONFIG_ENTRIES).nullish(),
+  keys: z.array(z.unknown()).max(MAX_CONFIG_ENTRIES).nullish(),
+  webhooks: z.array(z.unknown()).max(MAX_CONFIG_WEBHOOKS).nullish(),
 });
 
 export const configSchema = configOutlineSchema.extend({
   priceLists: z.array(priceListEntrySchema).max(MAX_CONFIG_PRICE_LISTS).nullish(),
   plans: z.array(planEntrySchema).max(MAX_CONFIG_ENTRIES).nullish(),
   tenants: z.array(tenantEntrySchema).max(MAX_CONFIG_ENTRIES).nullish(),
+  keys: z.array(keyEntrySchema).max(MAX_CONFIG_ENTRIES).nullish(),
+  webhooks: z.array(webhookEntrySchema).max(MAX_CONFIG_WEBHOOKS).nullish(),
 });
 
 export const applyQuerySchema = z.strictObject({
   dryRun: z.stringbool().default(false),
+  secrets: z
+    .stringbool()
+    .default(true)
+    .describe('With false, it fails rather than make a secret that the answer would hold'),
   prune: z
     .stringbool()
     .default(false)
-    .describe('Deletes what a file of this name created, and this one no longer has'),
+    .describe(
+      'Deletes what a file of this name created, and this one no longer has. Keys are only disabled',
+    ),
   allowDormantCredit: z
     .stringbool()
     .default(false)
@@ -79,20 +118,28 @@ const entrySchema = z.record(z.string(), z.unknown()).nullable();
 
 export const configChangeSchema = z.object({
   action: z.enum(['create', 'update', 'delete']),
-  type: z.enum(['priceList', 'plan', 'tenant']),
+  type: z.enum(['priceList', 'plan', 'tenant', 'key', 'webhook']),
   externalId: z.string(),
+  tenant: z.string().optional().describe('The externalId of the tenant of a key or webhook'),
+  secret: z.string().optional().describe('Of a new key or webhook. It is not shown again'),
   before: entrySchema.describe('As an entry of a file; null for create'),
   after: entrySchema.describe('Null for delete'),
   warnings: z.array(z.string()),
 });
 export type ConfigChange = z.infer<typeof configChangeSchema>;
 
-export const applyResultSchema = z.object({ changes: z.array(configChangeSchema) });
+export const applyResultSchema = z.object({
+  changes: z.array(configChangeSchema),
+  warnings: z.array(z.string()).optional().describe('About entries that changed nothing, if any'),
+});
 export type ApplyResult = z.infer<typeof applyResultSchema>;
 
 /** The JSON Schema of a file, as the text that is committed. Editors know draft 7 best. */
 export function configJsonSchema(): string {
-  const schema = z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7', reused: 'ref' });
+  const file = configSchema.extend({
+    webhooks: z.array(fileWebhookSchema).max(MAX_CONFIG_WEBHOOKS).nullish(),
+  });
+  const schema = z.toJSONSchema(file, { io: 'input', target: 'draft-7', reused: 'ref' });
   const patternProperties = { [EXTENSION.source]: {} };
   return `${JSON.stringify({ title: "Weir's plans and tenants", ...schema, patternProperties }, null, 2)}\n`;
 }

@@ -3,9 +3,9 @@ import { balanceIdOf } from '@weir/engine';
 import type { ChangeDraft } from '../catalog/changes/change-draft';
 import { inBatches } from './paced';
 
-/** A budget of a plan or tenant that a change drops, or leaves with a lower `amount`. */
+/** A budget of a plan, tenant or key that a change drops, or leaves with a lower `amount`. */
 export interface Risk {
-  /** Of the plan or the tenant. */
+  /** Of the plan, tenant or key. */
   id: string;
   name: string;
   balanceId: string;
@@ -42,13 +42,14 @@ const EXPOSURES = `
     SELECT * FROM jsonb_to_recordset($1::text::jsonb)
       AS risk(place int, id text, name text, "balanceId" text, amount numeric)),
   exposed AS (
-    SELECT place, "balanceId", amount, tenants.id AS owner FROM risks JOIN tenants USING (id)
+    SELECT place, "balanceId", amount, id AS owner FROM risks WHERE NOT starts_with(id, 'plan_')
     UNION ALL
     SELECT place, "balanceId", amount, owners.id FROM risks JOIN (
       SELECT id, plan_id, limits FROM tenants
       WHERE deleted_at IS NULL AND id NOT IN (SELECT unnest($2::text[]))
       UNION ALL
-      SELECT id, plan_id, limits FROM keys WHERE deleted_at IS NULL AND status <> 'revoked'
+      SELECT id, plan_id, limits FROM keys
+      WHERE deleted_at IS NULL AND status <> 'revoked' AND id NOT IN (SELECT unnest($2::text[]))
     ) AS owners ON owners.plan_id = risks.id
     WHERE NOT limits @> jsonb_build_array(jsonb_build_object('name', risks.name))),
   balances AS (
@@ -72,7 +73,7 @@ function warningOf(risk: Risk, exposure: Exposure): string | undefined {
   const { id, name, amount, budget, isScheduled } = risk;
   const { owners, used, granted, debtors, debt } = exposure;
   const whom = (count: number): string => {
-    if (!id.startsWith('plan_')) return 'the tenant';
+    if (!id.startsWith('plan_')) return id.startsWith('key_') ? 'the key' : 'the tenant';
     return count === 1 ? '1 key or tenant' : `${figure(count)} keys or tenants`;
   };
   const when = isScheduled ? ' when its next plan takes over' : '';
@@ -91,7 +92,7 @@ function warningOf(risk: Risk, exposure: Exposure): string | undefined {
     : undefined;
 }
 
-/** The warnings of each plan or tenant, by its id. A tenant that is `toldApart` is not among its plan's. */
+/** The warnings of each plan, tenant or key, by its id. An owner that is `toldApart` is not among its plan's. */
 export async function balanceWarnings(
   { tx, now }: ChangeDraft,
   risks: Risk[],

@@ -2,6 +2,8 @@ import {
   checkInput,
   configOutlineSchema,
   type FieldError,
+  type KeyEntry,
+  keyEntrySchema,
   type PlanEntry,
   planEntrySchema,
   type PriceListEntry,
@@ -9,6 +11,8 @@ import {
   pricingFaults,
   type TenantEntry,
   tenantEntrySchema,
+  type WebhookEntry,
+  webhookEntrySchema,
   withoutExtensions,
 } from '@weir/contracts';
 import type { z } from 'zod';
@@ -20,6 +24,8 @@ export interface Config {
   priceLists: PriceListEntry[];
   plans: PlanEntry[];
   tenants: TenantEntry[];
+  keys: KeyEntry[];
+  webhooks: WebhookEntry[];
 }
 
 const soundPriceListSchema = priceListEntrySchema.superRefine(({ meter, prices }, context) => {
@@ -34,6 +40,7 @@ async function readEntries<Entry extends { externalId: string }>(
   schema: z.ZodType<Entry>,
   given: unknown[],
   faults: FieldError[],
+  identityOf = ({ externalId }: Entry): string => externalId,
 ): Promise<Entry[]> {
   const entries = new Map<string, Entry>();
   await paced(given, (item, index) => {
@@ -41,10 +48,15 @@ async function readEntries<Entry extends { externalId: string }>(
       faults.push({ path: path ? `${list}.${index}.${path}` : `${list}.${index}`, message });
     const { data, errors } = checkInput(schema, item);
     if (errors) errors.forEach(fault);
-    else if (!entries.has(data.externalId)) entries.set(data.externalId, data);
+    else if (!entries.has(identityOf(data))) entries.set(identityOf(data), data);
     else fault({ path: 'externalId', message: `An earlier entry is also "${data.externalId}"` });
   });
   return [...entries.values()];
+}
+
+/** A key's or webhook's `externalId` is unique only in its tenant. */
+function inItsTenant({ tenant, externalId }: KeyEntry | WebhookEntry): string {
+  return JSON.stringify([tenant, externalId]);
 }
 
 /** Checks a file as `configSchema` would, while decisions go on. */
@@ -59,6 +71,14 @@ export async function readConfig(body: unknown): Promise<Config> {
   );
   const plans = await readEntries('plans', planEntrySchema, outline.plans ?? [], faults);
   const tenants = await readEntries('tenants', tenantEntrySchema, outline.tenants ?? [], faults);
+  const keys = await readEntries('keys', keyEntrySchema, outline.keys ?? [], faults, inItsTenant);
+  const webhooks = await readEntries(
+    'webhooks',
+    webhookEntrySchema,
+    outline.webhooks ?? [],
+    faults,
+    inItsTenant,
+  );
   if (faults.length > 0) throw invalidFields(faults);
-  return { name: outline.name, priceLists, plans, tenants };
+  return { name: outline.name, priceLists, plans, tenants, keys, webhooks };
 }

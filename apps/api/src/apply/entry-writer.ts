@@ -16,14 +16,15 @@ import type { TenantRow } from '../manage/tenants/tenant.view';
 import type { Config } from './config';
 import type { Inventory } from './inventory';
 import { inBatches, paced } from './paced';
+import { moveOf } from './plan-moves';
 import type { Ids } from './references';
 import { type Columns, insertRows, updateRows } from './rows';
 
 /** Billing and support change these as things happen, so a file that is silent on them leaves them. */
-const STAYING = ['status', 'timeZone', 'billingDay', 'plan', 'nextPlan'];
+const STAYING = ['status', 'expiresAt', 'timeZone', 'billingDay', 'plan', 'nextPlan'];
 
 /** The edit that takes every field of an entry back to its default. */
-function resetOf(shape: object, defaults: Record<string, unknown> = {}): object {
+export function resetOf(shape: object, defaults: Record<string, unknown> = {}): object {
   const fields = Object.keys(shape).filter((field) => !STAYING.includes(field));
   return Object.fromEntries(fields.map((field) => [field, defaults[field] ?? null]));
 }
@@ -83,16 +84,12 @@ export async function writeEntries(
     const row = inventory.tenants.byId.get(id);
     const scheduled = nextPlan && { planId: ids.plans.get(nextPlan.plan)!, at: nextPlan.at };
     const planId = plan && ids.plans.get(plan);
-    const move = scheduled ? `${planId ?? ''}>${scheduled.planId}` : null;
-    // Without a time, only the last apply can tell a move that is over from one that is new.
-    const isOver =
-      scheduled && !scheduled.at && row?.appliedMove === move && row.planId === scheduled.planId;
-    const isSilent = plan === undefined && nextPlan === undefined;
-    if (!isSilent && move !== (row?.appliedMove ?? null)) moves.push({ id, appliedMove: move });
+    const move = moveOf(row, planId, scheduled);
+    if (move.appliedMove !== undefined) moves.push({ id, appliedMove: move.appliedMove });
     const fields = {
       ...given,
       priceListId: listIdOf(priceList),
-      planId: isOver ? scheduled.planId : planId,
+      planId: move.planId,
       nextPlan: scheduled === undefined ? scheduleOf(row) : scheduled,
     };
     const edit = { ...TENANT_RESET, ...fields };

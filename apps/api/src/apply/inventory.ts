@@ -1,6 +1,7 @@
 import { type Limit, effectiveLimits } from '@weir/contracts';
 import type { ChangeDraft } from '../catalog/changes/change-draft';
 import { WITH_PLANS } from '../catalog/changes/next-plan';
+import { type KeyRow, WITH_NAMES } from '../manage/keys/key.view';
 import type { TenantRow } from '../manage/tenants/tenant.view';
 import type { Plan as PlanRow, PriceList as PriceListRow } from '../platform/prisma/client';
 import type { Config } from './config';
@@ -30,11 +31,12 @@ export class Rows<Row extends { id: string; externalId: string | null }> {
   }
 }
 
-/** The plans and tenants that an apply bears on, as they stood at one moment. */
+/** The plans, tenants and keys that an apply bears on, as they stood at one moment. */
 export class Inventory {
   readonly priceLists: Rows<PriceListRow>;
   readonly plans: Rows<PlanRow>;
   readonly tenants: Rows<TenantRow>;
+  readonly keys: Rows<KeyRow>;
   readonly at: Date;
 
   constructor({ tx, now }: ChangeDraft) {
@@ -42,31 +44,34 @@ export class Inventory {
     this.priceLists = new Rows((where) => tx.priceList.findMany({ where }));
     this.plans = new Rows((where) => tx.plan.findMany({ where }));
     this.tenants = new Rows((where) => tx.tenant.findMany({ where, include: WITH_PLANS }));
+    this.keys = new Rows((where) => tx.key.findMany({ where, include: WITH_NAMES }));
   }
 
   /** Loads what a file has or refers to. */
-  async loadFor({ plans, tenants }: Config): Promise<void> {
+  async loadFor({ plans, tenants, keys, webhooks }: Config): Promise<void> {
     await this.priceLists.load(
       'externalId',
       [...plans, ...tenants].map(({ priceList }) => priceList),
     );
     await this.plans.load('externalId', [
       ...plans.map(({ externalId }) => externalId),
-      ...tenants.flatMap(({ plan, nextPlan }) => [plan, nextPlan?.plan]),
+      ...[...tenants, ...keys].flatMap(({ plan, nextPlan }) => [plan, nextPlan?.plan]),
     ]);
     await this.tenants.load('externalId', [
       ...tenants.map(({ externalId }) => externalId),
-      ...plans.map(({ tenant }) => tenant),
+      ...[...plans, ...keys, ...webhooks].map(({ tenant }) => tenant),
     ]);
   }
 
   /** Loads these, and whatever the loaded rows refer to. */
-  async loadWith(planIds: string[], tenantIds: string[]): Promise<void> {
-    await this.tenants.load('id', tenantIds);
+  async loadWith(planIds: string[], tenantIds: string[], keyIds: string[]): Promise<void> {
+    await this.keys.load('id', keyIds);
+    const keys = [...this.keys.byId.values()];
+    await this.tenants.load('id', [...tenantIds, ...keys.map(({ tenantId }) => tenantId)]);
     const tenants = [...this.tenants.byId.values()];
     await this.plans.load('id', [
       ...planIds,
-      ...tenants.flatMap(({ planId, nextPlanId }) => [planId, nextPlanId]),
+      ...[...tenants, ...keys].flatMap(({ planId, nextPlanId }) => [planId, nextPlanId]),
     ]);
     const plans = [...this.plans.byId.values()];
     await this.tenants.load(
@@ -83,15 +88,15 @@ export class Inventory {
     (this.plans.byId.get(id) ?? this.tenants.byId.get(id) ?? this.priceLists.byId.get(id))
       ?.externalId;
 
-  /** A plan's limits, or those in force for a tenant; none if it is not here. */
+  /** A plan's limits, or those in force for a tenant or key; none if it is not here. */
   limitsOf(id: string | null): Limit[] {
     if (id === null) return [];
-    const tenant = this.tenants.byId.get(id);
-    if (tenant) {
+    const owner = this.tenants.byId.get(id) ?? this.keys.byId.get(id);
+    if (owner) {
       return effectiveLimits(
-        this.limitsOf(tenant.planId),
-        tenant.limits as Limit[],
-        tenant.replacedLinks,
+        this.limitsOf(owner.planId),
+        owner.limits as Limit[],
+        owner.replacedLinks,
       );
     }
     return (this.plans.byId.get(id)?.limits ?? []) as Limit[];

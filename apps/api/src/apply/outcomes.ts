@@ -1,11 +1,12 @@
-import { type ConfigChange, entryOfPlan, entryOfTenant } from '@weir/contracts';
+import { type ConfigChange, entryOfKey, entryOfPlan, entryOfTenant } from '@weir/contracts';
 import { auditEntry } from '../catalog/changes/audit-entry';
 import type { AuditEntry } from '../catalog/changes/change-draft';
+import { showKey } from '../manage/keys/key.view';
 import { showPlanSettings } from '../manage/plans/plan.view';
 import { showTenant, tenantAudit } from '../manage/tenants/tenant.view';
 import type { Inventory } from './inventory';
 
-/** What became of one plan or tenant, for the caller and for the audit log. */
+/** What became of one plan, tenant or key, for the caller and for the audit log. */
 export interface AppliedEntry {
   change: ConfigChange;
   audit: AuditEntry;
@@ -24,12 +25,7 @@ export function takeover(
   return [`The file "${row.managedBy}" has it too, and would undo this.`];
 }
 
-export function planOutcome(
-  id: string,
-  old: Inventory,
-  now: Inventory,
-  fileName?: string,
-): AppliedEntry {
+function planOutcome(id: string, old: Inventory, now: Inventory, fileName?: string): AppliedEntry {
   const [oldRow, row] = [old.plans.byId.get(id), now.plans.byId.get(id)];
   const [before, after] = [oldRow && showPlanSettings(oldRow), row && showPlanSettings(row)];
   const action = actionOf(before, after);
@@ -46,7 +42,7 @@ export function planOutcome(
   };
 }
 
-export function tenantOutcome(
+function tenantOutcome(
   id: string,
   old: Inventory,
   now: Inventory,
@@ -66,4 +62,33 @@ export function tenantOutcome(
       warnings: takeover(oldRow, fileName),
     },
   };
+}
+
+function keyOutcome(id: string, old: Inventory, now: Inventory, fileName?: string): AppliedEntry {
+  const oldRow = old.keys.byId.get(id);
+  const before = oldRow && showKey(oldRow, old.at);
+  const after = showKey(now.keys.byId.get(id)!, now.at);
+  const action = actionOf(before, after);
+  return {
+    audit: auditEntry(`key.${action}d`, { before, after }),
+    change: {
+      action,
+      type: 'key',
+      externalId: after.externalId!,
+      tenant: now.externalIdOf(after.tenantId) ?? after.tenantId,
+      before: before ? entryOfKey(before, old.externalIdOf) : null,
+      after: entryOfKey(after, now.externalIdOf),
+      warnings: takeover(oldRow, fileName),
+    },
+  };
+}
+
+export function outcomeOf(
+  id: string,
+  old: Inventory,
+  now: Inventory,
+  fileName?: string,
+): AppliedEntry {
+  if (id.startsWith('plan_')) return planOutcome(id, old, now, fileName);
+  return (id.startsWith('key_') ? keyOutcome : tenantOutcome)(id, old, now, fileName);
 }

@@ -1,4 +1,4 @@
-import type { FieldError } from '@weir/contracts';
+import type { FieldError, KeyEntry, TenantEntry } from '@weir/contracts';
 import { invalidFields } from '../platform/http/problem';
 import { newId } from '../platform/ids';
 import type { Config } from './config';
@@ -32,14 +32,20 @@ export function resolveReferences(config: Config, inventory: Inventory, pruned: 
   };
   const faults: FieldError[] = [];
   const owners = new Map([...inventory.plans.byId].map(([id, plan]) => [id, plan.tenantId]));
+  const tenantFault = (tenant: string | null | undefined): string | undefined => {
+    if (tenant == null) return undefined;
+    const id = ids.tenants.get(tenant);
+    if (!id) return `No tenant has the externalId "${tenant}"`;
+    return pruned.has(id) ? `The tenant "${tenant}" would be pruned` : undefined;
+  };
 
   for (const [index, { externalId, tenant }] of config.plans.entries()) {
     const fault = (message: string): number =>
       faults.push({ path: `plans.${index}.tenant`, message });
     const id = ids.plans.get(externalId)!;
-    const owner = tenant == null ? null : ids.tenants.get(tenant);
-    if (owner === undefined) fault(`No tenant has the externalId "${tenant}"`);
-    else if (owner && pruned.has(owner)) fault(`The tenant "${tenant}" would be pruned`);
+    const owner = tenant == null ? null : ids.tenants.get(tenant)!;
+    const unusable = tenantFault(tenant);
+    if (unusable) fault(unusable);
     else if (!owners.has(id)) owners.set(id, owner);
     else if (owners.get(id) !== owner) {
       const current = owners.get(id);
@@ -50,21 +56,29 @@ export function resolveReferences(config: Config, inventory: Inventory, pruned: 
     }
   }
 
-  for (const [index, entry] of config.tenants.entries()) {
-    const { externalId } = entry;
+  for (const list of ['keys', 'webhooks'] as const) {
+    for (const [index, { tenant }] of config[list].entries()) {
+      const message = tenantFault(tenant);
+      if (message) faults.push({ path: `${list}.${index}.tenant`, message });
+    }
+  }
+
+  const checkPlans = (place: string, entry: KeyEntry | TenantEntry, tenant: string): void => {
     const named = { plan: entry.plan, 'nextPlan.plan': entry.nextPlan?.plan };
     for (const [field, plan] of Object.entries(named)) {
       const fault = (message: string): number =>
-        faults.push({ path: `tenants.${index}.${field}`, message });
+        faults.push({ path: `${place}.${field}`, message });
       if (plan == null) continue;
       const planId = ids.plans.get(plan);
       const owner = planId && owners.get(planId);
       if (!planId) fault(`No plan has the externalId "${plan}"`);
-      else if (owner && owner !== ids.tenants.get(externalId)) {
+      else if (owner && owner !== ids.tenants.get(tenant)) {
         fault(`The plan "${plan}" is private to another tenant`);
       }
     }
-  }
+  };
+  config.tenants.forEach((entry, index) => checkPlans(`tenants.${index}`, entry, entry.externalId));
+  config.keys.forEach((entry, index) => checkPlans(`keys.${index}`, entry, entry.tenant));
 
   for (const list of ['plans', 'tenants'] as const) {
     config[list].forEach(({ priceList }, index) => {

@@ -2,7 +2,7 @@ import { asStored } from '../catalog/changes/edit';
 import type { Transaction } from '../platform/postgres/database';
 import { inBatches } from './paced';
 
-type Table = 'plans' | 'tenants';
+type Table = 'plans' | 'tenants' | 'keys';
 /** By Prisma's names for the columns. Those that are undefined are not written. */
 export type Columns = { id: string } & Record<string, unknown>;
 

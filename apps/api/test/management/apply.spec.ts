@@ -182,14 +182,17 @@ describe('a next plan', () => {
   const at = '2027-03-01T00:00:00.000Z';
   const credit = budget(0, 'lifetime', { name: 'credit' });
   const applyTenant = (fields: object) =>
-    apply({
-      plans: [
-        { externalId: pro, name: 'Pro', limits: [credit] },
-        { externalId: `${pro}-plus`, name: 'Plus', limits: [credit] },
-        { externalId: `${pro}-free`, name: 'Free' },
-      ],
-      tenants: [{ externalId: team, name: 'Team', ...fields }],
-    });
+    apply(
+      {
+        plans: [
+          { externalId: pro, name: 'Pro', limits: [credit] },
+          { externalId: `${pro}-plus`, name: 'Plus', limits: [credit] },
+          { externalId: `${pro}-free`, name: 'Free' },
+        ],
+        tenants: [{ externalId: team, name: 'Team', ...fields }],
+      },
+      '?allowDormantCredit=true',
+    );
 
   it('stays when the plan changes, until the file cancels it or moves to it', async () => {
     const nextPlan = { plan: `${pro}-free`, at };
@@ -270,7 +273,9 @@ it('warns of balances that are dropped, and of debt', async () => {
   const grant = { limitName: 'allowance', amount: 5, idempotencyKey: 'a' };
   await weir.api.post(`/v1/tenants/${tenantId}/grants`, grant).expect(200);
   const warnings = async (file: object) =>
-    (await apply(file, '?dryRun=true')).flatMap((change) => change.warnings);
+    (await apply(file, '?dryRun=true&allowDormantCredit=true')).flatMap(
+      (change) => change.warnings,
+    );
 
   expect(await warnings(fileOf({ limits: [budget(55)] }))).toEqual([]);
   expect(await warnings(fileOf({ limits: [budget(40)] }))).toEqual([
@@ -308,4 +313,129 @@ it('has a current JSON Schema (`npm run openapi` rewrites it), which finds mista
   const fits = new Ajv({ strict: false, validateFormats: false }).compile(JSON.parse(text));
   const files = [fileOf(), fileOf({ limits: [bucket(0, 1, 1)] }), fileOf({}, { timezone: 'UTC' })];
   expect(files.map((file) => fits(file))).toEqual([true, false, false]);
+});
+
+describe('keys', () => {
+  const withKeys = (...keys: object[]) => ({
+    ...fileOf(),
+    keys: keys.map((key) => ({ externalId: `${team}-key`, tenant: team, name: 'Live', ...key })),
+  });
+  const stored = () => find('keys', `${team}-key`);
+
+  it('are made once, with a secret that works, and only for a caller who can keep it', async () => {
+    const fields = { scopes: ['model:*', 'a,"b'], labels: { team: 'a' }, limits: [budget(5)] };
+    const file = withKeys({ plan: pro, ...fields });
+    const foreseen = (await apply(file, '?dryRun=true&secrets=false')).at(-1);
+    expect(foreseen).toMatchObject({ type: 'key', tenant: team, after: file.keys[0] });
+    expect(foreseen.secret).toBeUndefined();
+    await send(file, '?secrets=false').expect(400, /keys\.0: Would get a new secret/);
+    expect(await find('tenants', team)).toBeUndefined();
+
+    const { secret } = (await apply(file)).at(-1);
+    expect(await check({ key: secret, scope: 'model:x' }, 5)).toBe('ok');
+    expect(await stored()).toMatchObject({ ...fields, planName: 'Pro', managedBy: name });
+    expect(JSON.stringify(await events())).not.toContain(secret);
+    expect(await apply(file, '?secrets=false&prune=true')).toEqual([]);
+
+    const [lowered] = await apply(withKeys({ limits: [budget(2)] }), '?secrets=false');
+    expect(lowered.warnings).toEqual(['Puts the key in debt on "allowance", by 3.']);
+    expect(await check({ key: secret, scope: 'model:x' }, 0)).toBe('scope_missing');
+    expect((await stored()).labels).toBeUndefined();
+  });
+
+  it('keep the status, expiry and plans that the file leaves out', async () => {
+    await apply(withKeys({}));
+    const planId = (await find('plans', pro)).id;
+    const next = await weir.api.create('/v1/plans', { name: 'Next' });
+    const at = '2099-01-01T00:00:00.000Z';
+    const live = { status: 'disabled', expiresAt: at, planId, nextPlan: { planId: next.id, at } };
+    await weir.api.patch(`/v1/keys/${(await stored()).id}`, live).expect(200);
+    expect(await apply(withKeys({}))).toEqual([]);
+    await apply(withKeys({ name: 'Renamed' }));
+    expect(await stored()).toMatchObject({ ...live, name: 'Renamed' });
+    await apply(withKeys({ expiresAt: null, plan: null, nextPlan: { plan: pro } }));
+    expect(await stored()).toMatchObject({ expiresAt: null, planId: null, nextPlan: { planId } });
+    weir.clock.advance(32 * 86_400_000);
+    expect(await apply(withKeys({ plan: null, nextPlan: { plan: pro } }))).toEqual([]);
+  });
+
+  it.each(['revoked', 'deleted'])('are not made again once %s', async (ended) => {
+    await apply(withKeys({}));
+    const path = `/v1/keys/${(await stored()).id}`;
+    await (ended === 'revoked' ? weir.api.post(`${path}/revoke`) : weir.api.delete(path));
+    expect((await send(withKeys({ status: 'active' })).expect(200)).body).toEqual({
+      changes: [],
+      warnings: [expect.stringContaining(`was ${ended}, and is not made again`)],
+    });
+    expect(await apply(withKeys(), '?prune=true')).toEqual([]);
+  });
+
+  it("are only disabled by pruning, which spares another tenant's of the same externalId", async () => {
+    const other = { externalId: `${team}-b`, name: 'B' };
+    const fileWith = (...keys: object[]) => ({
+      ...withKeys(...keys),
+      tenants: [...fileOf().tenants, other],
+    });
+    const [first, second] = (await apply(fileWith({}, { tenant: other.externalId }))).slice(-2);
+    const rest = fileWith({ tenant: other.externalId });
+    expect(await apply(rest, '?prune=true')).toMatchObject([
+      { action: 'update', tenant: team, after: { status: 'disabled' } },
+    ]);
+    expect(await check({ key: first.secret }, 1)).toBe('key_disabled');
+    expect(await check({ key: second.secret }, 1)).toBe('ok');
+    expect(await apply(rest, '?prune=true')).toEqual([]);
+    expect((await send(fileWith({}))).body.warnings).toEqual([
+      expect.stringContaining('stays disabled'),
+    ]);
+  });
+
+  it.each([
+    [[{ secret: 'wk_mine' }], 'keys.0.secret'],
+    [[{}, {}], 'keys.1.externalId'],
+    [[{ tenant: 'nobody' }], 'keys.0.tenant'],
+    [[{ plan: 'nothing' }], 'keys.0.plan'],
+    [[{ scopes: ['read '] }], 'keys.0.scopes.0'],
+    [[{ limits: [budget(1, 'month', { overflowTo: 'none' })] }], 'keys.0.limits.0.overflowTo'],
+  ])('are refused as %j, at %s', async (keys, path) => {
+    expect((await send(withKeys(...keys)).expect(400)).body.errors).toMatchObject([{ path }]);
+  });
+});
+
+it('keeps webhooks, and never tells their URLs', async () => {
+  const url = 'http://127.0.0.1:9/hidden';
+  const withHook = (fields?: object) => ({
+    ...fileOf(),
+    webhooks: fields && [
+      { externalId: 'alerts', tenant: team, events: ['key.created'], ...fields },
+    ],
+  });
+  await send(withHook({})).expect(400, /webhooks\.0\.url: Required/);
+  await send(withHook({ url }), '?secrets=false').expect(400, /webhooks\.0: Would get/);
+  const slack = { format: 'slack', when: { team: ['a'] } };
+  const keys = ['a', 'b'].map((id) => ({
+    externalId: id,
+    name: id,
+    tenant: team,
+    labels: { team: id },
+  }));
+  const created = await apply(withHook({ url, ...slack }), '?secrets=false');
+  const tenantId = (await find('tenants', team)).id;
+  const hooks = async () => (await weir.api.get(`/v1/webhooks?tenantId=${tenantId}`)).body.items;
+  const [hook] = await hooks();
+  expect(hook).toMatchObject({ url, ...slack, managedBy: name });
+  expect(await apply(withHook(slack))).toEqual([]);
+
+  await apply({ ...withHook(slack), name: undefined, keys });
+  expect((await weir.api.get(`/v1/webhooks/${hook.id}/deliveries`)).body.items).toMatchObject([
+    { payload: { type: 'key.created', data: { name: 'a', tenantExternalId: team } } },
+  ]);
+
+  const moved = await apply(withHook({ url: `${url}-too` }));
+  expect(moved).toMatchObject([
+    { after: { urlChanged: true }, secret: expect.stringMatching(/^whsec_/) },
+  ]);
+  const pruned = await apply(withHook(), '?prune=true');
+  expect(pruned).toMatchObject([{ action: 'delete', type: 'webhook', tenant: team }]);
+  expect(await hooks()).toEqual([]);
+  expect(JSON.stringify([created, moved, pruned, await events()])).not.toContain('hidden');
 });

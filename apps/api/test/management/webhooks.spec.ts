@@ -335,6 +335,11 @@ describe('for a chat', () => {
 
   it.each([
     [
+      'grant.expired',
+      '"tenantName":"A","keyName":"K","limitName":"credit","meter":"microUsd","remaining":1500000',
+      'A, key "K": a grant to "credit" expired with $1.50 left.',
+    ],
+    [
       'period.closed',
       '"name":"A","from":"2027-01-01T00:00:00Z","to":"2027-02-01T00:00:00Z","cost":{"microUsd":9007199254740993}',
       'It cost $9,007,199,254.740993.',
@@ -354,6 +359,18 @@ describe('for a chat', () => {
     const { text } = JSON.parse(slackMessage(`{"type":"${type}","data":{${data}}}`));
     expect(text.slice(-ending.length)).toBe(ending);
     expect(text.length).toBeLessThanOrEqual(3000);
+  });
+
+  it("hears of a key's own budget by the key's labels", async () => {
+    await subscribe(['budget.exhausted'], { when: { team: 'search' } });
+    for (const team of ['search', 'ads']) {
+      const key = await newKey({ name: team, labels: { team }, limits: [budget(1)] });
+      await weir.api.post('/v1/check', { key: key.secret }).expect(200);
+    }
+    await weir.app.get(Ledger).sync();
+    await weir.app.get(Ledger).compactTotals();
+    await settle();
+    expect(receiver.events()).toMatchObject([{ data: { keyName: 'search' } }]);
   });
 
   it('refuses a when for events that have no labels', async () => {

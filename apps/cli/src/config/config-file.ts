@@ -1,4 +1,9 @@
-import { type FieldError, MAX_CONFIG_BYTES, withoutExtensions } from '@weir/contracts';
+import {
+  type FieldError,
+  MAX_CONFIG_BYTES,
+  MAX_CONFIG_ENTRIES,
+  withoutExtensions,
+} from '@weir/contracts';
 import { isUtf8 } from 'node:buffer';
 import {
   Composer,
@@ -21,6 +26,9 @@ import { faultOf, isoTime, type Place, placeWithin, Unquoted } from './scalars';
 const MAX_FAULTS = 20;
 const MAX_ALIASES = 100_000;
 const MAX_DEPTH = 64;
+/** The parser holds each name against all before it. */
+const MAX_FIELDS = 5000;
+const TIME_FIELDS = ['at', 'from', 'until', 'expiresAt'];
 
 /** For the parser's complaints that are in its own terms. */
 const CAUSES: Record<string, string> = {
@@ -40,6 +48,17 @@ function isJson(text: string): boolean {
 /** As after a last `---`. */
 function isEmpty({ contents, errors }: Document): boolean {
   return errors.length === 0 && isScalar(contents) && contents.source === '';
+}
+
+/** Why a collection that is still being read is past what any file can have. */
+function excessOf(token: CST.Token | undefined): string | undefined {
+  if (!token || !('items' in token)) return undefined;
+  const isList =
+    token.type === 'block-seq' || (token.type === 'flow-collection' && token.start.source === '[');
+  const most = isList ? MAX_CONFIG_ENTRIES : MAX_FIELDS;
+  // The last item may hold only a comma or a comment.
+  if (token.items.length <= most + 1) return undefined;
+  return `It has more than ${most.toLocaleString('en-US')} ${isList ? 'items' : 'fields'}`;
 }
 
 /** A YAML or JSON file, which can tell the line of each of its fields. */
@@ -111,14 +130,21 @@ export class ConfigFile {
     );
   }
 
-  /** Stops at nesting that no file needs, which would take the parser minutes. */
+  /** Stops at the first sign of a file that would take the parser minutes and gigabytes, and then be refused. */
   private *tokensOf(text: string): Generator<CST.Token> {
     const parser = new Parser(this.lines.addNewLine);
+    const refusal = (offset: number, cause: string): Failure =>
+      this.failure([`${this.placeOf(offset)}: ${cause}`]);
     this.lines.addNewLine(0);
     for (const lexeme of new Lexer().lex(text)) {
-      yield* parser.next(lexeme);
-      if (parser.stack.length <= MAX_DEPTH) continue;
-      throw this.failure([`${this.placeOf(parser.offset)}: It is nested too deeply`]);
+      for (const token of parser.next(lexeme)) {
+        yield token;
+        if (token.type === 'error') return;
+      }
+      if (parser.stack.length > MAX_DEPTH) throw refusal(parser.offset, 'It is nested too deeply');
+      const open = parser.stack.at(-1);
+      const excess = excessOf(open);
+      if (excess) throw refusal(open!.offset, excess);
     }
     yield* parser.end();
   }
@@ -140,7 +166,7 @@ export class ConfigFile {
         return value.value;
       }
       if (typeof value === 'object' && value !== null) places.set(value, place);
-      return place === 'field' && ['at', 'from'].includes(name) && typeof value === 'string'
+      return place === 'field' && TIME_FIELDS.includes(name) && typeof value === 'string'
         ? isoTime(value)
         : value;
     };

@@ -39,6 +39,29 @@ function differences(path: string, before: unknown, after: unknown): Line[] {
   );
 }
 
+/** Overrides are matched by their `when`, and by their turn among those that have the same. */
+function overrideDifferences(path: string, before: Entry[] = [], after: Entry[] = []): Line[] {
+  const [old, now] = [before, after].map((overrides) => {
+    const named = new Map<string, Entry>();
+    for (const { when, ...figures } of overrides) {
+      let name = shown(when);
+      for (let turn = 2; named.has(name); turn++) name = `${shown(when)} (${turn})`;
+      named.set(name, figures);
+    }
+    return named;
+  }) as [Map<string, Entry>, Map<string, Entry>];
+  const lines = [...new Set([...old.keys(), ...now.keys()])].flatMap((name) =>
+    differences(`${path} ${name}`, old.get(name), now.get(name)),
+  );
+  // The first that matches counts.
+  const [oldOrder, order] = [old, now].map((side) =>
+    [...side.keys()].filter((name) => old.has(name) && now.has(name)),
+  );
+  if (!isDeepStrictEqual(oldOrder, order))
+    lines.push(['~', `order of ${path}: ${order!.join(', ')}`]);
+  return lines;
+}
+
 /** Limits are matched by name, so that one more or fewer does not shift the rest. */
 function limitDifferences(before: Entry[], after: Entry[]): Line[] {
   const [old, now] = [before, after].map(
@@ -49,7 +72,18 @@ function limitDifferences(before: Entry[], after: Entry[]): Line[] {
     const [one, other] = pair.every(Boolean)
       ? pair
       : pair.map((limit) => limit && tidyLimit(limit));
-    return differences(`limits.${name}`, one, other);
+    const [rest, otherRest] = [one, other].map((limit) => {
+      const { overrides: _, ...fields } = limit ?? {};
+      return limit && fields;
+    });
+    return [
+      ...differences(`limits.${name}`, rest, otherRest),
+      ...overrideDifferences(
+        `limits.${name}.overrides`,
+        one?.overrides as Entry[],
+        other?.overrides as Entry[],
+      ),
+    ];
   });
   return lines.length > 0
     ? lines
@@ -72,11 +106,12 @@ function priceDifferences(before: Price[], after: Price[]): Line[] {
   return lines.length > 0 || isDeepStrictEqual(before, after) ? lines : [['~', 'order of prices']];
 }
 
-function linesOf({ before, after }: ConfigChange): Line[] {
+function linesOf({ before, after, tenant }: ConfigChange): Line[] {
   const sides =
     before && after ? [before, after] : [before, after].map((entry) => entry && tidyEntry(entry));
   const [old, now] = sides.map((entry) => {
     const { externalId: _, limits = [], prices = [], ...fields } = entry ?? {};
+    if (tenant !== undefined) delete fields.tenant;
     return { limits: limits as Entry[], prices: prices as Price[], fields };
   });
   return [
@@ -93,10 +128,13 @@ function painted([mark, text]: Line): string {
 
 export function describeChange(change: ConfigChange): string {
   const warnings = change.warnings.map((warning): Line => ['!', `Warning: ${warning}`]);
-  const details = [...linesOf(change), ...warnings].map((line) => `    ${painted(line)}`);
-  return [painted([MARKS[change.action], `${change.type} ${change.externalId}`]), ...details].join(
-    '\n',
+  const { action, type, externalId, tenant, secret } = change;
+  const issued: Line[] = secret ? [['!', `Its secret is shown only now: ${secret}`]] : [];
+  const details = [...linesOf(change), ...warnings, ...issued].map(
+    (line) => `    ${painted(line)}`,
   );
+  const subject = `${type} ${externalId}${tenant === undefined ? '' : ` of ${tenant}`}`;
+  return [painted([MARKS[action], subject]), ...details].join('\n');
 }
 
 export function summaryOf(changes: ConfigChange[], isDryRun: boolean): string {

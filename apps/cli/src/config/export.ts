@@ -1,5 +1,14 @@
-import { type Entry, entryOfPlan, entryOfPriceList, entryOfTenant } from '@weir/contracts';
-import { type PriceList, type Weir, WeirError } from '@weir/sdk';
+import {
+  type Entry,
+  entryOfKey,
+  entryOfWebhook,
+  type ExternalIdOf,
+  MAX_CONFIG_ENTRIES,
+  entryOfPlan,
+  entryOfPriceList,
+  entryOfTenant,
+} from '@weir/contracts';
+import { type Key, type PriceList, type Weir, WeirError } from '@weir/sdk';
 import { connect, type Connection } from '../connection';
 import { collect, note, pageSizeFor, printJson } from '../output';
 import { asYaml } from './as-yaml';
@@ -7,7 +16,7 @@ import { tidyEntry } from './tidy';
 
 export interface ExportOptions extends Connection {
   name?: string;
-  only?: 'plans' | 'tenants';
+  only?: string[];
   json?: boolean;
 }
 
@@ -20,11 +29,13 @@ function warn(what: string, items: { id: string; name: string }[]): void {
   note(`Warning: left out ${what}:\n  ${names.join('\n  ')}`);
 }
 
+const placeOf = ({ externalId, tenant = '' }: Entry): string => [externalId, tenant].join('\n');
+
 /** Sorted, so that two exports differ only where Weir does. */
 function sorted(entries: Entry[]): Entry[] {
   return entries
     .map(({ priceListId, ...entry }) => tidyEntry(entry))
-    .sort((one, other) => (String(one.externalId) < String(other.externalId) ? -1 : 1));
+    .sort((one, other) => (placeOf(one) < placeOf(other) ? -1 : 1));
 }
 
 /** The price lists that a file can hold. A tenant's token reads none. */
@@ -44,8 +55,48 @@ async function readPriceLists(weir: Weir): Promise<PriceList[]> {
   return lists;
 }
 
+/** Those that a file can tell apart, with a warning of the others. */
+function identifiable<
+  Item extends { id: string; name: string; externalId?: string; tenantId: string | null },
+>(list: string, items: Item[], externalIdOf: ExternalIdOf): Item[] {
+  const isKnown = ({ externalId, tenantId }: Item): boolean =>
+    !!externalId && (tenantId === null || !!externalIdOf(tenantId));
+  warn(
+    `${list} that have no externalId, or whose tenant has none`,
+    items.filter((item) => !isKnown(item)),
+  );
+  return items.filter(isKnown);
+}
+
+function keyEntries(keys: Key[], externalIdOf: ExternalIdOf): Entry[] {
+  const named = identifiable(
+    'keys',
+    keys.filter(({ status }) => status !== 'revoked'),
+    externalIdOf,
+  );
+  if (named.length > MAX_CONFIG_ENTRIES) {
+    note('Warning: there are more keys than one file can apply. Split it, or use --only.');
+  }
+  const isUnnamed = (planId?: string | null): boolean => !!planId && !externalIdOf(planId);
+  warn(
+    'a plan, which has no externalId, of the keys',
+    named.filter(({ planId, nextPlan }) => isUnnamed(planId) || isUnnamed(nextPlan?.planId)),
+  );
+  return named.map(({ planId, nextPlan, ...key }) =>
+    entryOfKey(
+      {
+        ...key,
+        planId: isUnnamed(planId) ? null : planId,
+        nextPlan: isUnnamed(nextPlan?.planId) ? undefined : nextPlan,
+      },
+      externalIdOf,
+    ),
+  );
+}
+
 export async function exportConfig(options: ExportOptions): Promise<void> {
   const weir = connect(options);
+  const has = (list: string): boolean => options.only?.includes(list) ?? true;
   const query = { pageSize: pageSizeFor() };
   const plans = await collect(weir.plans.list(query));
   const tenants = await collect(weir.tenants.list(query));
@@ -58,14 +109,12 @@ export async function exportConfig(options: ExportOptions): Promise<void> {
     'the price list, which has no externalId, of',
     [...plans, ...tenants].filter(({ priceListId }) => priceListId && !externalIdOf(priceListId)),
   );
-  const config: { name?: string; priceLists?: Entry[]; plans?: Entry[]; tenants?: Entry[] } = {
-    name: options.name,
-  };
+  const config: Record<string, string | Entry[] | undefined> = { name: options.name };
 
-  if (!options.only && priceLists.length > 0) {
+  if (has('priceLists') && priceLists.length > 0) {
     config.priceLists = sorted(priceLists.map(entryOfPriceList));
   }
-  if (options.only !== 'tenants') {
+  if (has('plans')) {
     const named = plans.filter(({ externalId }) => externalId);
     const isStranded = ({ tenantId }: (typeof plans)[0]): boolean =>
       !!tenantId && !externalIdOf(tenantId);
@@ -78,7 +127,7 @@ export async function exportConfig(options: ExportOptions): Promise<void> {
       named.filter((plan) => !isStranded(plan)).map((plan) => entryOfPlan(plan, externalIdOf)),
     );
   }
-  if (options.only !== 'plans') {
+  if (has('tenants')) {
     const named = tenants.filter(({ externalId }) => externalId);
     warn(
       'tenants that have no externalId',
@@ -97,6 +146,21 @@ export async function exportConfig(options: ExportOptions): Promise<void> {
       ),
     );
     config.tenants = sorted(entries.map(({ planId, ...entry }) => entry));
+  }
+  if (has('keys')) {
+    const entries = keyEntries(await collect(weir.keys.list(query)), externalIdOf);
+    if (entries.length > 0) config.keys = sorted(entries);
+  }
+  if (has('webhooks')) {
+    const webhooks = await collect(weir.webhooks.list(query));
+    const described = webhooks.map((webhook) => ({
+      ...webhook,
+      name: webhook.description || 'Webhook',
+    }));
+    const entries = identifiable('webhooks', described, externalIdOf).map(({ name, ...webhook }) =>
+      entryOfWebhook(webhook, externalIdOf),
+    );
+    if (entries.length > 0) config.webhooks = sorted(entries);
   }
   if (options.json) printJson(config);
   else process.stdout.write(asYaml(config));

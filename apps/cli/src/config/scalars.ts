@@ -10,12 +10,12 @@ export class Unquoted {
   ) {}
 }
 
-/** A pattern is always text. Metadata can hold anything, and any other field has a type. */
+/** A pattern, like a key's label, is always text. Metadata can hold anything, and any other field has a type. */
 export type Place = 'field' | 'pattern' | 'metadata';
 
 export function placeWithin(parent: Place, name: string): Place {
   if (parent !== 'field') return parent;
-  if (name === 'when' || name === 'unless') return 'pattern';
+  if (['when', 'unless', 'labels'].includes(name)) return 'pattern';
   return name === 'metadata' ? name : parent;
 }
 

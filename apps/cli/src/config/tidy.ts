@@ -5,7 +5,13 @@ const LIMIT_FIELDS = limitSchema.options.flatMap(({ shape }) => Object.entries(s
 const LIMIT_DEFAULTS = Object.fromEntries(
   LIMIT_FIELDS.map(([name, field]) => [name, field.safeParse(undefined).data]),
 );
-const ENTRY_DEFAULTS = { ...TENANT_DEFAULTS, limits: [], metadata: {} };
+const ENTRY_DEFAULTS = {
+  ...TENANT_DEFAULTS,
+  limits: [],
+  metadata: {},
+  scopes: [],
+  description: '',
+};
 /** Postgres keeps no order of fields. Those not named here follow. */
 const LIMIT_ORDER = [
   'name',

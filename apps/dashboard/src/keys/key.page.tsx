@@ -13,6 +13,7 @@ import { LabelChips } from '../format/label.chips';
 import { formatTime } from '../format/time.format';
 import { PlanLink, TenantLink } from '../search/resource.link';
 import { DetailFrame } from '../shell/detail.frame';
+import { ManagedNotice } from '../shell/managed.notice';
 import { GrantsCard } from '../tenants/grants.card';
 import { NextPlanNotice } from '../tenants/pending.notices';
 import { Card, Columns, CopyableId, Facts, Notice, PageHeader } from '../ui';
@@ -84,6 +85,7 @@ function KeyDetail({ apiKey: key }: { apiKey: Key }): ReactNode {
           {tenant.name} is suspended, so every call with this key is refused.
         </Notice>
       )}
+      <ManagedNotice by={key.managedBy} />
       <NextPlanNotice kind="key" owner={key} />
       <Columns
         aside={

@@ -17,6 +17,7 @@ function UntilField({ name, value, onChange }: Binding<string>): ReactNode {
       label="Until"
       hint={`In ${browserTimeZone()}. Empty for good.`}
       type="datetime-local"
+      max="9999-12-31T23:59"
       name={name}
       value={value && toTimeInput(value)}
       onChange={(typed) => onChange(typed && fromTimeInput(typed))}

@@ -9,6 +9,7 @@ import { describeCondition } from '../format/label.format';
 import { TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
+import { ManagedNotice } from '../shell/managed.notice';
 import {
   Button,
   Card,
@@ -46,6 +47,7 @@ function DetailsCard({ webhook }: { webhook: Webhook }): ReactNode {
       <Facts
         facts={{
           Id: <CopyableId id={webhook.id} />,
+          'External id': webhook.externalId,
           URL: webhook.url,
           Format: webhook.format && 'Slack messages',
           'Only when': webhook.when && describeCondition(webhook.when, true),
@@ -107,6 +109,7 @@ function WebhookDetail({ webhook }: { webhook: Webhook }): ReactNode {
           </>
         )}
       </PageHeader>
+      <ManagedNotice by={webhook.managedBy} />
       <ErrorNotice error={test.error ?? toggle.error} />
       {test.data && (
         <Notice tone={arrived ? 'good' : 'danger'}>

@@ -5,7 +5,7 @@ export const configRoutes = {
   apply: {
     method: 'POST',
     path: '/v1/apply',
-    summary: 'Make plans and tenants match a file',
+    summary: 'Make plans, tenants, keys and webhooks match a file',
     access: 'platform',
     query: applyQuerySchema,
     body: configSchema,

@@ -48,6 +48,8 @@ export interface Key {
   tenantName: string;
   name: string;
   externalId?: string;
+  /** The name of the applied file that has it. */
+  managedBy?: string;
   /** Enough of the secret to recognise it. */
   hint: string;
   planId: string | null;

@@ -1,3 +1,4 @@
+import type { Labels } from '@weir/contracts';
 import type { ClientBase, Pool } from 'pg';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { newDelivery, type Occurrence, type Subscriber, wants } from './outbox';
@@ -39,6 +40,17 @@ async function noteRaised(
   return notifications.filter((notification) => fresh.delete(idOf(notification)));
 }
 
+/** A key's own budget is about the key's labels, though no `per` names them. */
+async function withKeyLabels(pool: Pool, alerts: Alert[]): Promise<Alert[]> {
+  const keyIdOf = ({ data }: Alert): string => (data as { keyId?: string | null }).keyId ?? '';
+  const { rows } = await pool.query<{ id: string; labels: Labels | null }>(
+    'SELECT id, labels FROM keys WHERE id = ANY($1::text[])',
+    [alerts.map(keyIdOf)],
+  );
+  const labels = new Map(rows.map((key) => [key.id, key.labels]));
+  return alerts.map((alert) => ({ keyLabels: labels.get(keyIdOf(alert)), ...alert }));
+}
+
 /** Queues each alert for the webhooks that want it and have not had it, whoever else scans. */
 export async function raise(
   pool: Pool,
@@ -46,8 +58,10 @@ export async function raise(
   subscribers: Subscriber[],
   now: Date,
 ): Promise<void> {
-  const notifications = alerts.flatMap((alert) =>
-    subscribers.filter((hook) => wants(hook, alert)).map(({ id }) => ({ alert, webhookId: id })),
+  const needsLabels = alerts.length > 0 && subscribers.some(({ when }) => when);
+  const notifications = (needsLabels ? await withKeyLabels(pool, alerts) : alerts).flatMap(
+    (alert) =>
+      subscribers.filter((hook) => wants(hook, alert)).map(({ id }) => ({ alert, webhookId: id })),
   );
   for (let first = 0; first < notifications.length; first += ALERTS_PER_STEP) {
     await inTransaction(pool, async (client) => {

@@ -3,7 +3,7 @@ import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { Directory } from '../directory/directory.service';
-import { type Actor, type AuditEntry, ChangeDraft } from './change-draft';
+import { type Actor, ChangeDraft } from './change-draft';
 import { appendChangeQuery, LOCK_REVISION } from './change-log';
 import { refuseLostCredit } from './credit-in-use';
 import { refuseNearMisses } from './near-misses';
@@ -42,12 +42,12 @@ class Discarded<Value> extends Error {
   }
 }
 
-type AuditListener = (entry: AuditEntry, draft: ChangeDraft) => Promise<void>;
+type Listener = (draft: ChangeDraft) => Promise<void>;
 
 /** The one way to change what Weir enforces or who may use it. */
 @Injectable()
 export class Changes {
-  private readonly auditListeners: AuditListener[] = [];
+  private readonly listeners: Listener[] = [];
 
   constructor(
     private readonly database: Database,
@@ -56,8 +56,8 @@ export class Changes {
   ) {}
 
   /** `listener` runs inside each change's transaction. */
-  onAudit(listener: AuditListener): void {
-    this.auditListeners.push(listener);
+  onChange(listener: Listener): void {
+    this.listeners.push(listener);
   }
 
   /** Changes run one at a time across all processes, so `work` may check and then write. */
@@ -105,8 +105,6 @@ export class Changes {
 
   private async record(actor: Actor, draft: ChangeDraft): Promise<void> {
     await insertAuditEvents(draft, actor);
-    for (const entry of draft.audits) {
-      for (const listener of this.auditListeners) await listener(entry, draft);
-    }
+    for (const listener of this.listeners) await listener(draft);
   }
 }

@@ -19,6 +19,7 @@ export function showKey(row: KeyRow, now: Date): Key {
     tenantName: row.tenant.name,
     name: row.name,
     externalId: row.externalId ?? undefined,
+    managedBy: row.managedBy ?? undefined,
     hint: row.hint,
     ...showPlans(row, now),
     limits: row.limits as Limit[],

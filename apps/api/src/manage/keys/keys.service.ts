@@ -6,13 +6,8 @@ import { hintOf } from '../../access/secret-hint';
 import { auditEntry } from '../../catalog/changes/audit-entry';
 import type { ChangeDraft } from '../../catalog/changes/change-draft';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
-import {
-  changesNothing,
-  clearedTo,
-  createdColumns,
-  editedColumns,
-} from '../../catalog/changes/edit';
-import { onPlans, planColumns } from '../../catalog/changes/next-plan';
+import { editedColumns } from '../../catalog/changes/edit';
+import { onPlans } from '../../catalog/changes/next-plan';
 import { storeTakeovers } from '../../catalog/changes/takeovers';
 import { containing, newestFirst, toPage } from '../../platform/http/paging';
 import { notFound, ProblemError } from '../../platform/http/problem';
@@ -22,8 +17,8 @@ import type { Prisma } from '../../platform/prisma/client';
 import { Clock } from '../../platform/time/clock';
 import { Ledger } from '../../sync/ledger.service';
 import { retireSecret } from './earlier-secrets';
+import { editedKeyColumns, newKeyColumns } from './key-columns';
 import { claimExternalId } from './key-external-id';
-import { labelsColumn } from './key-labels';
 import { tenantForKeys } from './key-owner';
 import { showKey, WITH_NAMES } from './key.view';
 
@@ -33,10 +28,6 @@ function refuseRevoked({ status }: Key): void {
   if (status === 'revoked') {
     throw new ProblemError('key_revoked', 'The key is revoked, which is final. Create another.');
   }
-}
-
-function timeOf(time: string | null | undefined): Date | null | undefined {
-  return time == null ? time : new Date(time);
 }
 
 function byExpiry(expired: boolean | undefined, now: Date): Prisma.KeyWhereInput {
@@ -91,21 +82,11 @@ export class Keys {
     const secret = newSecret('wk');
     const identity = { id: newId('key'), tenantId: await tenantForKeys(draft.tx, caller, input) };
     await claimExternalId(draft.tx, identity, input.externalId);
+    const calendar = await calendarOf(draft.tx, identity.tenantId);
     const row = await draft.tx.key.create({
       data: {
-        ...identity,
-        name: input.name,
-        externalId: input.externalId,
-        hint: hintOf(secret),
-        ...planColumns(null, input, await calendarOf(draft.tx, identity.tenantId), draft.now),
-        scopes: input.scopes ?? [],
-        expiresAt: timeOf(input.expiresAt),
-        metadata: (input.metadata ?? {}) as Prisma.InputJsonObject,
-        status: input.status ?? 'active',
-        madeInPortal: caller.type === 'portal',
+        ...newKeyColumns({ ...identity, secret }, input, { caller, calendar, now: draft.now }),
         secrets: { create: { sha256: sha256(secret) } },
-        labels: labelsColumn(caller, input.labels),
-        ...createdColumns(input.limits, draft.now),
       },
       include: WITH_NAMES,
     });
@@ -126,21 +107,9 @@ export class Keys {
       await requireUsablePlans(draft.tx, before.tenantId, edit);
       await claimExternalId(draft.tx, before, edit.externalId);
       const calendar = await calendarOf(draft.tx, before.tenantId);
-      const { nextPlan, ...fields } = {
-        ...edit,
-        ...planColumns(before.planId, edit, calendar, draft.now),
-      };
-      const data = {
-        ...fields,
-        ...editedColumns(before, fields, draft.now),
-        scopes: clearedTo(edit.scopes, []),
-        labels: labelsColumn(caller, edit.labels, before.labels),
-        expiresAt: timeOf(edit.expiresAt),
-        metadata: clearedTo(edit.metadata, {}) as Prisma.InputJsonObject | undefined,
-      };
+      const data = editedKeyColumns(before, edit, { caller, calendar, now: draft.now });
       draft.confirm();
-      const schedule = { nextPlanId: before.nextPlan?.planId, nextPlanAt: before.nextPlan?.at };
-      if (changesNothing({ ...before, ...schedule }, data)) return before;
+      if (!data) return before;
       return this.save(
         draft,
         edit.status === 'revoked' ? 'key.revoked' : 'key.updated',

@@ -29,7 +29,10 @@ type Field =
   | 'from'
   | 'to'
   | 'imported'
-  | 'priceListName';
+  | 'priceListName'
+  | 'planName'
+  | 'previousPlanName'
+  | 'remaining';
 
 const counts = new Intl.NumberFormat('en-US');
 const dollars = new Intl.NumberFormat('en-US', {
@@ -51,11 +54,15 @@ function withLabels(subject: string, { labels = {} }: Data): string {
   return pairs.length > 0 ? `${subject} (${pairs.join(', ')})` : subject;
 }
 
+function ownerOf(data: Data): string {
+  const { tenantName, keyName } = data;
+  return withLabels(keyName ? `${tenantName}, key "${keyName}"` : tenantName!, data);
+}
+
 function aboutBudget(news: string, data: Data): string {
-  const { tenantName, keyName, limitName, meter, used, quota, chainRemaining, resetsAt } = data;
-  const owner = withLabels(keyName ? `${tenantName}, key "${keyName}"` : tenantName!, data);
+  const { limitName, meter, used, quota, chainRemaining, resetsAt } = data;
   return [
-    `${owner}: the ${data.mode === 'shadow' ? 'shadow ' : ''}budget "${limitName}" ${news}.`,
+    `${ownerOf(data)}: the ${data.mode === 'shadow' ? 'shadow ' : ''}budget "${limitName}" ${news}.`,
     quota && `It has used ${amount(used, meter)} of ${amount(quota, meter)}.`,
     chainRemaining && `Its chain can still pay ${amount(chainRemaining, meter)}.`,
     resetsAt && `It resets at ${time(resetsAt)}.`,
@@ -77,6 +84,10 @@ function sentenceOf(type: string, data: Data): string {
       return aboutBudget(`refused a call that cost ${amount(data.cost, data.meter)}`, data);
     case 'price.missing':
       return `${withLabels(tenant!, data)}: the price list "${data.priceListName}" has no rate for ${data.meters!.join(', ')}.`;
+    case 'grant.expired':
+      return `${ownerOf(data)}: a grant to "${data.limitName}" expired with ${amount(data.remaining, data.meter)} left.`;
+    case 'tenant.plan_changed':
+      return `${tenant}: the plan changed from ${data.previousPlanName ?? 'none'} to ${data.planName ?? 'none'}.`;
     case 'period.closed': {
       const costs = Object.entries(data.cost!).map(([meter, sum]) => amount(sum, meter));
       const month = `the month from ${time(data.from)} to ${time(data.to)}`;

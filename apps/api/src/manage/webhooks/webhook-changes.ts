@@ -11,7 +11,12 @@ import type { Prisma } from '../../platform/prisma/client';
 import { webhookAudit, type WebhookRow } from './webhook.view';
 
 const MAX_PER_OWNER = 20;
-const EVENTS_WITHOUT_LABELS = ['period.closed', 'keys.imported'];
+const EVENTS_WITHOUT_LABELS = [
+  'period.closed',
+  'keys.imported',
+  'grant.expired',
+  'tenant.plan_changed',
+];
 
 type Edit = BodyOf<Routes['updateWebhook']> & { secret?: string };
 type NewWebhook = Edit &

@@ -1,13 +1,14 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { DAY_MS, webhookEventSchema } from '@weir/contracts';
+import { DAY_MS, type WebhookEvent, webhookEventSchema } from '@weir/contracts';
 import { enqueue } from '../../books/alerts/outbox';
-import type { AuditEntry, ChangeDraft } from '../../catalog/changes/change-draft';
+import type { ChangeDraft } from '../../catalog/changes/change-draft';
 import { Changes } from '../../catalog/changes/changes.service';
 import { Jobs } from '../../platform/jobs/jobs';
 import { Database } from '../../platform/postgres/database';
 import { SettledTime } from '../../platform/time/settled-time';
 import { Sender } from './sender.service';
 
+const EVENTS_PER_STEP = 500;
 const LOG_KEPT_MS = 30 * DAY_MS;
 const LOG_KEPT_PER_WEBHOOK = 1000;
 
@@ -16,17 +17,26 @@ function sparingly(minMs: number): (lastRunMs: number) => number {
   return (lastRunMs) => Math.max(minMs, lastRunMs * 20);
 }
 
-async function announce(entry: AuditEntry, { tx, now }: ChangeDraft): Promise<void> {
-  const { data: type } = webhookEventSchema.safeParse(entry.action);
-  const subject = entry.after ?? entry.before;
-  if (!type || !subject) return;
-  const { tenantId } = entry;
-  const tenant = await tx.tenant.findUnique({
-    where: { id: tenantId! },
-    select: { externalId: true },
-  });
-  const data = { ...subject, tenantExternalId: tenant?.externalId ?? undefined };
-  await enqueue(tx, [{ type, tenantId, data }], now);
+/** In steps, since an apply may change thousands of keys. */
+async function announce({ tx, audits, now }: ChangeDraft): Promise<void> {
+  const types = new Set<string>(webhookEventSchema.options);
+  const events = audits.filter(
+    ({ action, before, after }) => types.has(action) && (after ?? before),
+  );
+  for (let first = 0; first < events.length; first += EVENTS_PER_STEP) {
+    const step = events.slice(first, first + EVENTS_PER_STEP);
+    const tenants = await tx.tenant.findMany({
+      where: { id: { in: step.map(({ tenantId }) => tenantId!) } },
+      select: { id: true, externalId: true },
+    });
+    const externalIds = new Map(tenants.map(({ id, externalId }) => [id, externalId]));
+    const occurrences = step.map(({ action, tenantId, before, after }) => ({
+      type: action as WebhookEvent,
+      tenantId,
+      data: { ...(after ?? before), tenantExternalId: externalIds.get(tenantId!) ?? undefined },
+    }));
+    await enqueue(tx, occurrences, now);
+  }
 }
 
 /** Fills the outbox, has it sent, and keeps it bounded. */
@@ -41,9 +51,7 @@ export class WebhookJobs implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.changes.onAudit((entry, draft) => {
-      return announce(entry, draft);
-    });
+    this.changes.onChange(announce);
     this.jobs.repeat('Sending webhooks', 1000, () => this.sender.dispatch());
     this.jobs.repeat('Pruning webhook deliveries', sparingly(60_000), () => this.prune());
   }
