@@ -22,7 +22,7 @@ export async function startChangingCluster() {
     settings: {
       ...cluster.settings,
       // As the user who may not run INFO.
-      REDIS_URL: primaries.map(({ url }) => url.replace('redis:', 'rediss:')).join(),
+      REDIS_URL: primaries.map(({ hostedUrl }) => hostedUrl.replace('redis:', 'rediss:')).join(),
     },
     replica: () => nodes.find((node) => !primaries.includes(node)),
     /** Makes a tenant the target of the next fault, and answers its primary. */

@@ -25,7 +25,7 @@ async function startServers(setUp: SetUp) {
   const redisProxy = redis && (await startProxy(redis.port));
   const stores: Env = {
     DATABASE_URL: postgresProxy.urlFor(await createDatabase(postgres.url)),
-    ...(cluster?.settings ?? { REDIS_URL: redisProxy.urlFor(redis.url) }),
+    ...(cluster?.settings ?? { REDIS_URL: redisProxy.urlFor(redis.hostedUrl) }),
   };
   /** `redis` is the server that a fault strikes: in a cluster, the primary of the targeted tenant. */
   return { postgres, postgresProxy, cluster, redis, redisProxy, stores };
