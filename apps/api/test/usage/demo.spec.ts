@@ -23,6 +23,7 @@ describe('weir serve --demo', () => {
 
         expect((await read('/v1/tenants')).items).toHaveLength(3);
         expect((await read('/v1/keys')).items).toHaveLength(11);
+        expect((await read('/v1/price-lists')).items).toMatchObject([{ priceCount: 2 }]);
         const { items: budgets } = await read('/v1/budgets');
         expect(budgets.filter(({ labels }) => !labels).slice(0, 2)).toMatchObject([
           { ownerName: 'Trial account', used: 1000 },

@@ -1,6 +1,15 @@
-import type { AccessToken, Balance, IssuedKey, Key, Page, Plan, Tenant } from '@weir/contracts';
+import type {
+  AccessToken,
+  Balance,
+  IssuedKey,
+  Key,
+  Page,
+  Plan,
+  PriceList,
+  Tenant,
+} from '@weir/contracts';
 import type { DemoApi } from './demo-api';
-import { PLANS, type SampleKey, TENANTS, TRY_ME } from './samples';
+import { PLANS, PRICE_LIST, type SampleKey, TENANTS, TRY_ME } from './samples';
 
 const TOKEN_NAME = 'Demo traffic';
 
@@ -67,10 +76,17 @@ export async function createSampleData(api: DemoApi): Promise<SampleData> {
     planIds.set(name, (await api.ensure<Plan>('/v1/plans', { name, limits })).id);
   }
 
+  const priceList = await api.ensure<PriceList>('/v1/price-lists', PRICE_LIST);
   const senders: Sender[] = [];
   let tenantId: string | undefined;
   for (const tenant of TENANTS) {
-    tenantId = (await api.ensure<Tenant>('/v1/tenants', tenant.fields)).id;
+    const priceListId = tenant.hasPriceList ? priceList.id : undefined;
+    const stored = await api.ensure<Tenant>('/v1/tenants', { ...tenant.fields, priceListId });
+    tenantId = stored.id;
+    // An earlier release made it, and its calls would cost nothing.
+    if (priceListId && stored.createdAt < priceList.createdAt && !stored.priceListId) {
+      await api.send('PATCH', `/v1/tenants/${tenantId}`, { priceListId });
+    }
     for (const sample of tenant.keys) {
       const fields = {
         tenantId,

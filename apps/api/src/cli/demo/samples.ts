@@ -1,4 +1,4 @@
-import type { CheckRequest, Labels, LimitInput } from '@weir/contracts';
+import type { CheckRequest, Labels, LimitInput, PriceInput } from '@weir/contracts';
 
 const rate = (capacity: number, refill: number, intervalMs: number = 1000): LimitInput => ({
   name: 'rate',
@@ -17,6 +17,15 @@ const monthly = (amount: number, meter: string = 'permits'): LimitInput & { kind
 });
 
 const DOLLAR = 1_000_000;
+
+export const PRICE_LIST = {
+  name: 'Models',
+  meter: 'microUsd',
+  prices: [
+    { when: { model: 'small-1' }, rates: { inputTokens: '0.5', outputTokens: '2.5' } },
+    { when: { model: 'large-*' }, rates: { inputTokens: '5', outputTokens: '25' } },
+  ] satisfies PriceInput[],
+};
 
 export const PLANS = {
   Free: [rate(10, 1), monthly(2_000_000)],
@@ -37,12 +46,12 @@ export const PLANS = {
     {
       name: 'user-daily',
       kind: 'budget',
-      meter: 'tokens',
-      amount: 20_000,
+      meter: 'microUsd',
+      amount: DOLLAR / 5,
       period: 'day',
       per: ['user'],
       when: { model: 'large-*' },
-      overrides: [{ when: { user: 'u_2' }, amount: 2_000_000 }],
+      overrides: [{ when: { user: 'u_2' }, amount: 20 * DOLLAR }],
     },
   ],
 } satisfies Record<string, LimitInput[]>;
@@ -62,6 +71,7 @@ export interface SampleKey {
 
 export interface SampleTenant {
   fields: { name: string; timeZone: string; billingDay?: number; limits?: LimitInput[] };
+  hasPriceList?: boolean;
   keys: SampleKey[];
 }
 
@@ -71,9 +81,12 @@ const wave = (second: number, periodSeconds: number): number =>
 /** Of a hundred end users, the first few make most of the calls. */
 function modelCall(): Pick<CheckRequest, 'cost' | 'labels'> {
   const user = `u_${1 + Math.floor(100 * Math.random() ** 4)}`;
-  const [model, price] = Math.random() < 0.4 ? ['large-2', 10] : ['small-1', 1];
-  const tokens = 200 + Math.floor(Math.random() * 1400);
-  return { labels: { user, model }, cost: { tokens, microUsd: tokens * price } };
+  const draw = Math.random();
+  // The price list lacks `medium-3`, so that there is something unpriced to see.
+  const model = draw < 0.03 ? 'medium-3' : draw < 0.4 ? 'large-2' : 'small-1';
+  const inputTokens = 150 + Math.floor(Math.random() * 1000);
+  const outputTokens = 50 + Math.floor(Math.random() * 400);
+  return { labels: { user, model }, cost: { inputTokens, outputTokens } };
 }
 
 export const TENANTS: SampleTenant[] = [
@@ -108,6 +121,7 @@ export const TENANTS: SampleTenant[] = [
   },
   {
     fields: { name: 'Support desk', timeZone: 'Asia/Kolkata' },
+    hasPriceList: true,
     keys: [
       {
         name: 'Chat assistant',
