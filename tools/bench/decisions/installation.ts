@@ -18,13 +18,19 @@ export async function install(postgresUrl: string, redisUrl: string, keyCount: n
     (await api.create('/v1/plans', { name: 'Plan', limits })).id;
   const settled = { count: 0 };
 
-  async function populate(keyLimits: object[], tenantLimits = [budget(1e12)], tenants = TENANTS) {
+  async function populate(
+    keyLimits: object[],
+    tenantLimits = [budget(1e12)],
+    tenants = TENANTS,
+    priceListId?: string,
+  ) {
     const [keyPlan, tenantPlan] = [await planOf(...keyLimits), await planOf(...tenantLimits)];
     const secrets: string[] = [];
     for (let index = 0; index < tenants; index++) {
       const tenant = await api.create('/v1/tenants', {
         name: `Tenant ${index}`,
         planId: tenantPlan,
+        priceListId,
       });
       secrets.push(...(await importKeys(api, tenant.id, keyPlan, keyCount / tenants)));
     }

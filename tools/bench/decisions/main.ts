@@ -28,6 +28,7 @@ const LARGE_KEY_COUNT = 100_000;
 const HEATS = [
   ['empty', 'traefik', 'throttler', 'flexible', 'check', 'gate', 'hot'],
   ['check', 'refused', 'labelled', 'separate', 'chain'],
+  ['unpriced', 'priced'],
   ['flexible', 'batch', 'compact'],
   ['fetch', 'sdk', 'pairs', 'libraryHot', 'sdkHot', 'library', 'sdkMany'],
   ['small', 'large'],

@@ -21,6 +21,7 @@ const TARGETS: [string, string, number][] = [
   ['pairs', 'sdk', 0.25],
   ['labelled', 'check', 0.75],
   ['chain', 'separate', 1],
+  ['priced', 'unpriced', 0.9],
   ['sdk', 'fetch', 5],
   ['gate', 'check', 0.9],
   ['hot', 'check', 0.9],

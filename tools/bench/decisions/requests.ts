@@ -22,6 +22,18 @@ export function labelledRequests(token: string, keys: string[], values: number):
   });
 }
 
+/** Each for one of the models, with tokens of its own. */
+export function modelRequests(token: string, keys: string[], models: string[]): string[] {
+  return keys.map((key, index) => {
+    const cost = { inputTokens: 100 + (index % 4001), outputTokens: 10 + (index % 499) };
+    return post('/v1/check', token, {
+      key,
+      labels: { model: models[index % models.length] },
+      cost,
+    });
+  });
+}
+
 export function batchRequests(token: string, keys: string[], size: number, accept?: string) {
   return Array.from({ length: VARIANTS_OF_A_BATCH }, () => {
     const checks = Array.from({ length: size }, () => ({ key: anyOf(keys) }));

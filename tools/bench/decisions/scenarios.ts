@@ -6,7 +6,14 @@ import { bucket, budget } from '../../testing/limits';
 import type { Installation } from './installation';
 import { callConcurrently, type Load, saturate, saveRequests } from './loads';
 import { flexibleCheck } from './peers/limiters';
-import { anyOf, batchRequests, checkRequests, gateRequests, labelledRequests } from './requests';
+import {
+  anyOf,
+  batchRequests,
+  checkRequests,
+  gateRequests,
+  labelledRequests,
+  modelRequests,
+} from './requests';
 
 interface Server {
   url: string;
@@ -35,6 +42,8 @@ const BATCH_SIZE = 100;
 const CALLERS = 256;
 const MANY_CALLERS = 2048;
 const LABEL_VALUES = 100_000;
+const PRICES = 5000;
+const MODELS_IN_USE = 50;
 const RATE = bucket(1e6, 1e6, 1000);
 
 /** Every measure of decisions a second, by name. */
@@ -82,6 +91,27 @@ export async function scenariosFor(
     await weir.populate(threeBudgets(false), [], 1),
     await weir.populate([RATE, budget(1e9)], [budget(1e12, 'month', { per: ['user'] })]),
   ];
+
+  const prices = Array.from({ length: PRICES }, (_, row) => ({
+    when: { model: row % 2 === 0 ? `model-${row}-a` : `model-${row}-*` },
+    rates: { inputTokens: `0.15${row}`, outputTokens: `0.6${row}` },
+  }));
+  const list = await weir.api.create('/v1/price-lists', {
+    name: 'Models',
+    meter: 'microUsd',
+    prices,
+  });
+  const models = Array.from(
+    { length: MODELS_IN_USE },
+    (_, place) => `model-${PRICES - 1 - 99 * place}-a`,
+  );
+  const spend = [budget(1e14, 'month', { meter: 'microUsd' })];
+  const modelChecks = async (priceListId?: string) =>
+    modelRequests(
+      token,
+      await weir.populate([RATE, budget(1e9)], spend, undefined, priceListId),
+      models,
+    );
 
   const sdk = new Weir({ url: weir.url, token, timeoutMs: 10_000 });
   const inCaller = flexibleCheck(contenders.redis);
@@ -133,6 +163,8 @@ export async function scenariosFor(
       weir,
       labelledRequests(token, labelled, LABEL_VALUES),
     ),
+    unpriced: byWrk('Weir, tokens of a model, unpriced', weir, await modelChecks()),
+    priced: byWrk('Weir, the same by a list of 5,000 prices', weir, await modelChecks(list.id)),
     separate: byWrk('Weir, three separate budgets', weir, checkRequests(token, separate)),
     chain: byWrk('Weir, a chain of three', weir, checkRequests(token, chained)),
     sdk: byCallers('Weir, by the SDK', weir, CALLERS, () => sdk.check({ key: anyOf(keys) })),
