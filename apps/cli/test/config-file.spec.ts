@@ -67,6 +67,9 @@ it.each<[string | Buffer, string]>([
   [`keys: [${'a,'.repeat(2 ** 21)}]`, 'weir.yaml:1:7: It has more than 20,000 items'],
   [`keys:\n${'- a\n'.repeat(2 ** 20)}`, 'more than 20,000 items'],
   ['a: b\n'.repeat(2 ** 20), 'more than 5,000 fields'],
+  [`keys: [${','.repeat(2 ** 22)}`, 'signs with no value'],
+  ['---\n'.repeat(2 ** 20), 'signs with no value'],
+  [`name: ${'&a '.repeat(2 ** 20)}`, 'signs with no value'],
   ['id: 1234567890123456789', 'too many digits'],
   [[`a0: &a0 ${'x'.repeat(9999)}`, ...[1, 2, 3, 4].map(nested)].join('\n'), 'too large'],
 ])('refuses bad file %# by its cause', (text, cause) => {

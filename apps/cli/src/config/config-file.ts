@@ -28,6 +28,10 @@ const MAX_ALIASES = 100_000;
 const MAX_DEPTH = 64;
 /** The parser holds each name against all before it. */
 const MAX_FIELDS = 5000;
+/** With no name or value between them. The parser would complain of each. */
+const MAX_MARKS_IN_A_ROW = 1000;
+const MARK = /^(?:[[\]{},:?-]$|---$|\.\.\.$|[&!%])/;
+const FILLER = /^[\s#\p{Cc}]/u;
 const TIME_FIELDS = ['at', 'from', 'until', 'expiresAt'];
 
 /** For the parser's complaints that are in its own terms. */
@@ -136,7 +140,12 @@ export class ConfigFile {
     const refusal = (offset: number, cause: string): Failure =>
       this.failure([`${this.placeOf(offset)}: ${cause}`]);
     this.lines.addNewLine(0);
+    let marks = 0;
     for (const lexeme of new Lexer().lex(text)) {
+      if (MARK.test(lexeme)) marks++;
+      else if (!FILLER.test(lexeme)) marks = 0;
+      if (marks > MAX_MARKS_IN_A_ROW)
+        throw refusal(parser.offset, 'It has a long run of signs with no value');
       for (const token of parser.next(lexeme)) {
         yield token;
         if (token.type === 'error') return;

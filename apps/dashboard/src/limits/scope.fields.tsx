@@ -15,7 +15,7 @@ function UntilField({ name, value, onChange }: Binding<string>): ReactNode {
   return (
     <TextField
       label="Until"
-      hint={`In ${browserTimeZone()}. Empty for good.`}
+      hint={`In ${browserTimeZone()}. Leave it empty for no end.`}
       type="datetime-local"
       max="9999-12-31T23:59"
       name={name}
