@@ -140,6 +140,10 @@ test('real answers fit the document, on every operation', async () => {
   await call('search', { body: { q: 'Search' } });
   await call('testWebhook', { id: webhook.id });
   await call('listDeliveries', { id: webhook.id });
+  await call('resendDeliveries', { id: webhook.id, body: {} });
+  const leaver = { email: 'leaver@example.com', name: 'Leaver', role: 'viewer' };
+  const { id: leaverId } = await call('inviteOperator', { body: leaver });
+  await call('removeOperator', { id: leaverId, body: { withdraw: [] } });
   await call('rotateKey', { id: keyId, body: { graceMs: 1000 } });
   for (const name of [
     'listBudgetOutlooks',

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { makerSchema } from './audit';
 import { gateSettingsSchema } from './gate';
-import { idSchema, nameSchema, text } from './primitives';
+import { idSchema, nameSchema, text, versionSchema } from './primitives';
 
 export type { GateSettings } from './gate';
 
@@ -40,9 +40,19 @@ export const inviteOperatorSchema = z.strictObject({
   role: operatorRoleSchema,
   tenantId: idSchema.nullish(),
 });
+const withdrawSchema = z
+  .array(idSchema)
+  .max(1000)
+  .describe('Access tokens to revoke, webhooks to disable and operators to remove, all or none');
 export const updateOperatorSchema = z
-  .strictObject({ name: nameSchema, role: operatorRoleSchema })
+  .strictObject({
+    name: nameSchema,
+    role: operatorRoleSchema,
+    withdraw: withdrawSchema,
+    version: versionSchema,
+  })
   .partial();
+export const removeOperatorSchema = z.strictObject({ withdraw: withdrawSchema });
 
 export const operatorSchema = z.object({
   id: z.string(),
@@ -57,6 +67,7 @@ export const operatorSchema = z.object({
     .object({ expiresAt: z.string(), issuerId: z.string().nullable() })
     .optional()
     .describe('In lists: an invitation or password-reset link that still works, and who made it'),
+  version: z.int(),
   createdAt: z.string(),
 });
 export type Operator = z.infer<typeof operatorSchema>;

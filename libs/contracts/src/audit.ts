@@ -39,3 +39,12 @@ export const auditEventSchema = z.object({
   createdAt: z.string(),
 });
 export type AuditEvent = z.infer<typeof auditEventSchema>;
+
+/** For the actions whose own words would mislead: "Key granted" gave nobody a key. */
+export const ACTION_PHRASES: Record<string, string> = {
+  'key.granted': 'Credit adjusted',
+  'tenant.granted': 'Credit adjusted',
+  'key.reset': 'Balance reset',
+  'tenant.reset': 'Balance reset',
+  'webhook.resent': 'Deliveries sent again',
+};

@@ -114,7 +114,7 @@ export const importResultSchema = z.object({
 export type ImportResult = z.infer<typeof importResultSchema>;
 
 export const searchSchema = z.strictObject({
-  q: text(MAX_SECRET_LENGTH).describe('A name, id, hint or whole secret'),
+  q: text(MAX_SECRET_LENGTH).describe('A name, id, external id, hint or whole secret'),
 });
 const searchHitSchema = z.object({
   type: z.enum(['tenant', 'key', 'plan']),
@@ -122,6 +122,10 @@ const searchHitSchema = z.object({
   name: z.string(),
   tenantName: z.string().nullable(),
   hint: z.string().nullable(),
+  inactive: z
+    .enum(['suspended', 'disabled', 'revoked', 'expired', 'replaced'])
+    .optional()
+    .describe('Why its calls are refused, if they are. "replaced" is of a secret, not its key'),
 });
 export type SearchHit = z.infer<typeof searchHitSchema>;
 export const searchResultSchema = z.object({

@@ -105,7 +105,7 @@ export function linkFaultOf(limits: Limit[]): LinkFault | undefined {
   for (const limit of limits) {
     const { name: limitName, trialOf } = limit;
     if (trialOf && !limits.some((other) => other.name === trialOf && !other.trialOf)) {
-      const message = `"${limitName}" is a trial of "${trialOf}", but no limit has that name`;
+      const message = `"${limitName}" is a dry run of "${trialOf}", but no limit has that name`;
       return { limitName, field: 'trialOf', message };
     }
     const nextName = overflowOf(limit);

@@ -50,6 +50,15 @@ export const tenantQuerySchema = tenantPageQuerySchema.extend({
   priceListId: idSchema.optional(),
   externalId: externalIdSchema.optional(),
   status: tenantStatusSchema.optional(),
+  deleted: z.stringbool().optional().describe('Only deleted tenants, whose statements remain'),
+});
+
+export const MAX_KEYS_REVOKED_WITH_TENANT = 1000;
+export const deleteTenantQuerySchema = z.strictObject({
+  revokeKeys: z
+    .stringbool()
+    .optional()
+    .describe(`Revoke its keys in the same change, up to ${MAX_KEYS_REVOKED_WITH_TENANT}`),
 });
 
 export const tenantSchema = z.object({
@@ -79,5 +88,6 @@ export const tenantSchema = z.object({
   version: z.int(),
   createdAt: z.string(),
   updatedAt: z.string(),
+  deletedAt: z.string().optional(),
 });
 export type Tenant = z.infer<typeof tenantSchema>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { makerSchema } from './audit';
 import { conditionSchema } from './label';
-import { externalIdSchema, idSchema, managedBySchema, pageQuerySchema, text } from './primitives';
+import { externalIdSchema, idSchema, managedBySchema, pageQuerySchema, text, versionSchema } from './primitives';
 
 export const webhookEventSchema = z.enum([
   'budget.warning',
@@ -39,7 +39,7 @@ export const createWebhookSchema = z.strictObject({
   tenantId: idSchema.nullish().describe("Only this tenant's events"),
 });
 export const updateWebhookSchema = z
-  .strictObject({ ...editableFields, status: webhookStatusSchema })
+  .strictObject({ ...editableFields, status: webhookStatusSchema, version: versionSchema })
   .partial();
 
 export const webhookSchema = z.object({
@@ -59,6 +59,7 @@ export const webhookSchema = z.object({
   tenantId: z.string().nullable(),
   tenantName: z.string().nullable(),
   createdBy: makerSchema.optional(),
+  version: z.int(),
   createdAt: z.string(),
 });
 export type Webhook = z.infer<typeof webhookSchema>;
@@ -81,3 +82,8 @@ export type Delivery = z.infer<typeof deliverySchema>;
 export const deliveryQuerySchema = pageQuerySchema.extend({
   status: deliverySchema.shape.status.optional(),
 });
+
+export const resendSchema = z.strictObject({
+  deliveryId: idSchema.optional().describe('Only this one. Otherwise all that failed, but tests'),
+});
+export const resentSchema = z.object({ count: z.int().describe('How many are pending again') });

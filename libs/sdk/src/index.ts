@@ -8,6 +8,6 @@ export {
 export type { Reservation } from './decisions/reservation';
 export { type FieldError, RefusedError, WeirError } from './errors';
 export type { QuotaOptions } from './middleware/quota-options';
-export type { CallOptions, WeirOptions } from './options';
+export type { CallOptions, ChangeOptions, WeirOptions } from './options';
 export * from './types';
 export { Weir } from './weir';

@@ -33,6 +33,11 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
+export interface ChangeOptions extends CallOptions {
+  /** For 24 hours, a call with the same one gets the first answer. By default, only retries share it. */
+  idempotencyKey?: string;
+}
+
 export type Settings = Required<WeirOptions>;
 
 const WARNING_INTERVAL_MS = 60_000;

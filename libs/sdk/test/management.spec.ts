@@ -83,6 +83,10 @@ test('reaches every route but those of the sign-in and of single decisions', asy
   const { id: deliveryId } = await weir.webhooks.test(webhook.id);
   expect(await all(weir.webhooks.deliveries(webhook.id))).toMatchObject([{ id: deliveryId }]);
   expect((await weir.operators.renewLink(operator.id)).link).not.toBe(operator.link);
+  expect(await weir.webhooks.resend(webhook.id)).toEqual({ count: 0 });
+  const leaver = await weir.operators.create({ email: 'b@example.com', name: 'B', role: 'admin' });
+  const spare = await weir.accessTokens.create({ name: 'Spare', role: 'admin' });
+  await weir.operators.remove(leaver.id, [spare.id]);
 
   const links = [
     await weir.tenants.portalLink(tenant.id),
@@ -141,11 +145,20 @@ test('a list fetches each page only when it is reached', async () => {
   expect(listed.map(({ name }) => name).sort()).toEqual(names);
 });
 
-test('a read is retried after a lost answer, and a write is not', async () => {
-  const { plans } = setting.client();
-  setting.proxy.faults.push('drop', 'drop');
-  await expect(plans.create({ name: 'Once' })).rejects.toMatchObject({ code: 'unavailable' });
-  expect((await plans.page({ q: 'Once' })).items).toHaveLength(1);
+test('a change is retried after a lost answer, and made once', async () => {
+  const { plans, tenants, keys } = setting.client();
+  setting.proxy.faults.push('drop', undefined, 'drop');
+  const plan = await plans.create({ name: 'Once' });
+  expect((await plans.page({ q: 'Once' })).items).toEqual([plan]);
+  setting.proxy.faults.push('drop', undefined, 'drop');
+  expect(await plans.update(plan.id, { name: 'Twice', version: 1 })).toMatchObject({ version: 2 });
+  await plans.delete(plan.id);
+
+  const signUp = () => tenants.create({ name: 'Signed up' }, { idempotencyKey: 'sign-up 81' });
+  const { id: tenantId } = await signUp();
+  expect((await signUp()).id).toBe(tenantId);
+  await keys.create({ tenantId, name: 'Live' });
+  await tenants.delete(tenantId, { revokeKeys: true });
 });
 
 test('a problem becomes an error that names its fields', async () => {

@@ -1,5 +1,6 @@
 import type { Labels } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
+import type { KeyedRequest } from '../catalog/changes/change-draft';
 import { ProblemError } from '../platform/http/problem';
 import { sha256 } from '../platform/ids';
 import type { Transaction } from '../platform/postgres/database';
@@ -25,6 +26,7 @@ export interface Visitor {
   keyTerms: KeyTerms | null;
   returnUrl: string | null;
   expiresAt: Date;
+  keyedRequest?: KeyedRequest;
 }
 
 /** What a leaked token or a removed admin opened ends with them. */

@@ -4,11 +4,12 @@ import {
   Injectable,
   type NestInterceptor,
 } from '@nestjs/common';
-import { noFieldsSchema } from '@weir/contracts';
+import { noFieldsSchema, takesIdempotencyKey } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { map, type Observable } from 'rxjs';
 import { Committed } from '../catalog/changes/changes.service';
 import { invalidField, parseInput } from '../platform/http/problem';
+import { keyedRequestOf } from './keyed-request';
 
 /** Validates a request by its route's schemas, and answers 202 for a change not yet obeyed. */
 @Injectable()
@@ -17,13 +18,17 @@ export class RouteInterceptor implements NestInterceptor {
     const http = context.switchToHttp();
     const request = http.getRequest<FastifyRequest<{ Params: Record<string, string> }>>();
     const reply = http.getResponse<FastifyReply>();
-    const { body, query } = request.routeOptions.config.route!;
+    const route = request.routeOptions.config.route!;
+    const { body, query } = route;
 
     for (const [name, value] of Object.entries(request.params)) {
       if (value.includes('\0')) throw invalidField(name, 'Must not contain NUL');
     }
     if (query) request.query = parseInput(query, request.query);
     request.body = parseInput(body ?? noFieldsSchema, request.body ?? {});
+    const keyedRequest = takesIdempotencyKey(route) ? keyedRequestOf(request) : undefined;
+    request.caller &&= { ...request.caller, keyedRequest };
+    request.visitor &&= { ...request.visitor, keyedRequest };
     reply.header('cache-control', 'no-store');
 
     return next.handle().pipe(

@@ -2,7 +2,7 @@ import { SYSTEM } from '../catalog/changes/audit-entry';
 import { Changes } from '../catalog/changes/changes.service';
 import { Links } from '../manage/operators/links.service';
 import { operatorsWithEmail, PLATFORM_ADMINS } from '../manage/operators/operator-checks';
-import { Operators } from '../manage/operators/operators.service';
+import { showOperator } from '../manage/operators/operator.view';
 import { Log } from '../platform/log';
 import { Database } from '../platform/postgres/database';
 import { readSettings, type Settings, StartupError } from '../platform/settings';
@@ -38,9 +38,9 @@ export async function printPasswordLink(email: string, distDir: string): Promise
     const links = new Links(database, clock, settings);
     // A link changes nothing that a decision goes by.
     const changes = new Changes(database, { obeyChanges: async () => true }, clock);
-    const operators = new Operators(database, changes, links);
-    const caller = { ...SYSTEM, role: 'admin', tenantId: null } as const;
-    const { value } = await operators.renewLink(caller, operator.id, localUrl(settings));
+    const { value } = await changes.commit(SYSTEM, (draft) =>
+      links.renew(draft, SYSTEM, showOperator(operator), localUrl(settings)),
+    );
     console.log(
       `Set a new password at ${value.link}\nIt works once, until ${value.linkExpiresAt}.`,
     );

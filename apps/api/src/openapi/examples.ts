@@ -61,6 +61,8 @@ export const REQUEST_EXAMPLES: RequestExamples = {
   inviteOperator: { email: 'support@example.com', name: 'Support', role: 'viewer' },
   updateOperator: { role: 'admin' },
   createWebhook: { url: 'https://example.com/weir', events: ['budget.warning'] },
+  removeOperator: { withdraw: ['tok_0m8e4r2k1x9c7v5b3n6q'] },
+  resendDeliveries: {},
   updateWebhook: { status: 'disabled' },
   signIn: { email: 'admin@example.com', password },
   changePassword: { currentPassword: password, newPassword: 'another example passphrase' },

@@ -1,4 +1,4 @@
-import { decisionSchema, type Route, type RouteName } from '@weir/contracts';
+import { decisionSchema, isChange, type Route, type RouteName, takesIdempotencyKey } from '@weir/contracts';
 import { STATUS_CODES } from 'node:http';
 import { RATE_LIMIT_HEADERS, refusalsWith } from './decisions';
 import { ANSWER_EXAMPLES, REQUEST_EXAMPLES } from './examples';
@@ -44,10 +44,16 @@ const LABEL_PARAMETERS = {
     additionalProperties: { type: 'string' },
   },
 };
+const IDEMPOTENCY_KEY = {
+  name: 'Idempotency-Key',
+  in: 'header',
+  description: 'For 24 hours, a repeat with this key changes nothing and gets the first answer',
+  schema: { type: 'string', minLength: 1, maxLength: 255 },
+};
 const ACCEPTED = 'Saved while Redis is away. Every process obeys the change once Redis is back.';
 
 function successResponses(name: RouteName, route: Route, outputs: SchemaSet): Responses {
-  const { status = 200, response, method, access } = route;
+  const { status = 200, response } = route;
   const content = response && {
     'application/json': {
       schema: outputs.ref(response, `${name}Answer`),
@@ -58,12 +64,9 @@ function successResponses(name: RouteName, route: Route, outputs: SchemaSet): Re
     }),
   };
   const headers = response === decisionSchema ? RATE_LIMIT_HEADERS : undefined;
-  const changes =
-    method !== 'GET' &&
-    (access === 'write' || access === 'platform' || route.path.startsWith('/v1/portal/keys'));
   return {
     [status]: { description: STATUS_CODES[status]!, headers, content },
-    ...(changes && { 202: { description: ACCEPTED, content } }),
+    ...(isChange(route) && { 202: { description: ACCEPTED, content } }),
   };
 }
 
@@ -112,6 +115,7 @@ export function operationOf(name: RouteName, route: Route, components: Component
     ...[...route.path.matchAll(/:(\w+)/g)].map(([, name]) => ({ name, ...PATH_PARAMETER })),
     ...(route.query ? queryParameters(route.query) : []),
     ...(route.query?.safeParse({ 'label.user': 'u_81' }).success ? [LABEL_PARAMETERS] : []),
+    ...(takesIdempotencyKey(route) ? [IDEMPOTENCY_KEY] : []),
   ];
   return {
     operationId: name,

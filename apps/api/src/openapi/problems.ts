@@ -1,4 +1,4 @@
-import { PROBLEM_STATUS, type ProblemCode, type Route } from '@weir/contracts';
+import { PROBLEM_STATUS, type ProblemCode, type Route, takesIdempotencyKey } from '@weir/contracts';
 import { problemBody } from '../platform/http/problem.filter';
 import type { JsonObject } from './schemas';
 
@@ -19,7 +19,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   too_many_keys:
     "As many keys as the link's `max` are unrevoked, or have used a budget of this period.",
   last_admin: 'The platform would be left with no admin.',
-  idempotency_conflict: 'This idempotencyKey was used with other values.',
+  idempotency_conflict: 'This idempotency key was used with other values.',
   reservation_closed: 'The reservation was already released, or settled at another cost.',
   reservation_expired: 'The reservation has expired.',
   link_expired: 'The link has expired or has been used.',
@@ -52,7 +52,8 @@ export function problemExamples(): Record<string, JsonObject> {
 }
 
 /** A route's own problems, and those that follow from its access and its input. */
-function problemsOf({ method, path, access, query, body, problems = [] }: Route): Set<ProblemCode> {
+function problemsOf(route: Route): Set<ProblemCode> {
+  const { method, path, access, query, body, problems = [] } = route;
   const codes = new Set<ProblemCode>(problems);
   const addIf = (condition: unknown, ...implied: ProblemCode[]): void => {
     if (condition) implied.forEach((code) => codes.add(code));
@@ -62,6 +63,7 @@ function problemsOf({ method, path, access, query, body, problems = [] }: Route)
   addIf(access !== 'public', 'unauthorized', 'forbidden');
   addIf(writes, 'cross_site_request', 'body_too_large', 'unsupported_media_type');
   addIf(path.includes(':id') || query || (body && access === 'write'), 'not_found');
+  addIf(takesIdempotencyKey(route), 'idempotency_conflict');
   return codes.add('internal_error').add('unavailable');
 }
 

@@ -40,6 +40,7 @@ export async function furnishTenant(api: ApiClient, webhookUrl: string) {
     spareKeyId: (await create('keys', { tenantId })).id,
     tokenId: (await create('access-tokens', { tenantId, role: 'viewer' })).id,
     operatorId: (await create('operators', { tenantId, role: 'viewer', email })).id,
+    spareOperatorId: (await create('operators', { tenantId, role: 'viewer', email: `2${email}` })).id,
     portalLinkId: (await api.create(`/v1/tenants/${tenantId}/portal-links`, {})).id,
     webhookId: (await api.create('/v1/webhooks', webhook)).id,
   };
@@ -177,6 +178,8 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
 
     'POST /v1/operators': ['write', { body: invitation }],
     'GET /v1/operators': ['read', ...lists],
+    'GET /v1/operators/:id': ['read', { id: t.operatorId }],
+    'POST /v1/operators/:id/remove': ['write', { id: t.spareOperatorId, body: { withdraw: [] } }],
     'PATCH /v1/operators/:id': ['write', { id: t.operatorId, body: { role: 'admin' } }],
     'POST /v1/operators/:id/link': ['write', { id: t.operatorId }],
     'DELETE /v1/operators/:id': ['write', { id: t.operatorId }],
@@ -186,6 +189,7 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'GET /v1/webhooks/:id': ['read', webhook],
     'GET /v1/webhooks/:id/deliveries': ['read', webhook],
     'POST /v1/webhooks/:id/test': ['write', webhook],
+    'POST /v1/webhooks/:id/resend': ['write', webhook],
     'PATCH /v1/webhooks/:id': ['write', { ...webhook, body: { status: 'disabled' } }],
     'DELETE /v1/webhooks/:id': ['write', webhook],
   };

@@ -48,6 +48,43 @@ it('says when a search has more to give', async () => {
   expect([items.length, more]).toEqual([10, true]);
 });
 
+it('puts exact matches first, on every page and in the search', async () => {
+  const tenant = (name: string, externalId?: string) =>
+    weir.api.create('/v1/tenants', { name, externalId });
+  await tenant('Glo_ex');
+  await tenant('Parent', 'glo_ex');
+  await tenant('Globex');
+  const branches = Array.from({ length: 11 }, (_, n) => `Glo_ex ${n}`);
+  for (const name of branches) await tenant(name);
+  const expected = ['Parent', 'Glo_ex', ...branches.toReversed()];
+  for (const pageSize of [1, 2, 5]) {
+    const found = [];
+    for (let cursor = ''; cursor !== null;) {
+      const path = `/v1/tenants?q=GLO_EX&pageSize=${pageSize}${cursor && `&cursor=${cursor}`}`;
+      const { body } = await weir.api.get(path).expect(200);
+      found.push(...body.items.map(({ name }) => name));
+      cursor = body.nextCursor;
+    }
+    expect(found).toEqual(expected);
+  }
+
+  await weir.api.createKey({ name: 'By external id', externalId: 'Glo_ex' });
+  await weir.api.create('/v1/plans', { name: 'Plan', externalId: 'glo_ex' });
+  const hits = (await search('Glo_ex')).items.map(({ name }) => name);
+  expect(hits.slice(0, 5)).toEqual(['Parent', 'Glo_ex', 'By external id', 'Plan', 'Glo_ex 10']);
+});
+
+it('says why a secret that it finds does not work', async () => {
+  const { id, secret } = await weir.api.createKey();
+  const rotated = (await weir.api.post(`/v1/keys/${id}/rotate`, { graceMs: 1000 })).body;
+  const inactive = async (q: string) => (await search(q)).items[0].inactive;
+  expect(await inactive(secret)).toBeUndefined();
+  weir.clock.advance(1000);
+  expect([await inactive(secret), await inactive(rotated.secret)]).toEqual(['replaced', undefined]);
+  await weir.api.post(`/v1/keys/${id}/revoke`).expect(200);
+  expect(await inactive(rotated.secret)).toBe('revoked');
+});
+
 it("finds who made an access token, and its audit events by the page's words", async () => {
   const { tenantId } = await weir.api.createKey({}, { name: 'Owner' });
   const maker = await weir.api.create('/v1/access-tokens', { name: 'Maker', role: 'admin' });

@@ -143,6 +143,27 @@ describe('delivery', () => {
     expect((await weir.api.get(path)).body.status).toBe('disabled');
   });
 
+  it('sends a failed delivery again, under the same id', async () => {
+    const hook = await subscribe(['key.created']);
+    const path = `/v1/webhooks/${hook.id}`;
+    receiver.status = 410;
+    await newKey();
+    await newKey();
+    await settle();
+    const [{ id: deliveryId }] = await logOf(hook);
+    await weir.api.post(`${path}/resend`).expect(400);
+
+    receiver.status = 200;
+    await weir.api.patch(path, { status: 'active' });
+    await weir.api.post(`${path}/resend`, { deliveryId }).expect(200, { count: 1 });
+    await settle();
+    expect(receiver.requests.slice(2)).toMatchObject([{ headers: { 'webhook-id': deliveryId } }]);
+    await weir.api.post(`${path}/resend`, { deliveryId }).expect(404);
+    await weir.api.post(`${path}/resend`).expect(200, { count: 1 });
+    await settle();
+    expect(await logOf(hook)).toMatchObject([{ status: 'delivered' }, { status: 'delivered' }]);
+  });
+
   it('sends each once when two senders share the outbox', async () => {
     const hook = await subscribe(['key.created']);
     const now = weir.clock.now();

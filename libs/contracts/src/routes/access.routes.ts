@@ -5,6 +5,7 @@ import {
   inviteOperatorSchema,
   issuedAccessTokenSchema,
   operatorSchema,
+  removeOperatorSchema,
   updateOperatorSchema,
 } from '../access';
 import { madeByQuerySchema } from '../audit';
@@ -61,6 +62,13 @@ export const accessRoutes = {
     query: madeByQuerySchema,
     response: pageOf(operatorSchema),
   },
+  getOperator: {
+    method: 'GET',
+    path: '/v1/operators/:id',
+    summary: 'Read an operator',
+    access: 'read',
+    response: operatorSchema,
+  },
   updateOperator: {
     method: 'PATCH',
     path: '/v1/operators/:id',
@@ -68,7 +76,7 @@ export const accessRoutes = {
     access: 'write',
     body: updateOperatorSchema,
     response: operatorSchema,
-    problems: ['last_admin'],
+    problems: ['last_admin', 'version_conflict'],
   },
   renewOperatorLink: {
     method: 'POST',
@@ -82,6 +90,15 @@ export const accessRoutes = {
     path: '/v1/operators/:id',
     summary: 'Remove an operator',
     access: 'write',
+    status: 204,
+    problems: ['last_admin'],
+  },
+  removeOperator: {
+    method: 'POST',
+    path: '/v1/operators/:id/remove',
+    summary: 'Remove an operator, together with things that they made',
+    access: 'write',
+    body: removeOperatorSchema,
     status: 204,
     problems: ['last_admin'],
   },

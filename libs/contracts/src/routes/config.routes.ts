@@ -7,6 +7,7 @@ export const configRoutes = {
     path: '/v1/apply',
     summary: 'Make plans, tenants, keys and webhooks match a file',
     access: 'platform',
+    unkeyed: true,
     query: applyQuerySchema,
     body: configSchema,
     response: applyResultSchema,

@@ -11,7 +11,7 @@ import { sessionRoutes } from './session.routes';
 import { tenantRoutes } from './tenant.routes';
 import { webhookRoutes } from './webhook.routes';
 
-export type * from './route';
+export * from './route';
 
 /** Every JSON route under /v1. Controllers, the dashboard and the OpenAPI document follow it. */
 export const routes = {

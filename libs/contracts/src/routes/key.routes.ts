@@ -76,6 +76,7 @@ export const keyRoutes = {
     path: '/v1/keys/import',
     summary: 'Import existing keys from a CSV or JSON body',
     access: 'write',
+    unkeyed: true,
     query: importQuerySchema,
     response: importResultSchema,
   },

@@ -25,6 +25,20 @@ export interface Route {
   response?: z.ZodType;
   /** Problems particular to the route, beyond those that its access and input imply. */
   problems?: readonly ProblemCode[];
+  /** A change that takes no Idempotency-Key: a repeat makes nothing twice, or nothing is stored. */
+  unkeyed?: true;
+}
+
+/** Whether a route changes what Weir enforces, or who may use it. */
+export function isChange({ method, access, path }: Route): boolean {
+  return (
+    method !== 'GET' &&
+    (access === 'write' || access === 'platform' || path.startsWith('/v1/portal/keys'))
+  );
+}
+
+export function takesIdempotencyKey(route: Route): boolean {
+  return isChange(route) && !route.unkeyed;
 }
 
 /** What a handler receives, after defaults. */

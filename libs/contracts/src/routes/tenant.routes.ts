@@ -1,5 +1,5 @@
 import { pageOf } from '../primitives';
-import { createTenantSchema, tenantQuerySchema, tenantSchema, updateTenantSchema } from '../tenant';
+import { createTenantSchema, deleteTenantQuerySchema, tenantQuerySchema, tenantSchema, updateTenantSchema } from '../tenant';
 import type { Route } from './route';
 
 export const tenantRoutes = {
@@ -42,6 +42,7 @@ export const tenantRoutes = {
     path: '/v1/tenants/:id',
     summary: 'Delete a tenant',
     access: 'platform',
+    query: deleteTenantQuerySchema,
     status: 204,
     problems: ['tenant_has_keys'],
   },

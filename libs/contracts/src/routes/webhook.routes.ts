@@ -5,6 +5,8 @@ import {
   deliveryQuerySchema,
   deliverySchema,
   issuedWebhookSchema,
+  resendSchema,
+  resentSchema,
   updateWebhookSchema,
   webhookSchema,
 } from '../webhook';
@@ -42,6 +44,7 @@ export const webhookRoutes = {
     access: 'write',
     body: updateWebhookSchema,
     response: webhookSchema,
+    problems: ['version_conflict'],
   },
   deleteWebhook: {
     method: 'DELETE',
@@ -55,7 +58,16 @@ export const webhookRoutes = {
     path: '/v1/webhooks/:id/test',
     summary: 'Send a test event now',
     access: 'write',
+    unkeyed: true,
     response: deliverySchema,
+  },
+  resendDeliveries: {
+    method: 'POST',
+    path: '/v1/webhooks/:id/resend',
+    summary: 'Send failed deliveries again',
+    access: 'write',
+    body: resendSchema,
+    response: resentSchema,
   },
   listDeliveries: {
     method: 'GET',

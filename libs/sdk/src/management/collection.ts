@@ -1,4 +1,4 @@
-import type { CallOptions } from '../options';
+import type { CallOptions, ChangeOptions } from '../options';
 import { segment, type Transport } from '../transport/transport';
 import type {
   Balance,
@@ -51,20 +51,16 @@ export class Collection<
   Create extends object,
   Created = Item,
 > extends Listing<Item, Query> {
-  create(fields: Create, options?: CallOptions): Promise<Created> {
-    return this.transport.post(this.path, fields, options);
+  create(fields: Create, options?: ChangeOptions): Promise<Created> {
+    return this.transport.change('POST', this.path, { body: fields }, options);
   }
 
-  async delete(id: string, options?: CallOptions): Promise<void> {
-    await this.transport.send({ ...options, method: 'DELETE', path: this.pathOf(id) });
+  async delete(id: string, options?: ChangeOptions): Promise<void> {
+    await this.transport.change('DELETE', this.pathOf(id), {}, options);
   }
 
   protected pathOf(id: string, action?: string): string {
     return `${this.path}/${segment(id)}${action ? `/${action}` : ''}`;
-  }
-
-  protected async patch(id: string, fields: object, options?: CallOptions): Promise<Item> {
-    return this.transport.post(this.pathOf(id), fields, { ...options, method: 'PATCH' });
   }
 }
 
@@ -80,8 +76,8 @@ export class EditableCollection<
   }
 
   /** Replaces each given field whole. `null` clears one. */
-  update(id: string, fields: Update, options?: CallOptions): Promise<Item> {
-    return this.patch(id, fields, options);
+  async update(id: string, fields: Update, options?: ChangeOptions): Promise<Item> {
+    return this.transport.change('PATCH', this.pathOf(id), { body: fields }, options);
   }
 }
 
@@ -127,8 +123,8 @@ export class OwnerCollection<
   async reset(
     id: string,
     limitName: string,
-    { labels, ...options }: LabelledOptions = {},
+    { labels, ...options }: LabelledOptions & ChangeOptions = {},
   ): Promise<Balance> {
-    return this.transport.post(this.pathOf(id, 'reset'), { limitName, labels }, options);
+    return this.transport.change('POST', this.pathOf(id, 'reset'), { body: { limitName, labels } }, options);
   }
 }

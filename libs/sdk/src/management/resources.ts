@@ -1,4 +1,4 @@
-import type { CallOptions } from '../options';
+import type { CallOptions, ChangeOptions } from '../options';
 import { segment } from '../transport/transport';
 import type * as Api from '../types';
 import { Collection, EditableCollection, OwnerCollection, paginate } from './collection';
@@ -9,13 +9,21 @@ export class Tenants extends OwnerCollection<
   Api.CreateTenant,
   Api.UpdateTenant
 > {
+  /** With `revokeKeys`, its keys are revoked in the same change. */
+  override async delete(
+    id: string,
+    { revokeKeys, ...options }: ChangeOptions & { revokeKeys?: boolean } = {},
+  ): Promise<void> {
+    await this.transport.change('DELETE', this.pathOf(id), { query: { revokeKeys } }, options);
+  }
+
   /** A link to the tenant's own page. It works once, within 10 minutes, so redirect to it at once. */
   async portalLink(
     id: string,
     fields?: Api.CreatePortalLink,
-    options?: CallOptions,
+    options?: ChangeOptions,
   ): Promise<Api.PortalLink> {
-    return this.transport.post(this.pathOf(id, 'portal-links'), fields ?? {}, options);
+    return this.transport.change('POST', this.pathOf(id, 'portal-links'), { body: fields }, options);
   }
 
   /** The links and sessions that still work, newest first. */
@@ -28,15 +36,15 @@ export class Tenants extends OwnerCollection<
   }
 
   /** Ends all of the tenant's links and sessions. */
-  async withdrawPortalLinks(id: string, options?: CallOptions): Promise<void> {
+  async withdrawPortalLinks(id: string, options?: ChangeOptions): Promise<void> {
     const path = this.pathOf(id, 'portal-links');
-    await this.transport.send({ ...options, method: 'DELETE', path });
+    await this.transport.change('DELETE', path, {}, options);
   }
 
   /** Ends one link, or the session that it opened. */
-  async withdrawPortalLink(linkId: string, options?: CallOptions): Promise<void> {
+  async withdrawPortalLink(linkId: string, options?: ChangeOptions): Promise<void> {
     const path = `/v1/portal-links/${segment(linkId)}`;
-    await this.transport.send({ ...options, method: 'DELETE', path });
+    await this.transport.change('DELETE', path, {}, options);
   }
 }
 
@@ -48,17 +56,17 @@ export class Keys extends OwnerCollection<
   Api.IssuedKey
 > {
   /** For good. To stop a key for a while, update its `status` to `disabled`. */
-  async revoke(id: string, options?: CallOptions): Promise<Api.Key> {
-    return this.transport.post(this.pathOf(id, 'revoke'), {}, options);
+  async revoke(id: string, options?: ChangeOptions): Promise<Api.Key> {
+    return this.transport.change('POST', this.pathOf(id, 'revoke'), {}, options);
   }
 
   /** Issues a new secret. The old one works for `graceMs` more (default 0). */
   async rotate(
     id: string,
     rotation?: { graceMs?: number },
-    options?: CallOptions,
+    options?: ChangeOptions,
   ): Promise<Api.IssuedKey> {
-    return this.transport.post(this.pathOf(id, 'rotate'), rotation, options);
+    return this.transport.change('POST', this.pathOf(id, 'rotate'), { body: rotation }, options);
   }
 
   /** Imports rows, or the text of a CSV file: all or none. */
@@ -112,9 +120,9 @@ export class PriceLists extends Collection<
   async update(
     id: string,
     fields: Api.UpdatePriceList,
-    options?: CallOptions,
+    options?: ChangeOptions,
   ): Promise<Api.PriceList> {
-    return this.transport.post(this.pathOf(id), fields, { ...options, method: 'PATCH' });
+    return this.transport.change('PATCH', this.pathOf(id), { body: fields }, options);
   }
 
   /** Newest first. */
@@ -143,19 +151,21 @@ export class AccessTokens extends Collection<
   }
 }
 
-export class Operators extends Collection<
+export class Operators extends EditableCollection<
   Api.Operator,
   Api.MadeByQuery,
   Api.InviteOperator,
+  Api.UpdateOperator,
   Api.Invitation
 > {
-  update(id: string, fields: Api.UpdateOperator, options?: CallOptions): Promise<Api.Operator> {
-    return this.patch(id, fields, options);
+  /** Deletes an operator, and ends the access tokens, webhooks and operators named: all or none. */
+  async remove(id: string, withdraw: string[], options?: ChangeOptions): Promise<void> {
+    await this.transport.change('POST', this.pathOf(id, 'remove'), { body: { withdraw } }, options);
   }
 
   /** A new invitation or password-reset link. */
-  async renewLink(id: string, options?: CallOptions): Promise<Api.Invitation> {
-    return this.transport.post(this.pathOf(id, 'link'), {}, options);
+  async renewLink(id: string, options?: ChangeOptions): Promise<Api.Invitation> {
+    return this.transport.change('POST', this.pathOf(id, 'link'), {}, options);
   }
 }
 
@@ -169,6 +179,15 @@ export class Webhooks extends EditableCollection<
   /** Sends a test event now. */
   async test(id: string, options?: CallOptions): Promise<Api.Delivery> {
     return this.transport.post(this.pathOf(id, 'test'), {}, options);
+  }
+
+  /** Sends one failed delivery again, or all of them. */
+  async resend(
+    id: string,
+    which?: { deliveryId?: string },
+    options?: ChangeOptions,
+  ): Promise<{ count: number }> {
+    return this.transport.change('POST', this.pathOf(id, 'resend'), { body: which }, options);
   }
 
   /** Newest first. */

@@ -1,4 +1,4 @@
-import type { CallOptions, Settings } from '../options';
+import type { CallOptions, ChangeOptions, Settings } from '../options';
 import { type AttemptResult, resultOfFailure, resultOfResponse } from './attempt-result';
 import { backoffMs, sleep } from './waiting';
 
@@ -12,6 +12,8 @@ export interface Call extends CallOptions {
   timeoutMs?: number;
   /** Doing it twice is the same as doing it once. A GET always is. */
   repeatable?: boolean;
+  /** Sent as Idempotency-Key, which makes a change repeatable. */
+  changeKey?: string;
 }
 
 /** An id as one segment of a path. URLs resolve dots, even escaped ones. */
@@ -45,6 +47,7 @@ export class Transport {
     const { method, body, signal, timeoutMs = managementTimeoutMs } = call;
     const headers: Record<string, string> = { authorization: `Bearer ${token}` };
     if (body !== undefined) headers['content-type'] = call.contentType ?? 'application/json';
+    if (call.changeKey !== undefined) headers['idempotency-key'] = call.changeKey;
     if (call.accept) headers.accept = call.accept;
 
     signal?.throwIfAborted();
@@ -82,6 +85,17 @@ export class Transport {
       if (!safe || retries >= this.#settings.retries) throw result.error;
       await sleep(backoffMs(retries), call.signal);
     }
+  }
+
+  /** A change that is made once, however often it has to be sent. */
+  change<Answer>(
+    method: Call['method'],
+    path: string,
+    { body, query }: { body?: object; query?: object },
+    { idempotencyKey = crypto.randomUUID(), ...options }: ChangeOptions = {},
+  ): Promise<Answer> {
+    const request = { method, path, query, body: body && JSON.stringify(body) };
+    return this.send({ ...options, ...request, changeKey: idempotencyKey, repeatable: true });
   }
 
   get<Answer>(path: string, query?: object, options?: CallOptions): Promise<Answer> {

@@ -57,7 +57,11 @@ export interface InviteOperator {
   tenantId?: string | null;
 }
 
-export type UpdateOperator = Partial<Pick<InviteOperator, 'name' | 'role'>>;
+export interface UpdateOperator extends Partial<Pick<InviteOperator, 'name' | 'role'>> {
+  /** Access tokens to revoke, webhooks to disable and operators to remove in the same change. */
+  withdraw?: string[];
+  version?: number;
+}
 
 export interface Operator extends Required<InviteOperator> {
   id: string;
@@ -66,6 +70,7 @@ export interface Operator extends Required<InviteOperator> {
   lastSignInAt: string | null;
   /** In lists: an invitation or password-reset link that still works, and who made it. */
   openLink?: { expiresAt: string; issuerId: string | null };
+  version: number;
   createdAt: string;
 }
 

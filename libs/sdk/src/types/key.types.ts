@@ -104,4 +104,6 @@ export interface SearchHit {
   name: string;
   tenantName: string | null;
   hint: string | null;
+  /** Why its calls are refused, if they are. `replaced` is of a secret, not its key. */
+  inactive?: 'suspended' | 'disabled' | 'revoked' | 'expired' | 'replaced';
 }

@@ -37,6 +37,8 @@ export interface TenantQuery extends TenantPageQuery {
   planId?: string;
   externalId?: string;
   status?: Tenant['status'];
+  /** Only deleted tenants, whose statements remain. */
+  deleted?: boolean;
 }
 
 export interface Tenant {
@@ -66,4 +68,5 @@ export interface Tenant {
   version: number;
   createdAt: string;
   updatedAt: string;
+  deletedAt?: string;
 }

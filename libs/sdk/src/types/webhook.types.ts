@@ -36,6 +36,7 @@ export interface CreateWebhook extends WebhookFields {
 
 export interface UpdateWebhook extends Partial<WebhookFields> {
   status?: Webhook['status'];
+  version?: number;
 }
 
 export interface Webhook extends Required<Omit<CreateWebhook, 'externalId' | 'format' | 'when'>> {
@@ -50,6 +51,7 @@ export interface Webhook extends Required<Omit<CreateWebhook, 'externalId' | 'fo
   lastError?: string;
   tenantName: string | null;
   createdBy?: Maker;
+  version: number;
   createdAt: string;
 }
 

@@ -23,7 +23,7 @@ export function outcomesOf(players: Player[]): { current: Counts; proposed: Coun
 }
 
 export function withoutFigures(notReplayed: string[], nowMs: number): Preview {
-  const caveat = `A change to ${notReplayed.join(', ')} cannot be replayed, since demand does not say which labels calls had, nor how long they ran. A trial counts what it would refuse.`;
+  const caveat = `A change to ${notReplayed.join(', ')} cannot be replayed, since demand does not say which labels calls had, nor how long they ran. A dry run counts what it would refuse.`;
   const span = { from: iso(nowMs), to: iso(nowMs) };
   return { ...span, current: null, proposed: null, notReplayed, keys: [], caveats: [caveat] };
 }

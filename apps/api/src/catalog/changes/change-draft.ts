@@ -1,10 +1,20 @@
 import type { Adjustment } from '@weir/engine';
 import type { Transaction } from '../../platform/postgres/database';
 
+/** A request with an Idempotency-Key. It commits one change, and its repeats get that answer. */
+export interface KeyedRequest {
+  key: string;
+  /** The access token or session secret that it came with. */
+  credential: string;
+  /** Its method, URL and body. */
+  content: string;
+}
+
 export interface Actor {
   type: 'operator' | 'access_token' | 'portal' | 'system';
   id: string;
   name: string;
+  keyedRequest?: KeyedRequest;
 }
 
 export interface AuditEntry {

@@ -6,6 +6,7 @@ import { Directory } from '../directory/directory.service';
 import { type Actor, ChangeDraft } from './change-draft';
 import { appendChangeQuery, LOCK_REVISION } from './change-log';
 import { refuseLostCredit } from './credit-in-use';
+import { findAnswer, keepAnswer } from './kept-answers';
 import { refuseNearMisses } from './near-misses';
 import { markReplacedLinks } from './replaced-links';
 import { requireWholeChains } from './whole-chains';
@@ -60,7 +61,10 @@ export class Changes {
     this.listeners.push(listener);
   }
 
-  /** Changes run one at a time across all processes, so `work` may check and then write. */
+  /**
+   * Changes run one at a time across all processes, so `work` may check and then write. A repeat of
+   * the actor's `keyedRequest` skips `work` and gets its first value, which must be plain data.
+   */
   commit<Value>(
     actor: Actor,
     work: (draft: ChangeDraft) => Promise<Value>,
@@ -78,6 +82,9 @@ export class Changes {
       const prepared = await prepare(tx);
       await tx.$queryRawUnsafe(LOCK_REVISION);
       const draft = new ChangeDraft(tx, this.clock.now());
+      const first = await findAnswer<Value>(draft, actor);
+      // The first may have been answered 202, so a repeat also waits for the fence.
+      if (first) return { value: first.value, fenced: true };
       const value = await work(draft, prepared);
       await markReplacedLinks(
         draft,
@@ -88,6 +95,7 @@ export class Changes {
       await refuseLostCredit(draft);
       if (draft.isDiscarded) throw new Discarded(value);
       await this.record(actor, draft);
+      await keepAnswer(draft, actor, value);
 
       const fenced = draft.touched.length > 0 || draft.adjustments.length > 0;
       if (fenced) {

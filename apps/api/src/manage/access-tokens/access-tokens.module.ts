@@ -7,5 +7,6 @@ import { AccessTokens } from './access-tokens.service';
   imports: [ChangesModule],
   controllers: [AccessTokensController],
   providers: [AccessTokens],
+  exports: [AccessTokens],
 })
 export class AccessTokensModule {}

@@ -15,8 +15,9 @@ import { madeBy, makerColumns, withRemovedMakers } from '../../access/makers';
 import { owningTenant, WITH_TENANT } from '../../access/ownership';
 import { hintOf } from '../../access/secret-hint';
 import { auditEntry } from '../../catalog/changes/audit-entry';
+import type { ChangeDraft } from '../../catalog/changes/change-draft';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
-import { containing, newestFirst, toPage } from '../../platform/http/paging';
+import { exactFirst } from '../../platform/http/paging';
 import { invalidField, notFound } from '../../platform/http/problem';
 import { newId, newSecret, sha256 } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
@@ -66,16 +67,13 @@ export class AccessTokens {
     query: QueryOf<Routes['listAccessTokens']>,
   ): Promise<Page<AccessToken>> {
     const { prisma } = this.database;
-    const rows = await prisma.accessToken.findMany({
-      ...newestFirst(query, {
-        tenantId: tenantScope(caller, query.tenantId),
-        ...madeBy(query.createdBy),
-        OR: containing(query.q, 'name', 'id', 'hint'),
-      }),
-      include: WITH_TENANT,
-    });
-    const { items, nextCursor } = toPage(rows, query, showToken);
-    return { items: await withRemovedMakers(prisma, items), nextCursor };
+    const { items, nextCursor } = await exactFirst(
+      query,
+      ['name', 'id', 'hint'],
+      { tenantId: tenantScope(caller, query.tenantId), ...madeBy(query.createdBy) },
+      (page) => prisma.accessToken.findMany({ ...page, include: WITH_TENANT }),
+    );
+    return { items: await withRemovedMakers(prisma, items.map(showToken)), nextCursor };
   }
 
   async get(caller: Caller, id: string): Promise<AccessToken> {
@@ -112,12 +110,14 @@ export class AccessTokens {
   }
 
   delete(caller: Caller, id: string): Promise<Committed<void>> {
-    return this.changes.commit(caller, async (draft) => {
-      const before = await this.find(draft.tx, caller, id);
-      await draft.tx.accessToken.delete({ where: { id } });
-      draft.touch(id);
-      draft.audit(auditEntry('access_token.revoked', { before }));
-    });
+    return this.changes.commit(caller, (draft) => this.deleteIn(draft, caller, id));
+  }
+
+  async deleteIn(draft: ChangeDraft, caller: Caller, id: string): Promise<void> {
+    const before = await this.find(draft.tx, caller, id);
+    await draft.tx.accessToken.delete({ where: { id } });
+    draft.touch(id);
+    draft.audit(auditEntry('access_token.revoked', { before }));
   }
 
   private async find(tx: Transaction, caller: Caller, id: string): Promise<AccessToken> {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { AuditEvent, Page, QueryOf, Routes } from '@weir/contracts';
+import { ACTION_PHRASES, type AuditEvent, type Page, type QueryOf, type Routes } from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
 import { containing, likeLiteral, numberCursor, toPage } from '../../platform/http/paging';
 import { Database } from '../../platform/postgres/database';
@@ -28,7 +28,10 @@ function showEvent(row: AuditEventRow, tenantName: string | undefined): AuditEve
 function matching(q: string = ''): Prisma.AuditEventWhereInput[] | undefined {
   const literal = containing(q, 'actorName', 'actorId', 'resourceName', 'resourceId');
   const anySeparator = q.trim().split(/\s+/).map(likeLiteral).join('_');
-  return literal && [...literal, { action: { contains: anySeparator, mode: 'insensitive' } }];
+  const phrased = Object.keys(ACTION_PHRASES).filter((action) =>
+    ACTION_PHRASES[action]!.toLowerCase().includes(q.trim().toLowerCase()),
+  );
+  return literal && [...literal, { action: { contains: anySeparator, mode: 'insensitive' } }, { action: { in: phrased } }];
 }
 
 @Injectable()

@@ -1,4 +1,4 @@
-import { ProblemError } from '../../platform/http/problem';
+import { alreadyTaken } from '../../platform/http/problem';
 import type { Transaction } from '../../platform/postgres/database';
 
 /** Throws if another key of the tenant has it. A deleted key keeps its own until another needs it. */
@@ -11,7 +11,7 @@ export async function claimExternalId(
   const holder = await tx.key.findFirst({ where: { tenantId, externalId, id: { not: id } } });
   if (!holder) return;
   if (holder.deletedAt === null) {
-    throw new ProblemError('already_exists', 'Another key of the tenant has this external id.');
+    throw alreadyTaken('externalId', 'Another key of the tenant has this external id');
   }
   await tx.key.update({ where: { id: holder.id }, data: { externalId: null } });
 }

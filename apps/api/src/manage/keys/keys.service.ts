@@ -9,8 +9,8 @@ import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { editedColumns } from '../../catalog/changes/edit';
 import { onPlans } from '../../catalog/changes/next-plan';
 import { storeTakeovers } from '../../catalog/changes/takeovers';
-import { containing, newestFirst, toPage } from '../../platform/http/paging';
-import { notFound, ProblemError } from '../../platform/http/problem';
+import { exactFirst } from '../../platform/http/paging';
+import { invalidField, notFound, ProblemError } from '../../platform/http/problem';
 import { newId, newSecret, sha256 } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Prisma } from '../../platform/prisma/client';
@@ -21,6 +21,8 @@ import { editedKeyColumns, newKeyColumns } from './key-columns';
 import { claimExternalId } from './key-external-id';
 import { tenantForKeys } from './key-owner';
 import { showKey, WITH_NAMES } from './key.view';
+
+export const KEY_SEARCH_FIELDS = ['name', 'id', 'hint', 'externalId'];
 
 type KeyEdit = BodyOf<Routes['updateKey']>;
 
@@ -52,18 +54,14 @@ export class Keys {
 
   async list(caller: Caller, query: QueryOf<Routes['listKeys']>): Promise<Page<Key>> {
     const now = this.clock.now();
-    const rows = await this.database.prisma.key.findMany({
-      ...newestFirst(query, {
+    const { items, nextCursor } = await exactFirst(query, KEY_SEARCH_FIELDS, {
         tenantId: tenantScope(caller, query.tenantId),
         deletedAt: null,
         externalId: query.externalId,
         status: query.status,
         AND: [byExpiry(query.expired, now), query.planId ? onPlans([query.planId], now) : {}],
-        OR: containing(query.q, 'name', 'id', 'hint', 'externalId'),
-      }),
-      include: WITH_NAMES,
-    });
-    return toPage(rows, query, (row) => showKey(row, now));
+      }, (page) => this.database.prisma.key.findMany({ ...page, include: WITH_NAMES }));
+    return { items: items.map((row) => showKey(row, now)), nextCursor };
   }
 
   get(caller: Caller, id: string): Promise<Key> {
@@ -79,6 +77,10 @@ export class Keys {
     caller: Caller,
     input: BodyOf<Routes['createKey']>,
   ): Promise<IssuedKey> {
+    const expiresAt = timeOf(input.expiresAt);
+    if (expiresAt && expiresAt <= draft.now) {
+      throw invalidField('expiresAt', 'Must be in the future');
+    }
     const secret = newSecret('wk');
     const identity = { id: newId('key'), tenantId: await tenantForKeys(draft.tx, caller, input) };
     await claimExternalId(draft.tx, identity, input.externalId);

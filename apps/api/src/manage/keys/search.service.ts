@@ -2,29 +2,40 @@ import { Injectable } from '@nestjs/common';
 import type { SearchHit, SearchResult } from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
 import { plansOpenTo, WITH_TENANT } from '../../access/ownership';
-import { containing } from '../../platform/http/paging';
+import { exactFirst } from '../../platform/http/paging';
 import { sha256 } from '../../platform/ids';
 import { Database } from '../../platform/postgres/database';
-import type { Prisma } from '../../platform/prisma/client';
+import { Clock } from '../../platform/time/clock';
+import { KEY_SEARCH_FIELDS } from './keys.service';
 
 const HITS_OF_A_TYPE = 10;
-const FIRST_HITS = { take: HITS_OF_A_TYPE + 1, orderBy: { id: 'desc' } } as const;
+const SEARCH_FIELDS = ['name', 'id', 'externalId'];
+const WITH_OWNER = { tenant: { select: { name: true, status: true } } } as const;
 
 interface Found {
   id: string;
   name: string;
+  externalId: string | null;
   hint?: string;
-  tenant?: { name: string } | null;
+  status?: string;
+  expiresAt?: Date | null;
+  tenant?: { name: string; status?: string } | null;
 }
 
-function hits(type: SearchHit['type'], rows: Found[]): SearchHit[] {
-  return rows.slice(0, HITS_OF_A_TYPE).map(({ id, name, hint = null, tenant }) => ({
-    type,
-    id,
-    name,
-    tenantName: tenant?.name ?? null,
-    hint,
-  }));
+function whyInactive({ status = 'active', expiresAt, tenant }: Found, now: Date): SearchHit['inactive'] {
+  if (status !== 'active') return status as SearchHit['inactive'];
+  if (expiresAt && expiresAt <= now) return 'expired';
+  return tenant?.status === 'suspended' ? 'suspended' : undefined;
+}
+
+function hitOf(type: SearchHit['type'], row: Found, now: Date): SearchHit {
+  const { id, name, hint = null, tenant } = row;
+  const tenantName = tenant?.name ?? null;
+  return { type, id, name, tenantName, hint, inactive: whyInactive(row, now) };
+}
+
+function isExactly(text: string, { id, name, externalId, hint }: Found): boolean {
+  return [id, name, externalId, hint].some((field) => field?.toLowerCase() === text.toLowerCase());
 }
 
 /** A secret without the header's name, the scheme and the quotes that are copied along with it. */
@@ -34,40 +45,55 @@ function unwrapped(text: string): string {
 
 @Injectable()
 export class Search {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {}
 
-  /** The key whose secret `q` is; else the newest ten tenants, keys and plans that contain it. */
+  /** The key whose secret `q` is; else ten tenants, keys and plans each, exact matches first. */
   async find(caller: Caller, q: string): Promise<SearchResult> {
     const text = q.trim();
     if (text === '') return { items: [] };
-    const { prisma } = this.database;
     const tenantId = tenantScope(caller);
-    const findKeys = (where: Prisma.KeyWhereInput): Promise<Found[]> =>
-      prisma.key.findMany({
-        where: { tenantId, deletedAt: null, ...where },
-        include: WITH_TENANT,
-        ...FIRST_HITS,
-      });
+    const bySecret = await this.bySecret(text, tenantId);
+    if (bySecret.length > 0) return { items: bySecret, bySecret: true };
 
-    const hashes = [text, unwrapped(text)].map(sha256);
-    const bySecret = await findKeys({ secrets: { some: { sha256: { in: hashes } } } });
-    if (bySecret.length > 0) return { items: hits('key', bySecret), bySecret: true };
-
+    const { tenant, key, plan } = this.database.prisma;
+    const query = { q: text, pageSize: HITS_OF_A_TYPE };
     const [tenants, keys, plans] = await Promise.all([
-      prisma.tenant.findMany({
-        where: { id: tenantId, deletedAt: null, OR: containing(text, 'name', 'id', 'externalId') },
-        ...FIRST_HITS,
-      }),
-      findKeys({ OR: containing(text, 'name', 'id', 'hint') }),
-      prisma.plan.findMany({
-        where: { ...plansOpenTo(tenantId), OR: containing(text, 'name', 'id') },
-        include: WITH_TENANT,
-        ...FIRST_HITS,
-      }),
+      exactFirst(query, SEARCH_FIELDS, { id: tenantId, deletedAt: null }, (page) =>
+        tenant.findMany(page),
+      ),
+      exactFirst(query, KEY_SEARCH_FIELDS, { tenantId, deletedAt: null }, (page) =>
+        key.findMany({ ...page, include: WITH_OWNER }),
+      ),
+      exactFirst(query, SEARCH_FIELDS, plansOpenTo(tenantId), (page) =>
+        plan.findMany({ ...page, include: WITH_TENANT }),
+      ),
     ]);
+    const found = [
+      ...tenants.items.map((row) => ['tenant', row] as const),
+      ...keys.items.map((row) => ['key', row] as const),
+      ...plans.items.map((row) => ['plan', row] as const),
+    ].sort(([, a], [, b]) => Number(isExactly(text, b)) - Number(isExactly(text, a)));
     return {
-      items: [...hits('tenant', tenants), ...hits('key', keys), ...hits('plan', plans)],
-      ...([tenants, keys, plans].some(({ length }) => length > HITS_OF_A_TYPE) && { more: true }),
+      items: found.map(([type, row]) => hitOf(type, row, this.clock.now())),
+      ...([tenants, keys, plans].some(({ nextCursor }) => nextCursor) && { more: true }),
     };
+  }
+
+  private async bySecret(text: string, tenantId: string | undefined): Promise<SearchHit[]> {
+    const now = this.clock.now();
+    const secrets = await this.database.prisma.keySecret.findMany({
+      where: {
+        sha256: { in: [text, unwrapped(text)].map(sha256) },
+        key: { tenantId, deletedAt: null },
+      },
+      include: { key: { include: WITH_OWNER } },
+    });
+    return secrets.map(({ key, expiresAt }) => ({
+      ...hitOf('key', key, now),
+      ...(expiresAt && expiresAt <= now && { inactive: 'replaced' }),
+    }));
   }
 }

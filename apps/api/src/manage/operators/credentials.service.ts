@@ -111,7 +111,7 @@ export class Credentials {
   ): Promise<void> {
     const row = await draft.tx.operator.update({
       where: { id: operator.id },
-      data: fields,
+      data: { ...fields, ...(fields.name && { version: { increment: 1 } }) },
       include: WITH_TENANT,
     });
     await draft.tx.session.deleteMany({ where: { operatorId: operator.id } });

@@ -3,7 +3,7 @@ import { Jobs } from '../../platform/jobs/jobs';
 import { Database } from '../../platform/postgres/database';
 import { SettledTime } from '../../platform/time/settled-time';
 
-/** Removes expired sessions, links and sign-in counts, which already have no effect. */
+/** Removes expired sessions, links, sign-in counts and kept answers, which already have no effect. */
 @Injectable()
 export class ExpiryJob implements OnApplicationBootstrap {
   constructor(
@@ -17,9 +17,10 @@ export class ExpiryJob implements OnApplicationBootstrap {
   }
 
   async run(): Promise<void> {
-    const { session, link, signInAttempts } = this.database.prisma;
+    const { session, link, signInAttempts, keptAnswer } = this.database.prisma;
     const expired = { where: { expiresAt: { lte: new Date(this.time.nowMs()) } } };
     await session.deleteMany(expired);
+    await keptAnswer.deleteMany(expired);
     await link.deleteMany(expired);
     await signInAttempts.deleteMany(expired);
   }

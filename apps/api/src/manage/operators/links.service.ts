@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { DAY_MS, type Link, type Operator } from '@weir/contracts';
 import { callerIdOf, isFormerSetting, storedIssuer } from '../../access/issuer';
 import { WITH_TENANT } from '../../access/ownership';
+import { auditEntry } from '../../catalog/changes/audit-entry';
+import type { Actor, ChangeDraft } from '../../catalog/changes/change-draft';
 import { ProblemError } from '../../platform/http/problem';
 import { newSecret, sha256 } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
@@ -58,6 +60,22 @@ export class Links {
   async signInLink(operatorId: string, baseUrl: string): Promise<string> {
     const { prisma } = this.database;
     return (await this.issue(prisma, baseUrl, { purpose: 'sign_in', operatorId })).link;
+  }
+
+  /** An invitation or a password-reset link, in place of the operator's earlier links. */
+  async renew(
+    draft: ChangeDraft,
+    issuer: Actor,
+    operator: Operator,
+    baseUrl: string,
+  ): Promise<IssuedLink> {
+    draft.audit(auditEntry('operator.link_issued', { before: operator, after: operator }));
+    await draft.tx.link.deleteMany({ where: { operatorId: operator.id } });
+    return this.issue(draft.tx, baseUrl, {
+      purpose: operator.status === 'invited' ? 'invitation' : 'password_reset',
+      operatorId: operator.id,
+      issuerId: issuer.id,
+    });
   }
 
   async issue(

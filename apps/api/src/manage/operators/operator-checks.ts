@@ -1,6 +1,7 @@
-import { ProblemError } from '../../platform/http/problem';
+import { WITH_TENANT } from '../../access/ownership';
+import { alreadyTaken } from '../../platform/http/problem';
 import type { Transaction } from '../../platform/postgres/database';
-import type { Operator } from '../../platform/prisma/client';
+import type { OperatorRow } from './operator.view';
 
 export const PLATFORM_ADMINS = { role: 'admin', tenantId: null } as const;
 
@@ -16,11 +17,11 @@ export async function requireFreeEmail(
   tenantId?: string,
 ): Promise<void> {
   if (await tx.operator.count({ where: { email, tenantId } })) {
-    throw new ProblemError('already_exists', 'An operator already has this email address.');
+    throw alreadyTaken('email', 'An operator already has this email address');
   }
 }
 
 /** Oldest first, so that a tenant's invitation never takes an address from whoever had it. */
-export function operatorsWithEmail(tx: Transaction, email: string): Promise<Operator[]> {
-  return tx.operator.findMany({ where: { email }, orderBy: [{ createdAt: 'asc' }, { id: 'asc' }] });
+export function operatorsWithEmail(tx: Transaction, email: string): Promise<OperatorRow[]> {
+  return tx.operator.findMany({ where: { email }, include: WITH_TENANT, orderBy: [{ createdAt: 'asc' }, { id: 'asc' }] });
 }

@@ -15,6 +15,7 @@ export function showOperator(row: OperatorRow): Operator {
     tenantName: row.tenant?.name ?? null,
     status: row.passwordHash === null && row.lastSignInAt === null ? 'invited' : 'active',
     lastSignInAt: row.lastSignInAt?.toISOString() ?? null,
+    version: row.version,
     createdAt: row.createdAt.toISOString(),
   };
 }

@@ -34,6 +34,11 @@ export class OperatorsController {
     return this.operators.list(caller, query);
   }
 
+  @Serve(routes.getOperator)
+  get(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Operator> {
+    return this.operators.get(caller, id);
+  }
+
   @Serve(routes.updateOperator)
   update(
     @CurrentCaller() caller: Caller,
@@ -50,6 +55,15 @@ export class OperatorsController {
     @RequestOrigin() origin: string,
   ): Promise<Committed<Invitation>> {
     return this.operators.renewLink(caller, id, origin);
+  }
+
+  @Serve(routes.removeOperator)
+  remove(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: BodyOf<Routes['removeOperator']>,
+  ): Promise<Committed<void>> {
+    return this.operators.delete(caller, id, body.withdraw);
   }
 
   @Serve(routes.deleteOperator)

@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
 import { AccessModule } from '../../access/access.module';
 import { ChangesModule } from '../../catalog/changes/changes.module';
+import { AccessTokensModule } from '../access-tokens/access-tokens.module';
+import { WebhooksModule } from '../webhooks/webhooks.module';
 import { AuthController } from './auth.controller';
 import { Credentials } from './credentials.service';
 import { ExpiryJob } from './expiry.job';
@@ -12,7 +14,7 @@ import { SingleSignOn } from './single-sign-on.service';
 import { Throttle } from './throttle.service';
 
 @Module({
-  imports: [AccessModule, ChangesModule],
+  imports: [AccessModule, AccessTokensModule, ChangesModule, WebhooksModule],
   controllers: [AuthController, OperatorsController],
   providers: [Credentials, ExpiryJob, Links, Operators, Sessions, SingleSignOn, Throttle],
   exports: [Links],

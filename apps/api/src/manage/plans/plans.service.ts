@@ -15,8 +15,8 @@ import { auditEntry } from '../../catalog/changes/audit-entry';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { changesNothing } from '../../catalog/changes/edit';
 import { onPlans } from '../../catalog/changes/next-plan';
-import { containing, newestFirst, numberCursor, toPage } from '../../platform/http/paging';
-import { notFound, ProblemError } from '../../platform/http/problem';
+import { containing, exactFirst, numberCursor, toPage } from '../../platform/http/paging';
+import { alreadyTaken, notFound, ProblemError } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Plan as PlanRow } from '../../platform/prisma/client';
@@ -54,18 +54,13 @@ export class Plans {
   /** With a `tenantId`, the plans that this tenant may use. */
   async list(caller: Caller, query: QueryOf<Routes['listPlans']>): Promise<Page<Plan>> {
     const { prisma } = this.database;
-    const rows = await prisma.plan.findMany(
-      newestFirst(query, {
+    const { items: rows, nextCursor } = await exactFirst(query, ['name', 'id', 'externalId'], {
         ...plansOpenTo(tenantScope(caller, query.tenantId)),
         ...(query.shared !== undefined && { tenantId: query.shared ? null : { not: null } }),
         externalId: query.externalId,
         priceListId: query.priceListId,
-        OR: containing(query.q, 'name', 'id', 'externalId'),
-      }),
-    );
-    const { items, nextCursor } = toPage(rows, query, (row) =>
-      asSeenBy(caller, row, showPlanSettings(row)),
-    );
+      }, (page) => prisma.plan.findMany(page));
+    const items = rows.map((row) => asSeenBy(caller, row, showPlanSettings(row)));
     return {
       items: await withUse(prisma, tenantScope(caller), items, this.clock.now()),
       nextCursor,
@@ -198,7 +193,7 @@ export class Plans {
     if (externalId === null) return;
     await releasePlanExternalIds(tx, [externalId]);
     if (await tx.plan.count({ where: { externalId } })) {
-      throw new ProblemError('already_exists', 'Another plan has this external id.');
+      throw alreadyTaken('externalId', 'Another plan has this external id');
     }
   }
 }

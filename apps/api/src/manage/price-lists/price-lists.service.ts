@@ -17,8 +17,8 @@ import type { Caller } from '../../access/caller';
 import { readUnpricedCalls } from '../../books/unpriced/unpriced-calls';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { requireVersion } from '../../catalog/changes/edit';
-import { containing, newestFirst, numberCursor, toPage } from '../../platform/http/paging';
-import { invalidFields, notFound, ProblemError } from '../../platform/http/problem';
+import { exactFirst, numberCursor, toPage } from '../../platform/http/paging';
+import { alreadyTaken, invalidFields, notFound } from '../../platform/http/problem';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { PriceList as PriceListRow } from '../../platform/prisma/client';
 import { Ledger } from '../../sync/ledger.service';
@@ -41,7 +41,7 @@ async function requireFree(
   id?: string,
 ): Promise<void> {
   if (externalId && (await tx.priceList.count({ where: { externalId, id: { not: id } } }))) {
-    throw new ProblemError('already_exists', 'Another price list has this external id.');
+    throw alreadyTaken('externalId', 'Another price list has this external id');
   }
 }
 
@@ -54,14 +54,13 @@ export class PriceLists {
   ) {}
 
   async list(query: QueryOf<Routes['listPriceLists']>): Promise<Page<PriceListSummary>> {
-    const rows = await this.database.prisma.priceList.findMany(
-      newestFirst(query, {
-        deletedAt: null,
-        externalId: query.externalId,
-        OR: containing(query.q, 'name', 'id', 'externalId'),
-      }),
+    const { items, nextCursor } = await exactFirst(
+      query,
+      ['name', 'id', 'externalId'],
+      { deletedAt: null, externalId: query.externalId },
+      (page) => this.database.prisma.priceList.findMany(page),
     );
-    return toPage(rows, query, showSummary);
+    return { items: items.map(showSummary), nextCursor };
   }
 
   async get(id: string): Promise<PriceList> {

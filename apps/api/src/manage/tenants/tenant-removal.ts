@@ -1,7 +1,10 @@
+import { MAX_KEYS_REVOKED_WITH_TENANT } from '@weir/contracts';
 import { LIVE_KEYS } from '../../access/ownership';
+import { auditEntry } from '../../catalog/changes/audit-entry';
 import type { ChangeDraft } from '../../catalog/changes/change-draft';
 import { ProblemError } from '../../platform/http/problem';
 import type { Transaction } from '../../platform/postgres/database';
+import { showKey, WITH_NAMES } from '../keys/key.view';
 
 async function refuseLiveKeys(tx: Transaction, ids: string[]): Promise<void> {
   const key = await tx.key.findFirst({
@@ -15,6 +18,26 @@ async function refuseLiveKeys(tx: Transaction, ids: string[]): Promise<void> {
     'tenant_has_keys',
     `Revoke or delete the keys of the tenant "${externalId ?? name}" first: ${count} left.`,
   );
+}
+
+/** Each key has its own event, and other changes wait meanwhile, so their number is bounded. */
+export async function revokeKeysOf(draft: ChangeDraft, tenantId: string): Promise<void> {
+  const { tx, now } = draft;
+  const where = { tenantId, ...LIVE_KEYS };
+  const take = MAX_KEYS_REVOKED_WITH_TENANT + 1;
+  const keys = await tx.key.findMany({ where, include: WITH_NAMES, take });
+  if (keys.length === take) {
+    throw new ProblemError(
+      'tenant_has_keys',
+      `At most ${MAX_KEYS_REVOKED_WITH_TENANT} keys are revoked with their tenant. Revoke them from its list of keys first.`,
+    );
+  }
+  const revoked = { status: 'revoked', updatedAt: now };
+  await tx.key.updateMany({ where, data: { ...revoked, version: { increment: 1 } } });
+  for (const key of keys) {
+    const after = showKey({ ...key, ...revoked, version: key.version + 1 }, now);
+    draft.audit(auditEntry('key.revoked', { before: showKey(key, now), after }));
+  }
 }
 
 /** Deletes tenants with all that is their own. Rows that usage names, or that late costs need, stay. */

@@ -15,7 +15,7 @@ export function showTenant(row: TenantRow, now: Date): Tenant {
   return {
     id: row.id,
     name: row.name,
-    externalId: row.externalId,
+    externalId: row.deletedAt ? row.formerExternalId : row.externalId,
     timeZone: row.timeZone,
     billingDay: row.billingDay,
     calendarFrom: calendarFrom(row, now),
@@ -30,6 +30,7 @@ export function showTenant(row: TenantRow, now: Date): Tenant {
     priceListId: row.priceListId ?? undefined,
     managedBy: row.managedBy ?? undefined,
     createdAt: row.createdAt.toISOString(),
+    deletedAt: row.deletedAt?.toISOString(),
   };
 }
 

@@ -47,7 +47,7 @@ export class TenantsController {
   }
 
   @Serve(routes.deleteTenant)
-  delete(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Committed<void>> {
-    return this.tenants.delete(caller, id);
+  delete(@CurrentCaller() caller: Caller, @Param('id') id: string, @Query() query: QueryOf<Routes['deleteTenant']>): Promise<Committed<void>> {
+    return this.tenants.delete(caller, id, query.revokeKeys);
   }
 }

@@ -6,15 +6,15 @@ import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { changesNothing } from '../../catalog/changes/edit';
 import { onPlans, WITH_PLANS } from '../../catalog/changes/next-plan';
 import { storeTakeovers } from '../../catalog/changes/takeovers';
-import { containing, newestFirst, toPage } from '../../platform/http/paging';
-import { notFound, ProblemError } from '../../platform/http/problem';
+import { exactFirst } from '../../platform/http/paging';
+import { alreadyTaken, notFound } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { requireUsablePriceList } from '../price-lists/price-list-store';
 import { Ledger } from '../../sync/ledger.service';
 import { editedTenantColumns, newTenantColumns, type TenantEdit } from './tenant-columns';
-import { removeTenants } from './tenant-removal';
+import { removeTenants, revokeKeysOf } from './tenant-removal';
 import { showTenant, tenantAudit, type TenantRow } from './tenant.view';
 
 @Injectable()
@@ -27,21 +27,23 @@ export class Tenants {
   ) {}
 
   async list(caller: Caller, query: QueryOf<Routes['listTenants']>): Promise<Page<Tenant>> {
-    const { planId, priceListId, externalId, status } = query;
+    const { planId, priceListId, externalId, status, deleted } = query;
     const now = this.clock.now();
-    const rows = await this.database.prisma.tenant.findMany({
-      ...newestFirst(query, {
+    const { items, nextCursor } = await exactFirst(
+      query,
+      ['name', 'id', deleted ? 'formerExternalId' : 'externalId'],
+      {
         id: tenantScope(caller, query.tenantId),
-        deletedAt: null,
+        ...(deleted
+          ? { deletedAt: { not: null }, formerExternalId: externalId }
+          : { deletedAt: null, externalId }),
         AND: planId ? onPlans([planId], now) : undefined,
         priceListId,
-        externalId,
         status,
-        OR: containing(query.q, 'name', 'id', 'externalId'),
-      }),
-      include: WITH_PLANS,
-    });
-    return toPage(rows, query, (row) => showTenant(row, now));
+      },
+      (page) => this.database.prisma.tenant.findMany({ ...page, include: WITH_PLANS }),
+    );
+    return { items: items.map((row) => showTenant(row, now)), nextCursor };
   }
 
   async get(caller: Caller, id: string): Promise<Tenant> {
@@ -87,9 +89,10 @@ export class Tenants {
     });
   }
 
-  delete(caller: Caller, id: string): Promise<Committed<void>> {
+  delete(caller: Caller, id: string, revokeKeys?: boolean): Promise<Committed<void>> {
     return this.changes.commit(caller, async (draft) => {
       const before = showTenant(await this.find(draft.tx, caller, id), draft.now);
+      if (revokeKeys) await revokeKeysOf(draft, id);
       await removeTenants(draft, [id]);
       draft.audit(tenantAudit('tenant.deleted', { before }));
     });
@@ -108,7 +111,7 @@ export class Tenants {
     await requireUsablePlans(tx, id, edit);
     const { externalId } = edit;
     if (externalId && (await tx.tenant.count({ where: { externalId, id: { not: id } } }))) {
-      throw new ProblemError('already_exists', 'Another tenant has this external id.');
+      throw alreadyTaken('externalId', 'Another tenant has this external id');
     }
   }
 }

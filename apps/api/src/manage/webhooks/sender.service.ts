@@ -147,8 +147,8 @@ export class Sender implements OnModuleDestroy {
       const where = { id, url, status: 'active' };
       const before = await draft.tx.webhook.findUnique({ where, include: WITH_TENANT });
       if (!before) return;
-      await draft.tx.webhook.update({ where, data: { status: 'disabled' } });
-      const after = { ...before, status: 'disabled' };
+      const data = { status: 'disabled', version: before.version + 1 };
+      const after = await draft.tx.webhook.update({ where, data, include: WITH_TENANT });
       draft.audit(webhookAudit('webhook.disabled', { before, after }));
     });
   }

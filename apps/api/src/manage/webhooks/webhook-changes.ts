@@ -3,8 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { makerColumns, makerIdsOf } from '../../access/makers';
 import { WITH_TENANT } from '../../access/ownership';
 import type { Actor, ChangeDraft } from '../../catalog/changes/change-draft';
-import { changesNothing, nullableJson } from '../../catalog/changes/edit';
-import { invalidField, ProblemError } from '../../platform/http/problem';
+import { changesNothing, nullableJson, requireVersion } from '../../catalog/changes/edit';
+import { alreadyTaken, invalidField } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import type { Transaction } from '../../platform/postgres/database';
 import type { Prisma } from '../../platform/prisma/client';
@@ -36,7 +36,7 @@ async function check(tx: Transaction, row: WebhookRow): Promise<void> {
     );
   }
   if (externalId !== null && (await tx.webhook.count({ where: { tenantId, externalId } })) > 1) {
-    throw new ProblemError('already_exists', 'Another webhook has this external id.');
+    throw alreadyTaken('externalId', 'Another webhook has this external id');
   }
 }
 
@@ -75,8 +75,9 @@ export async function editWebhook(
   edit: Edit,
 ): Promise<WebhookRow> {
   const { tx } = draft;
+  requireVersion(before, edit);
   if (changesNothing(before, edit)) return before;
-  const data: Prisma.WebhookUpdateInput = { ...edit, when: nullableJson(edit.when) };
+  const data: Prisma.WebhookUpdateInput = { ...edit, version: before.version + 1, when: nullableJson(edit.when) };
   if (edit.url !== undefined && edit.url !== before.url) {
     // Whoever points it elsewhere gets its events, as if they had made it.
     data.makerIds = [...new Set([...before.makerIds, ...(await makerIdsOf(tx, actor))])];

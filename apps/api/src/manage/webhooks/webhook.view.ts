@@ -19,6 +19,7 @@ export function showWebhook(row: WebhookRow): Webhook {
     tenantId: row.tenantId,
     tenantName: row.tenant?.name ?? null,
     createdBy: (row.createdBy as Maker | null) ?? undefined,
+    version: row.version,
     createdAt: row.createdAt.toISOString(),
   };
 }

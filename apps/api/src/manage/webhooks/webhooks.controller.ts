@@ -58,6 +58,15 @@ export class WebhooksController {
     return this.webhooks.test(caller, id);
   }
 
+  @Serve(routes.resendDeliveries)
+  resend(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: BodyOf<Routes['resendDeliveries']>,
+  ): Promise<Committed<ResponseOf<Routes['resendDeliveries']>>> {
+    return this.webhooks.resend(caller, id, body.deliveryId);
+  }
+
   @Serve(routes.listDeliveries)
   deliveries(
     @CurrentCaller() caller: Caller,

@@ -9,5 +9,6 @@ import { Webhooks } from './webhooks.service';
   imports: [ChangesModule],
   controllers: [WebhooksController],
   providers: [Sender, WebhookJobs, Webhooks],
+  exports: [Webhooks],
 })
 export class WebhooksModule {}

@@ -4,15 +4,16 @@ import { type Caller, tenantScope } from '../../access/caller';
 import { madeBy, withRemovedMakers } from '../../access/makers';
 import { owningTenant, WITH_TENANT } from '../../access/ownership';
 import { newDelivery } from '../../books/alerts/outbox';
+import type { ChangeDraft } from '../../catalog/changes/change-draft';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
-import { containing, newestFirst, toPage } from '../../platform/http/paging';
-import { notFound } from '../../platform/http/problem';
+import { containing, exactFirst, newestFirst, toPage } from '../../platform/http/paging';
+import { invalidField, notFound } from '../../platform/http/problem';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { withLastErrors } from './last-errors';
 import { Sender } from './sender.service';
 import { createWebhook, deleteWebhook, editWebhook, newSigningSecret } from './webhook-changes';
-import { showDelivery, showWebhook, showWithoutPath, type WebhookRow } from './webhook.view';
+import { showDelivery, showWebhook, showWithoutPath, webhookAudit, type WebhookRow } from './webhook.view';
 
 type Issued = ResponseOf<Routes['createWebhook']>;
 
@@ -29,22 +30,13 @@ export class Webhooks {
 
   async list(caller: Caller, query: QueryOf<Routes['listWebhooks']>): Promise<Page<Webhook>> {
     const { prisma } = this.database;
-    const rows = await prisma.webhook.findMany({
-      ...newestFirst(query, {
-        tenantId: tenantScope(caller, query.tenantId),
-        ...madeBy(query.createdBy),
-        // A search of URLs would spell one out to a viewer, a character at a time.
-        OR: containing(
-          query.q,
-          'description',
-          'id',
-          'externalId',
-          ...(readsUrls(caller) ? ['url'] : []),
-        ),
-      }),
-      include: WITH_TENANT,
-    });
-    const { items, nextCursor } = toPage(rows, query, (row) => row);
+    const { items, nextCursor } = await exactFirst(
+      query,
+      // A search of URLs would spell one out to a viewer, a character at a time.
+      ['description', 'id', 'externalId', ...(readsUrls(caller) ? ['url'] : [])],
+      { tenantId: tenantScope(caller, query.tenantId), ...madeBy(query.createdBy) },
+      (page) => prisma.webhook.findMany({ ...page, include: WITH_TENANT }),
+    );
     return { items: await this.show(caller, items), nextCursor };
   }
 
@@ -69,9 +61,16 @@ export class Webhooks {
     id: string,
     edit: BodyOf<Routes['updateWebhook']>,
   ): Promise<Committed<Webhook>> {
-    return this.changes.commit(caller, async (draft) =>
-      showWebhook(await editWebhook(draft, caller, await this.find(draft.tx, caller, id), edit)),
-    );
+    return this.changes.commit(caller, (draft) => this.updateIn(draft, caller, id, edit));
+  }
+
+  async updateIn(
+    draft: ChangeDraft,
+    caller: Caller,
+    id: string,
+    edit: BodyOf<Routes['updateWebhook']>,
+  ): Promise<Webhook> {
+    return showWebhook(await editWebhook(draft, caller, await this.find(draft.tx, caller, id), edit));
   }
 
   delete(caller: Caller, id: string): Promise<Committed<void>> {
@@ -93,6 +92,26 @@ export class Webhooks {
       data: { ...delivery, responseStatus, error, status, attempts: 1, lastAttemptAt: now },
     });
     return showDelivery(row);
+  }
+
+  /** Each starts its attempts afresh, under the id that it had, so that a receiver can tell a repeat. */
+  resend(caller: Caller, id: string, deliveryId?: string): Promise<Committed<{ count: number }>> {
+    return this.changes.commit(caller, async (draft) => {
+      const webhook = await this.find(draft.tx, caller, id);
+      if (webhook.status !== 'active') throw invalidField('', 'Enable the webhook first');
+      const { count } = await draft.tx.webhookDelivery.updateMany({
+        where: {
+          webhookId: id,
+          status: 'failed',
+          ...(deliveryId ? { id: deliveryId } : { event: { not: 'webhook.test' } }),
+        },
+        data: { status: 'pending', attempts: 0, nextAttemptAt: draft.now },
+      });
+      if (deliveryId && count === 0) throw notFound('failed delivery');
+      const entry = webhookAudit('webhook.resent', { after: webhook });
+      if (count > 0) draft.audit({ ...entry, after: { deliveryId, count } });
+      return { count };
+    });
   }
 
   async deliveries(

@@ -67,3 +67,50 @@ export function containing<const Field extends string>(
     return { [field]: { contains: likeLiteral(text), mode } } as Record<Field, TextFilter>;
   });
 }
+
+/** Begins the cursor of a page that ends among the exact matches. */
+const AMONG_EXACT = '_';
+const NULLABLE = ['externalId', 'formerExternalId'];
+
+function equalTo(text: string, field: string): object {
+  if (CASE_SENSITIVE.includes(field)) return { [field]: text };
+  const equal = { [field]: { equals: likeLiteral(text), mode: 'insensitive' } };
+  // Where it is NULL, the comparison and its negation would both be unknown.
+  return NULLABLE.includes(field) ? { AND: [{ [field]: { not: null } }, equal] } : equal;
+}
+
+/**
+ * A page of the rows that have `q` in one of `fields`: first those where it is the whole field, then
+ * the rest, each newest first. `findMany` applies the arguments that it is given.
+ */
+export async function exactFirst<Where, Row extends { id: string }>(
+  query: PageQuery,
+  fields: string[],
+  where: Where,
+  findMany: (page: {
+    where: { AND: [Where, ...object[]] };
+    orderBy: { id: 'desc' };
+    take: number;
+  }) => Promise<Row[]>,
+): Promise<Page<Row>> {
+  const read = (filter: object, cursor?: string): Promise<Row[]> => {
+    const page = newestFirst({ ...query, cursor }, where);
+    return findMany({ ...page, where: { AND: [...page.where.AND, filter] } });
+  };
+  const { cursor, pageSize } = query;
+  const text = query.q?.trim();
+  if (!text) return toPage(await read({}, cursor), query, (row) => row);
+
+  const isExact = { OR: fields.map((field) => equalTo(text, field)) };
+  const isPastExact = cursor !== undefined && !cursor.startsWith(AMONG_EXACT);
+  const exact = isPastExact ? [] : await read(isExact, cursor?.slice(AMONG_EXACT.length));
+  const isPartial = { OR: containing(text, ...fields), NOT: isExact };
+  const partial =
+    exact.length > pageSize ? [] : await read(isPartial, isPastExact ? cursor : undefined);
+  return toPage(
+    [...exact, ...partial],
+    query,
+    (row) => row,
+    (row) => (exact.includes(row) ? AMONG_EXACT : '') + row.id,
+  );
+}

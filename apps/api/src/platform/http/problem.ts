@@ -16,6 +16,11 @@ export function notFound(noun: string): ProblemError {
   return new ProblemError('not_found', `No such ${noun}.`);
 }
 
+/** `message` is a sentence without its full stop, as a field's error is. */
+export function alreadyTaken(path: string, message: string): ProblemError {
+  return new ProblemError('already_exists', `${message}.`, [{ path, message }]);
+}
+
 const MAX_FIELD_ERRORS = 20;
 
 export function invalidFields(errors: FieldError[]): ProblemError {
