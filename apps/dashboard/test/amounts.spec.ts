@@ -1,5 +1,10 @@
 import fc from 'fast-check';
-import { describeAmount, formatAmount, parseAmount } from '../src/format/amount.format';
+import {
+  amountFault,
+  describeAmount,
+  parseAmount,
+  toAmountInput,
+} from '../src/format/amount.format';
 
 describe('money', () => {
   test.each([
@@ -22,8 +27,20 @@ describe('money', () => {
     ['€50', NaN],
     ['12,50', NaN],
     ['$', NaN],
+    ['$10.000', NaN],
+    ['$0.125', 125_000],
+    ['1,010.125', 1_010_125_000],
   ])('"%s" is %d microUsd', (text, amount) => {
     expect(parseAmount(text, 'microUsd')).toBe(amount);
+  });
+
+  test.each([
+    ['10.000', 'permits', '10000 or 10'],
+    ['€1.234', 'microEur', '1234 or 1.2340'],
+  ])('"%s" is refused with both of its readings', (text, meter, readings) => {
+    expect(parseAmount(text, meter)).toBeNaN();
+    expect(amountFault(text, meter)).toContain(readings);
+    expect(parseAmount(toAmountInput(1_234_000, meter), meter)).toBe(1_234_000);
   });
 
   test('every amount reads back as it was shown', () => {
@@ -31,7 +48,7 @@ describe('money', () => {
     const meters = fc.constantFrom('microUsd', 'microJpy', 'microCad', 'microChf', 'microXof', 'x');
     fc.assert(
       fc.property(amounts, meters, (amount, meter) => {
-        expect(parseAmount(formatAmount(amount, meter), meter)).toBe(amount);
+        expect(parseAmount(toAmountInput(amount, meter), meter)).toBe(amount);
       }),
       { seed: 1, numRuns: 500 },
     );

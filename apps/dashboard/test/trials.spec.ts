@@ -18,7 +18,7 @@ describe('saving as shadow', () => {
     expect(limits).toMatchObject([
       ...current,
       { name: 'new', mode: 'shadow' },
-      { name: 'rate-trial', mode: 'shadow', trialOf: 'rate', capacity: 5 },
+      { name: 'rate-dry-run', mode: 'shadow', trialOf: 'rate', capacity: 5 },
     ]);
     expect(leftOut).toEqual(['old is not removed or renamed, and stays enforced']);
     const enforced = withEnforced(withEnforced(limits, limits[2]), limits[3]);
@@ -38,7 +38,7 @@ describe('saving as shadow', () => {
   test("tries two of a chain's amounts together", () => {
     const proposed = parse(chain(5)[0], budget(1, 'month', { name: 'overage' }));
     const { limits } = asTrial(parse(...chain(10)), proposed);
-    expect(triedWith(limits[2], limits)).toMatchObject([{ name: 'overage-trial' }]);
+    expect(triedWith(limits[2], limits)).toMatchObject([{ name: 'overage-dry-run' }]);
     expect(triedWith(limits[2], limits.slice(0, 3))).toEqual([]);
   });
 
@@ -51,10 +51,22 @@ describe('saving as shadow', () => {
     ]);
   });
 
+  test('enforces what was tried, and keeps what the real limit has gained since', () => {
+    const [started, dryRun] = asTrial(parse(rate(10)), parse(rate(5, { when: { a: 'x' } }))).limits;
+    const gained = { unless: { user: 'staff' }, whenUnnamed: 'skip' };
+    const [edited] = parse(rate(20, { ...gained, when: { b: 'y' } }));
+    const retuned = { ...dryRun, capacity: 6 };
+    const history = [[edited, retuned], [edited, dryRun], [started, dryRun], [started]];
+    const versions = history.map((limits) => ({ limits })) as never;
+    expect(withEnforced(history[0], retuned, versions)).toEqual(
+      parse(rate(6, { ...gained, when: { a: 'x', b: 'y' } })),
+    );
+  });
+
   test('finds a name that is free and fits', () => {
     const long = 'x'.repeat(64);
     const others = (capacity: number) => [rate(capacity), rate(capacity, { name: long })];
-    const taken = rate(1, { name: 'rate-trial' });
+    const taken = rate(1, { name: 'rate-dry-run' });
     const { limits } = asTrial(parse(taken, ...others(9)), parse(taken, ...others(3)));
     expect(
       parse(...limits)

@@ -3,6 +3,7 @@ import { describeWith } from '@weir/testing/describe-with';
 import { type OidcProvider, startOidcProvider } from '@weir/testing/oidc-provider';
 import type { Visitor } from './browser';
 import { type Installation, startInstallation } from './installation';
+import { actionCases } from './truthful/action.cases';
 import { choosingCases } from './truthful/choosing.cases';
 import { editingCases } from './truthful/editing.cases';
 import { figureCases } from './truthful/figure.cases';
@@ -40,6 +41,7 @@ describeWith(
   afterAll(() => Promise.all([stage.installation.stop(), stage.provider.stop()]));
 
   describe('forms', () => formCases(stage));
+  describe('actions', () => actionCases(stage));
   describe('edits', () => editingCases(stage));
   describe('figures', () => figureCases(stage));
   describe('choosing', () => choosingCases(stage));

@@ -100,7 +100,8 @@ function checkLimit(limit: Limit, context: z.RefinementCtx): void {
     context.addIssue({ code: 'custom', path, message });
   const tooSlow = 'The bucket must fill within 366 days';
   if (limit.kind === 'bucket' && !fillsInTime(limit)) fault(tooSlow, 'refill');
-  if (limit.trialOf && limit.mode !== 'shadow') fault('Only a shadow limit can be a dry run', 'trialOf');
+  if (limit.trialOf && limit.mode !== 'shadow')
+    fault('Only a shadow limit can be a dry run', 'trialOf');
   if (limit.overrides && !limit.per) return fault('Needs per, to say whose they are', 'overrides');
 
   limit.overrides?.forEach(({ when, until, ...figures }, index) => {

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { makerSchema } from './audit';
 import { conditionSchema } from './label';
-import { externalIdSchema, idSchema, managedBySchema, pageQuerySchema, text, versionSchema } from './primitives';
+import {
+  externalIdSchema,
+  idSchema,
+  managedBySchema,
+  pageQuerySchema,
+  text,
+  versionSchema,
+} from './primitives';
 
 export const webhookEventSchema = z.enum([
   'budget.warning',

@@ -1,4 +1,10 @@
-import { decisionSchema, isChange, type Route, type RouteName, takesIdempotencyKey } from '@weir/contracts';
+import {
+  decisionSchema,
+  isChange,
+  type Route,
+  type RouteName,
+  takesIdempotencyKey,
+} from '@weir/contracts';
 import { STATUS_CODES } from 'node:http';
 import { RATE_LIMIT_HEADERS, refusalsWith } from './decisions';
 import { ANSWER_EXAMPLES, REQUEST_EXAMPLES } from './examples';

@@ -40,7 +40,8 @@ export async function furnishTenant(api: ApiClient, webhookUrl: string) {
     spareKeyId: (await create('keys', { tenantId })).id,
     tokenId: (await create('access-tokens', { tenantId, role: 'viewer' })).id,
     operatorId: (await create('operators', { tenantId, role: 'viewer', email })).id,
-    spareOperatorId: (await create('operators', { tenantId, role: 'viewer', email: `2${email}` })).id,
+    spareOperatorId: (await create('operators', { tenantId, role: 'viewer', email: `2${email}` }))
+      .id,
     portalLinkId: (await api.create(`/v1/tenants/${tenantId}/portal-links`, {})).id,
     webhookId: (await api.create('/v1/webhooks', webhook)).id,
   };

@@ -98,11 +98,17 @@ describe('an Idempotency-Key', () => {
     const { id, secret: key } = await weir.api.createKey({ limits: [budget(5)] });
     const limitName = 'allowance';
     for (let round = 0; round < 2; round++) {
-      await post('g', `/v1/keys/${id}/grants`, { limitName, amount: 2, idempotencyKey: 'a' }).expect(200);
+      await post('g', `/v1/keys/${id}/grants`, {
+        limitName,
+        amount: 2,
+        idempotencyKey: 'a',
+      }).expect(200);
       await post('z', `/v1/keys/${id}/reset`, { limitName }).expect(200);
       await weir.api.post('/v1/check', { key }).expect(200);
     }
-    expect((await weir.api.get(`/v1/keys/${id}/balance`)).body.limits).toMatchObject([{ remaining: 5 }]);
+    expect((await weir.api.get(`/v1/keys/${id}/balance`)).body.limits).toMatchObject([
+      { remaining: 5 },
+    ]);
   });
 
   it("is its caller's own, is spent only by a change, and lasts a day", async () => {
@@ -123,7 +129,10 @@ it('ends what an operator made together with them, or nothing', async () => {
   const fields = { name: 'Leaver', role: 'admin' };
   const { id } = await api.create('/v1/operators', { ...fields, email: 'leaver@example.com' });
   const token = await api.create('/v1/access-tokens', fields);
-  const hook = await api.create('/v1/webhooks', { url: 'https://example.com/', events: ['price.missing'] });
+  const hook = await api.create('/v1/webhooks', {
+    url: 'https://example.com/',
+    events: ['price.missing'],
+  });
   const withdraw = [token.id, hook.id];
   const { prisma } = weir.app.get(Database);
   await prisma.operator.update({ where: { id }, data: { lastSignInAt: new Date() } });

@@ -1,8 +1,7 @@
 import type { GateSettings } from '@weir/contracts';
 import type { ReactNode } from 'react';
-import { invalidInput } from '../api/api.error';
 import { ResourceField } from '../filters/resource.picker';
-import { parseNumber } from '../format/number.format';
+import { readAmount } from '../format/amount.field';
 import { type Bind, FieldRow, MoreFields, SelectField, TextField } from '../ui';
 import { readJsonObject } from '../ui/json.field';
 
@@ -20,10 +19,7 @@ const LABELS_EXAMPLE = '{"ip": "X-Real-IP", "path": "X-Forwarded-Uri"}';
 
 function readCost(text: string): GateSettings['cost'] {
   if (text.startsWith('{')) return readJsonObject(text, 'gate.cost') as Record<string, number>;
-  const cost = parseNumber(text);
-  if (Number.isNaN(cost))
-    throw invalidInput([{ path: 'gate.cost', message: 'Enter a number, or JSON by meter' }]);
-  return cost;
+  return readAmount(text, 'permits', 'gate.cost');
 }
 
 export function readGate(values: GateValues): GateSettings | null {
@@ -31,7 +27,7 @@ export function readGate(values: GateValues): GateSettings | null {
   const gate: GateSettings = {};
   if (cost.trim()) gate.cost = readCost(cost.trim());
   if (scope.trim()) gate.scope = scope.trim();
-  if (maxWaitMs) gate.maxWaitMs = Number(maxWaitMs);
+  if (maxWaitMs) gate.maxWaitMs = readAmount(maxWaitMs, 'permits', 'gate.maxWaitMs');
   if (refusalStatus === '403') gate.refusalStatus = 403;
   if (labels.trim()) gate.labels = readJsonObject(labels, 'gate.labels') as Record<string, string>;
   if (keylessTenantId) gate.keylessTenantId = keylessTenantId;

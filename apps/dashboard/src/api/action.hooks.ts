@@ -5,7 +5,8 @@ import {
   useQueryClient,
 } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
-import { useRef } from 'react';
+import { useEffect, useRef } from 'react';
+import { useSaving } from '../ui/dialog.host';
 import { showToast } from '../ui/toast';
 
 /** A mutation that ignores repeats while it runs. A disabled button comes a render too late. */
@@ -42,10 +43,17 @@ export function useAction<Result, Argument = void>(
 ): UseMutationResult<Result, Error, Argument> {
   const queryClient = useQueryClient();
   const router = useRouter();
-  return useSubmission<Result, Argument>({
+  const isShown = useRef(false);
+  useEffect(() => {
+    isShown.current = true;
+    return () => void (isShown.current = false);
+  }, []);
+  const action = useSubmission<Result, Argument>({
     mutationFn: run,
     onSuccess(result) {
       if (done) showToast(done);
+      // Whoever has left the page meanwhile is not pulled out of the next one.
+      if (!isShown.current) return;
       if (goTo) router.push(goTo(result));
       onSuccess?.(result);
     },
@@ -54,4 +62,6 @@ export function useAction<Result, Argument = void>(
       void queryClient.invalidateQueries({ refetchType: goTo && !error ? 'none' : 'active' });
     },
   });
+  useSaving(action.isPending);
+  return action;
 }

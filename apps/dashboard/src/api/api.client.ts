@@ -1,4 +1,5 @@
 import {
+  isChange,
   type Problem,
   quoteLongIntegers,
   type ResponseOf,
@@ -6,11 +7,14 @@ import {
   type RouteName,
   type Routes,
   routes,
+  takesIdempotencyKey,
 } from '@weir/contracts';
 import type { z } from 'zod';
 import { showToast } from '../ui/toast';
 import { ApiError } from './api.error';
-import { inCustomersWords, isForCustomers } from './customer.errors';
+import { closeKey, keyFor } from './change-keys';
+import { inCustomersWords, isForCustomers, SAFE_TO_REPEAT } from './customer.errors';
+import { describeProblem } from './problem.sentence';
 
 type InputOf<R> = (R extends { path: `${string}:id${string}` } ? { id: string } : unknown) &
   (R extends { query: z.ZodType } ? { query?: Partial<z.output<R['query']>> } : unknown) &
@@ -26,6 +30,9 @@ interface AnyInput {
   file?: Blob;
 }
 
+/** A dialog cannot be closed while it saves, so a save must end. */
+const CHANGE_TIMEOUT_MS = 30_000;
+
 function urlOf({ path }: Route, { id = '', query = {} }: AnyInput): string {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== '');
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
@@ -33,13 +40,13 @@ function urlOf({ path }: Route, { id = '', query = {} }: AnyInput): string {
 }
 
 /** With no answer, nobody can tell whether a change was made. */
-function unanswered({ access }: Route, { query }: AnyInput, reason: string): ApiError {
-  const changes = (access === 'write' || access === 'platform') && !query?.dryRun;
-  const doubt = changes ? ' The change may have been made: look before you repeat it.' : '';
+function unanswered(route: Route, { query }: AnyInput, reason: string): ApiError {
+  const doubt = isChange(route) && !query?.dryRun ? ` ${SAFE_TO_REPEAT}` : '';
   return new ApiError('unavailable', reason + doubt);
 }
 
 async function errorOf(
+  route: Route,
   response: Response,
   noAnswer: (reason: string) => ApiError,
 ): Promise<ApiError> {
@@ -47,7 +54,9 @@ async function errorOf(
     return noAnswer(`Weir did not answer (HTTP ${response.status}).`);
   }
   const problem: Problem = await response.json();
-  return new ApiError(problem.code, problem.detail, problem.errors, problem.requestId);
+  const isCustomersSession = isForCustomers(route) && problem.code === 'unauthorized';
+  const sentence = isCustomersSession ? problem.detail : describeProblem(problem);
+  return new ApiError(problem.code, sentence, problem.errors, problem.requestId);
 }
 
 /** Calls a route with the session cookie. Anything but success is thrown as an ApiError. */
@@ -61,15 +70,24 @@ export async function request<Name extends RouteName>(
   const noAnswer = (reason: string): ApiError => unanswered(route, input as AnyInput, reason);
   const worded = (error: ApiError): ApiError =>
     isForCustomers(route) ? inCustomersWords(error, route) : error;
-  const response = await fetch(urlOf(route, input as AnyInput), {
+  const url = urlOf(route, input as AnyInput);
+  const json = body ? JSON.stringify(body) : undefined;
+  // A creation is the same one even if its form was edited since. An edit has its version.
+  const change = `${route.method} ${url} ${route.method === 'PATCH' ? json : ''}`;
+  const isKeyed = takesIdempotencyKey(route);
+  const response = await fetch(url, {
     method: route.method,
-    headers: body ? { 'content-type': 'application/json' } : undefined,
-    body: body ? JSON.stringify(body) : file,
-    signal,
+    headers: {
+      ...(json && { 'content-type': 'application/json' }),
+      ...(isKeyed && { 'idempotency-key': keyFor(change) }),
+    },
+    body: json ?? file,
+    signal: signal ?? (isKeyed ? AbortSignal.timeout(CHANGE_TIMEOUT_MS) : undefined),
   }).catch(() => {
     throw worded(noAnswer('Weir cannot be reached. Check that it is running.'));
   });
-  if (!response.ok) throw worded(await errorOf(response, noAnswer));
+  if (!response.ok) throw worded(await errorOf(route, response, noAnswer));
+  closeKey(change);
   if (response.status === 202) {
     showToast(
       isForCustomers(route)

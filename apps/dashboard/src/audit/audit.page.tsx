@@ -4,6 +4,7 @@ import type { AuditEvent } from '@weir/contracts';
 import { ScrollText, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '../api/api.hooks';
+import { describePath } from '../api/problem.sentence';
 import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { RangeFilter } from '../filters/range.filter';
 import { RECENT_RANGES, useTimeRange } from '../filters/time-range';
@@ -11,17 +12,7 @@ import { useUrlState } from '../filters/url-state';
 import { browserTimeZone, formatTime } from '../format/time.format';
 import { ResourceLink, type ResourceType, TenantLink } from '../search/resource.link';
 import { ListCard } from '../shell/list.card';
-import {
-  Button,
-  type Column,
-  describePath,
-  Empty,
-  Muted,
-  PageHeader,
-  Stacked,
-  Toolbar,
-  useDialogs,
-} from '../ui';
+import { Button, type Column, Empty, Muted, PageHeader, Stacked, Toolbar, useDialogs } from '../ui';
 import { AuditEventDialog, changedFields } from './audit-event.dialog';
 import { describeAction } from './audit.sentence';
 

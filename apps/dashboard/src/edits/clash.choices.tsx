@@ -1,9 +1,10 @@
 import type { Limit, NextPlanRequest } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/api.hooks';
+import { describePath } from '../api/problem.sentence';
 import { formatTime } from '../format/time.format';
 import { describeLimitInFull } from '../limits/limit.sentence';
-import { describePath, Notice } from '../ui';
+import { Notice } from '../ui';
 import type { Clashes } from './edit.hook';
 import type { Clash } from './merge';
 
@@ -23,6 +24,7 @@ function Value({ clash, value }: { clash: Clash; value: unknown }): ReactNode {
   if (clash.field === 'allowedScopes') {
     return value ? (value as string[]).join(', ') || 'No scope' : 'No list';
   }
+  if (clash.field === 'events') return (value as string[]).join(', ');
   if (next) {
     const from = next.at ? formatTime(next.at, 'full') : 'the end of the billing month';
     return `${plan.data?.name ?? next.planId}, from ${from}`;

@@ -1,5 +1,5 @@
 import { useQueryClient } from '@tanstack/react-query';
-import type { Key, Plan, Tenant } from '@weir/contracts';
+import type { Key, Operator, Plan, PriceList, Tenant, Webhook } from '@weir/contracts';
 import { useState } from 'react';
 import { call } from '../api/api.client';
 import { ApiError, hasCode } from '../api/api.error';
@@ -10,12 +10,18 @@ interface Resources {
   key: Key;
   plan: Plan;
   tenant: Tenant;
+  operator: Operator;
+  webhook: Webhook;
+  priceList: PriceList;
 }
 
 const ROUTES = {
   key: { get: 'getKey', update: 'updateKey' },
   plan: { get: 'getPlan', update: 'updatePlan' },
   tenant: { get: 'getTenant', update: 'updateTenant' },
+  operator: { get: 'getOperator', update: 'updateOperator' },
+  webhook: { get: 'getWebhook', update: 'updateWebhook' },
+  priceList: { get: 'getPriceList', update: 'updatePriceList' },
 } as const;
 
 const MAX_ATTEMPTS = 3;

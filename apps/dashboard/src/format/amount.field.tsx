@@ -22,6 +22,6 @@ export function AmountField({
 /** What an `AmountField` holds, in the meter's units. Throws the form's error for field `path`. */
 export function readAmount(text: string, meter: string, path: string): number {
   const amount = parseAmount(text, meter);
-  if (!Number.isInteger(amount)) throw invalidInput([{ path, message: amountFault(meter) }]);
+  if (!Number.isInteger(amount)) throw invalidInput([{ path, message: amountFault(text, meter) }]);
   return amount;
 }

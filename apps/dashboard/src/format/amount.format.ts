@@ -1,5 +1,13 @@
 import type { Limit } from '@weir/contracts';
-import { countOf, formatCompact, formatFigure, formatNumber, parseNumber } from './number.format';
+import {
+  countOf,
+  formatCompact,
+  formatFigure,
+  formatNumber,
+  parseNumber,
+  readingsOf,
+  unambiguous,
+} from './number.format';
 
 const CURRENCIES = new Set(Intl.supportedValuesOf('currency'));
 
@@ -85,9 +93,22 @@ export function parseAmount(text: string, meter: string): number {
   return Number(`${parseNumber(bare.replace(/^\s*-\s+/, '-'))}e6`);
 }
 
+/** What `parseAmount` reads back as this amount. */
+export function toAmountInput(amount: number, meter: string): string {
+  return unambiguous(formatAmount(amount, meter));
+}
+
+export function ambiguityFault(text: string): string | undefined {
+  const readings = readingsOf(text);
+  return readings && `This can be read in two ways. Write ${readings.join(' or ')}`;
+}
+
 /** What to tell someone whose text is no whole amount of the meter. */
-export function amountFault(meter: string): string {
-  return currencyOf(meter)
-    ? `Enter an amount such as ${formatAmount(12_500_000, meter)}, with at most 6 decimals`
-    : 'Enter a whole number';
+export function amountFault(text: string, meter: string): string {
+  return (
+    ambiguityFault(text) ??
+    (currencyOf(meter)
+      ? `Enter an amount such as ${formatAmount(12_500_000, meter)}, with at most 6 decimals`
+      : 'Enter a whole number')
+  );
 }

@@ -20,9 +20,26 @@ export function countOf(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Reads "1200", "1,200" and "0.5". Anything else, such as the ambiguous "0,5", is NaN. */
+const AMBIGUOUS = /(?<![\d.,])(?<!\d[ _])([1-9]\d{0,2})\.(\d{3})(?![\d.])/;
+
+/** In much of the world "10.000" is ten thousand. Gives a plain way to write each reading. */
+export function readingsOf(text: string): [large: string, small: string] | undefined {
+  const [, whole, rest] = AMBIGUOUS.exec(text) ?? [];
+  if (!rest) return undefined;
+  return [
+    whole + rest,
+    rest.endsWith('0') ? String(Number(`${whole}.${rest}`)) : `${whole}.${rest}0`,
+  ];
+}
+
+/** A figure as a form can start with it: "$1.234" becomes "$1.2340". */
+export function unambiguous(figure: string): string {
+  return figure.replace(AMBIGUOUS, (found) => `${found}0`);
+}
+
+/** Reads "1200", "1,200" and "0.5". Anything else, such as the ambiguous "0,5" and "10.000", is NaN. */
 export function parseNumber(text: string): number {
   const trimmed = text.trim();
   const plain = /^-?(\d+|[1-9]\d{0,2}([, _]\d{3})+|(?=\.))(\.\d+)?$/.test(trimmed);
-  return plain ? Number(trimmed.replace(/[, _]/g, '')) : NaN;
+  return plain && !readingsOf(trimmed) ? Number(trimmed.replace(/[, _]/g, '')) : NaN;
 }

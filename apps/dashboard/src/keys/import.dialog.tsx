@@ -8,6 +8,7 @@ import { countOf, formatNumber } from '../format/number.format';
 import { requireTenant, TenantField, useInitialTenantId } from '../tenants/tenant.field';
 import {
   Button,
+  CancelButton,
   Dialog,
   DialogFooter,
   ErrorNotice,
@@ -73,7 +74,7 @@ export function ImportDialog({ tenantId }: { tenantId?: string }): ReactNode {
       description="Callers keep the secrets they have. One bad row imports nothing, and keys that Weir already knows are skipped."
     >
       <Form error={error} onSubmit={() => (checked ? commit.mutate(values) : check.mutate(values))}>
-        {!tenantId && <TenantField {...bind('tenantId')} />}
+        <TenantField {...bind('tenantId')} />
         <ResourceField
           type="plan"
           label="Plan"
@@ -103,7 +104,7 @@ export function ImportDialog({ tenantId }: { tenantId?: string }): ReactNode {
         ))}
         <ErrorNotice error={error} />
         <DialogFooter>
-          <Button onClick={close}>Cancel</Button>
+          <CancelButton />
           <Button
             type="submit"
             variant="primary"

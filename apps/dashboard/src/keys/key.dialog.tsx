@@ -124,7 +124,7 @@ export function KeyDialog({ tenantId }: { tenantId?: string }): ReactNode {
       goTo={({ id }) => detailHref('key', id)}
       next={(key) => <KeySecretDialog apiKey={key} />}
     >
-      {!tenantId && <TenantField {...bind('tenantId')} />}
+      <TenantField {...bind('tenantId')} />
       <KeyFields bind={bind} />
     </FormDialog>
   );

@@ -1,6 +1,6 @@
 import { checkInput, type FieldError, type Limit, limitsSchema } from '@weir/contracts';
 import { invalidInput } from '../api/api.error';
-import { amountFault, figuresMeterOf, parseAmount } from '../format/amount.format';
+import { ambiguityFault, amountFault, figuresMeterOf, parseAmount } from '../format/amount.format';
 import { readCondition } from '../format/label.rows';
 import {
   type FiguresDraft,
@@ -18,7 +18,7 @@ function readSize({ size }: FiguresDraft, draft: LimitDraft, fail: Fail): object
   const { kind } = draft;
   const meter = figuresMeterOf(draft);
   const amount = parseAmount(size, meter);
-  if (!Number.isInteger(amount)) fail(SIZE_FIELDS[kind], amountFault(meter));
+  if (!Number.isInteger(amount)) fail(SIZE_FIELDS[kind], amountFault(size, meter));
   return { [SIZE_FIELDS[kind]]: amount };
 }
 
@@ -31,7 +31,10 @@ function readRefill(
 ): Partial<Refill> | undefined {
   const spoken = { amount: parseAmount(rate, meter), perMs: Number(perMs) };
   if (!(spoken.amount > 0))
-    return void fail('refill', 'Enter a number above 0, such as 600 or 0.5');
+    return void fail(
+      'refill',
+      ambiguityFault(rate) ?? 'Enter a number above 0, such as 600 or 0.5',
+    );
   const saved = savedRefill && toSpoken({ ...base, ...savedRefill } as Refill);
   if (saved?.amount === spoken.amount && saved.perMs === spoken.perMs) return savedRefill;
   return (

@@ -1,5 +1,5 @@
 import type { BudgetLimit, Limit, Period } from '@weir/contracts';
-import { figuresMeterOf, formatAmount } from '../format/amount.format';
+import { figuresMeterOf, toAmountInput } from '../format/amount.format';
 import { type LabelRow, rowsOfCondition } from '../format/label.rows';
 import { type Refill, toSpoken } from './rate';
 
@@ -75,13 +75,13 @@ type Figures = Partial<Record<'capacity' | 'amount' | 'max' | keyof Refill, numb
 
 function figuresDraftOf(limit: Limit, figures: Figures): FiguresDraft {
   const given = figures[SIZE_FIELDS[limit.kind]];
-  const size = given === undefined ? '' : formatAmount(given, figuresMeterOf(limit));
+  const size = given === undefined ? '' : toAmountInput(given, figuresMeterOf(limit));
   if (limit.kind !== 'bucket') return { size, rate: '', perMs: '1000' };
   const { refill, intervalMs } = figures;
   const { amount, perMs } = toSpoken({ ...limit, ...figures });
   return {
     size,
-    rate: refill || intervalMs ? formatAmount(amount, limit.meter) : '',
+    rate: refill || intervalMs ? toAmountInput(amount, limit.meter) : '',
     perMs: String(perMs),
     savedRefill: { ...(refill && { refill }), ...(intervalMs && { intervalMs }) },
   };

@@ -89,6 +89,6 @@ export function describeLimitInFull(limit: Limit): string {
     overflowTo === null && 'no overflow',
     alertAt && (shares ? `warns at ${shares}` : 'never warns'),
   ];
-  const mode = limit.trialOf ? ` (trial of ${limit.trialOf})` : ' (shadow)';
+  const mode = limit.trialOf ? ` (dry run of ${limit.trialOf})` : ' (shadow)';
   return notes.filter(Boolean).join('; ') + (limit.mode === 'shadow' ? mode : '');
 }

@@ -18,6 +18,7 @@ import { FiguresFields } from './figures.fields';
 import { type LimitDraft, newDraft } from './limit.draft';
 import { describeLimit, PERIOD_PHRASES } from './limit.sentence';
 import { ScopeFields } from './scope.fields';
+import { originalOf } from './trial';
 
 const KINDS: Record<Limit['kind'], string> = {
   bucket: 'Rate limit',
@@ -34,6 +35,8 @@ interface LimitFieldsProps {
   path: string;
   /** The other budgets in the form. */
   budgets: LimitDraft[];
+  /** The name of the limit that this is a dry run of. */
+  dryRunOf?: string;
   inherits: boolean;
   onChange: (draft: LimitDraft) => void;
   onRemove: () => void;
@@ -43,6 +46,7 @@ function LimitFields({
   draft,
   path,
   budgets,
+  dryRunOf,
   inherits,
   onChange,
   onRemove,
@@ -66,7 +70,7 @@ function LimitFields({
             {limit && describeLimit(limit)}
           </span>
         </p>
-        {draft.mode === 'shadow' && <Badge>{draft.trialOf ? 'Trial' : 'Shadow'}</Badge>}
+        {draft.mode === 'shadow' && <Badge>{draft.trialOf ? 'Dry run' : 'Shadow'}</Badge>}
         <Button
           variant="quiet"
           icon={Trash2}
@@ -106,12 +110,21 @@ function LimitFields({
               inherits={inherits}
             />
           )}
-          <Checkbox
-            label="Shadow"
-            hint="Refuses nothing, and reports what it would have refused."
-            value={draft.mode === 'shadow'}
-            onChange={(shadow) => onChange({ ...draft, mode: shadow ? 'shadow' : 'enforce' })}
-          />
+          {dryRunOf ? (
+            <p className="text-[13px] text-muted">
+              A dry run of {dryRunOf}, which refuses nothing.{' '}
+              {inherits
+                ? `To enforce it, give ${dryRunOf} these figures and remove this.`
+                : `Enforce, at the top of the plan, puts it in the place of ${dryRunOf}.`}
+            </p>
+          ) : (
+            <Checkbox
+              label="Shadow"
+              hint="Refuses nothing, and reports what it would have refused."
+              value={draft.mode === 'shadow'}
+              onChange={(shadow) => onChange({ ...draft, mode: shadow ? 'shadow' : 'enforce' })}
+            />
+          )}
           <Checkbox
             label="Skip calls that do not name the meter"
             hint="Otherwise they too are refused once nothing is left."
@@ -143,6 +156,7 @@ export function LimitsEditor({
           draft={draft}
           path={`limits.${index}`}
           budgets={budgets.filter((other) => other !== draft)}
+          dryRunOf={draft.trialOf ?? originalOf(draft, drafts)?.name}
           inherits={!isPlan}
           onChange={(changed) => onChange(drafts.with(index, changed))}
           onRemove={() => onChange(drafts.toSpliced(index, 1))}

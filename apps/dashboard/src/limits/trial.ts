@@ -1,16 +1,23 @@
 import { type BudgetLimit, differenceIn, type Limit, type PlanVersion } from '@weir/contracts';
 import { isSame } from '../edits/merge';
 import { chainWith } from './chains';
+import { withLaterEdits } from './later-edits';
 import { changesBetween, type LimitChange } from './limit.changes';
 
-const SUFFIX = '-trial';
-const MAX_STEM = 54;
+const SUFFIX = '-dry-run';
+const MAX_STEM = 52;
+/** Of a dry run that says so only by its name. */
+const UNLINKED_SUFFIX = '-trial';
 
-/** The limit that a shadow is a new version of. Older trials say so only by their name. */
-export function originalOf(shadow: Limit, limits: Limit[]): Limit | undefined {
+type Named = Pick<Limit, 'name' | 'mode' | 'trialOf'>;
+
+/** The limit that a shadow is a new version of. */
+export function originalOf<Item extends Named>(shadow: Named, limits: Item[]): Item | undefined {
   if (shadow.mode !== 'shadow') return undefined;
   return limits.find(({ name, mode }) =>
-    shadow.trialOf ? name === shadow.trialOf : mode === 'enforce' && name + SUFFIX === shadow.name,
+    shadow.trialOf
+      ? name === shadow.trialOf
+      : mode === 'enforce' && name + UNLINKED_SUFFIX === shadow.name,
   );
 }
 
@@ -22,7 +29,7 @@ export function triedWith(shadow: Limit, limits: Limit[]): Limit[] {
   return limits.filter(({ trialOf }) => others.some(({ name }) => name === trialOf));
 }
 
-function freeTrialName(original: string, taken: Limit[]): string {
+function unusedName(original: string, taken: Limit[]): string {
   const stem = original.slice(0, MAX_STEM) + SUFFIX;
   let name = stem;
   for (let count = 2; taken.some((limit) => limit.name === name); count++)
@@ -80,20 +87,31 @@ export function asTrial(current: Limit[], proposed: Limit[]): Trial {
   for (const limit of tried) {
     const all = [...limits.values()];
     const earlier = all.find((other) => originalOf(other, all)?.name === limit.name);
-    const name = earlier?.name ?? freeTrialName(limit.name, all);
+    const name = earlier?.name ?? unusedName(limit.name, all);
     limits.set(name, { ...limit, name, mode: 'shadow', trialOf: limit.name });
   }
   return { limits: [...limits.values()], leftOut };
 }
 
-/** Enforces a shadow, with its chain. A trial takes its original's name, balances and overflow. */
-export function withEnforced(limits: Limit[], shadow: Limit): Limit[] {
+/**
+ * Enforces a shadow, with its chain. A dry run takes its original's name, balances and overflow, and
+ * what was changed in the original meanwhile, as the plan's `versions` tell.
+ */
+export function withEnforced(
+  limits: Limit[],
+  shadow: Limit,
+  versions: PlanVersion[] = [],
+): Limit[] {
   const original = originalOf(shadow, limits);
   if (!original) {
     const chain = chainWith(shadow.name, limits);
     return limits.map((limit) => (chain.includes(limit) ? { ...limit, mode: 'enforce' } : limit));
   }
-  const enforced = { ...shadow, name: original.name, mode: 'enforce' } as BudgetLimit;
+  const enforced = {
+    ...withLaterEdits(shadow, original, versions),
+    name: original.name,
+    mode: 'enforce',
+  } as BudgetLimit;
   delete enforced.trialOf;
   delete enforced.overflowTo;
   const { overflowTo } = original as BudgetLimit;

@@ -1,7 +1,8 @@
 import type { Operator } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call, type Output } from '../api/api.client';
-import { changedFields } from '../edits/merge';
+import { ClashChoices } from '../edits/clash.choices';
+import { useEdit } from '../edits/edit.hook';
 import { formatTime } from '../format/time.format';
 import { TenantField, useInitialTenantId } from '../tenants/tenant.field';
 import { type Binding, FormDialog, SelectField, TextField, useFields } from '../ui';
@@ -65,14 +66,13 @@ export function InviteDialog({ tenantId }: { tenantId?: string }): ReactNode {
 }
 
 export function EditOperatorDialog({ operator }: { operator: Operator }): ReactNode {
-  const { id, name, email, role } = operator;
+  const { name, email, role } = operator;
   const [values, bind] = useFields({ name, role });
   const withdrawal = useWithdrawal(operator, role === 'admin' && values.role !== 'admin');
-
-  async function save(): Promise<void> {
-    await withdrawal.revokeChosen();
-    await call('updateOperator', { id, body: changedFields(operator, values) });
-  }
+  const edit = useEdit('operator', operator, () => values);
+  const { withdraw } = withdrawal;
+  const save = (): Promise<Operator> =>
+    edit.save(({ name, role }) => ({ name, role, ...(withdraw.length > 0 && { withdraw }) }));
 
   return (
     <FormDialog
@@ -85,6 +85,7 @@ export function EditOperatorDialog({ operator }: { operator: Operator }): ReactN
     >
       <TextField label="Name" required {...bind('name')} />
       <RoleField {...bind('role')} />
+      <ClashChoices edit={edit} />
       {withdrawal.fields}
     </FormDialog>
   );
@@ -117,7 +118,7 @@ export function RemoveOperatorDialog({ operator }: { operator: Operator }): Reac
       destructive
       done="Operator removed"
       waiting={withdrawal.waiting}
-      run={() => withdrawal.revokeChosen().then(() => call('deleteOperator', { id }))}
+      run={() => call('removeOperator', { id, body: { withdraw: withdrawal.withdraw } })}
     >
       {withdrawal.fields}
     </FormDialog>

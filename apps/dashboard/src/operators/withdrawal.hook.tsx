@@ -2,11 +2,9 @@ import { useQuery } from '@tanstack/react-query';
 import type { Operator } from '@weir/contracts';
 import { type ReactNode, useState } from 'react';
 import { ROLE_LABELS } from '../access-tokens/token.dialog';
-import { call } from '../api/api.client';
 import { readAll } from '../api/api.hooks';
 import { useOperator } from '../session/operator.context';
 import { Checkbox, Loaded, Notice } from '../ui';
-import { useBatch } from '../ui/batch.hook';
 
 /** Something that an admin made, and that outlives them. */
 interface Made {
@@ -16,7 +14,6 @@ interface Made {
   hint: string;
   /** False where traffic, bills or a colleague are likely to depend on it. */
   endsByDefault: boolean;
-  end(): Promise<unknown>;
 }
 
 interface Issued {
@@ -40,16 +37,14 @@ async function issuedBy(createdBy: string, viewerId: string): Promise<Issued> {
       label: `Revoke ${name}`,
       hint: `Access token · ${ROLE_LABELS[role]} · ${hint}`,
       endsByDefault: role !== 'enforce',
-      end: () => call('deleteAccessToken', { id }),
     })),
     ...webhooks
       .filter(({ status }) => status === 'active')
       .map(({ id, description, url }): Made => ({
         id,
         label: `Disable ${description || new URL(url).host}`,
-        hint: `Webhook · ${url}`,
+        hint: `Webhook · ${url} · Events are dropped while it is disabled`,
         endsByDefault: false,
-        end: () => call('updateWebhook', { id, body: { status: 'disabled' } }),
       })),
     ...invitees
       .filter(({ id, status }) => status === 'active' && id !== viewerId)
@@ -58,7 +53,6 @@ async function issuedBy(createdBy: string, viewerId: string): Promise<Issued> {
         label: `Remove ${name}`,
         hint: `Operator · ${ROLE_LABELS[role]} · ${email}`,
         endsByDefault: false,
-        end: () => call('deleteOperator', { id }),
       })),
   ];
   return { made, invited: operators.filter(({ openLink }) => openLink?.issuerId === createdBy) };
@@ -68,7 +62,8 @@ interface Withdrawal {
   /** What the operator issued, and a choice of what to end. */
   fields: ReactNode;
   waiting: boolean;
-  revokeChosen(): Promise<void>;
+  /** The ids of what is to end in the same change. */
+  withdraw: string[];
 }
 
 /** For an operator who is being removed or demoted, if `active`. */
@@ -80,9 +75,8 @@ export function useWithdrawal({ id, name }: Operator, active: boolean): Withdraw
     enabled: active,
     gcTime: 0,
   });
-  const batch = useBatch();
   const [choices, setChoices] = useState<Record<string, boolean>>({});
-  // The last admin's own withdrawal is refused, by when their tokens would be gone.
+  // Whoever steps down may mean to keep using their own tokens.
   const isChosen = (item: Made): boolean =>
     choices[item.id] ?? (item.endsByDefault && viewerId !== id);
 
@@ -120,12 +114,7 @@ export function useWithdrawal({ id, name }: Operator, active: boolean): Withdraw
 
   return {
     fields,
-    waiting: issued.isLoading,
-    revokeChosen: () =>
-      batch.run(
-        active ? (issued.data?.made.filter(isChosen) ?? []) : [],
-        (item) => item.label,
-        (item) => item.end(),
-      ),
+    waiting: active && !issued.data,
+    withdraw: active ? (issued.data?.made.filter(isChosen).map((item) => item.id) ?? []) : [],
   };
 }

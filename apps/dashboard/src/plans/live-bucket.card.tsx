@@ -7,6 +7,7 @@ import {
   formatAmount,
   formatAmountFigure,
   parseAmount,
+  toAmountInput,
 } from '../format/amount.format';
 import { formatNumber } from '../format/number.format';
 import { formatDuration } from '../format/time.format';
@@ -56,7 +57,7 @@ function Slider({
           0,
           stops.findLastIndex((stop) => stop <= amount),
         )}
-        onChange={(event) => onChange(formatAmount(stops[Number(event.target.value)]!, meter))}
+        onChange={(event) => onChange(toAmountInput(stops[Number(event.target.value)]!, meter))}
       />
     </label>
   );

@@ -9,7 +9,7 @@ import { DroppedBalances } from '../limits/dropped-balances.notice';
 import { changesBetween, droppedLimits } from '../limits/limit.changes';
 import { LimitDiff } from '../limits/limit.list';
 import { asTrial } from '../limits/trial';
-import { Button, Dialog, DialogFooter, ErrorNotice, Notice, useDialogs } from '../ui';
+import { Button, CancelButton, Dialog, DialogFooter, ErrorNotice, Notice, useDialogs } from '../ui';
 import { PreviewPanel } from './preview.panel';
 
 interface ReviewDialogProps {
@@ -48,8 +48,12 @@ export function ReviewDialog({
       close();
     },
   });
-  const blocked = save.isPending || edit.clashes.some(({ id }) => !edit.choices[id]);
   const changes = changesBetween(latest.limits, result.limits);
+  const isSame = changes.length === 0 && result.name === latest.name;
+  const isUnchosen = edit.clashes.some(({ id }) => !edit.choices[id]);
+  // After a lost answer the plan may be as proposed, and saving again is how that is confirmed.
+  const isIdle = isSame && edit.clashes.length === 0 && latest.version === base.version;
+  const blocked = save.isPending || isUnchosen || isIdle;
   const trial = asTrial(latest.limits, result.limits);
   const triable =
     offersTrial &&
@@ -62,7 +66,11 @@ export function ReviewDialog({
     <Dialog
       wide
       title={title ?? `Change ${base.name}`}
-      description={`This applies at once to ${owners}.`}
+      description={
+        isIdle
+          ? 'The plan is already so. There is nothing to save.'
+          : `This applies at once to ${owners}.`
+      }
     >
       {latest.version > base.version && !save.isPending && (
         <div className="space-y-2 border-b pb-4">
@@ -110,7 +118,7 @@ export function ReviewDialog({
         </Notice>
       )}
       <DialogFooter>
-        <Button onClick={close}>{mayEdit ? 'Cancel' : 'Done'}</Button>
+        <CancelButton>{mayEdit ? 'Cancel' : 'Done'}</CancelButton>
         {mayEdit && triable && (
           <Button disabled={blocked} onClick={() => save.mutate(asShadow)}>
             Save as shadow

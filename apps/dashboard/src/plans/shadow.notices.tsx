@@ -22,7 +22,8 @@ function ShadowNotice({ plan, mayEdit, chain }: ShadowProps & { chain: Limit[] }
   const shadow = chain[0]!;
   const original = originalOf(shadow, plan.limits);
   const fellows = triedWith(shadow, plan.limits);
-  const start = startOf([...chain, ...fellows], usePlanVersions(plan.id));
+  const versions = usePlanVersions(plan.id);
+  const start = startOf([...chain, ...fellows], versions);
   const filter = start && trialFilter(plan.id, shadow, start);
   const refusals = useRead('listRefusals', filter ? { query: filter } : null);
   const count = refusals.data?.items.reduce((sum, refusal) => sum + refusal.count, 0);
@@ -46,10 +47,13 @@ function ShadowNotice({ plan, mayEdit, chain }: ShadowProps & { chain: Limit[] }
               See whom
             </Button>
           )}
-          {mayEdit && isUnlinked && <Button onClick={link}>Restart as a trial</Button>}
+          {mayEdit && isUnlinked && <Button onClick={link}>Restart as a dry run</Button>}
           {mayEdit && (
             <Button
-              onClick={() => review(`Enforce ${shadow.name}`, withEnforced(plan.limits, shadow))}
+              disabled={(versions[0]?.version ?? 0) < plan.version}
+              onClick={() =>
+                review(`Enforce ${shadow.name}`, withEnforced(plan.limits, shadow, versions))
+              }
             >
               Enforce {shadow.name}
             </Button>
@@ -58,7 +62,7 @@ function ShadowNotice({ plan, mayEdit, chain }: ShadowProps & { chain: Limit[] }
       }
     >
       <span className="font-semibold text-ink">{shadow.name}</span> runs as a{' '}
-      {shadow.trialOf ? `trial of ${shadow.trialOf}` : 'shadow'}:{' '}
+      {shadow.trialOf ? `dry run of ${shadow.trialOf}` : 'shadow'}:{' '}
       {uncapitalised(describeChain(chain))}.{' '}
       {start &&
         count !== undefined &&

@@ -76,7 +76,7 @@ export function SimulationCard({ drafts }: { drafts: LimitDraft[] }): ReactNode 
 
   const simulation = useMutation({
     async mutationFn() {
-      const count = Number(values.calls);
+      const count = readAmount(values.calls, 'permits', 'calls');
       const cost = Object.fromEntries(
         meters.map((meter) => [meter, readAmount(costs[meter] ?? '1', meter, `cost.${meter}`)]),
       );

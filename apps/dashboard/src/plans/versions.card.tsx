@@ -41,11 +41,12 @@ export function VersionsCard({ plan, mayEdit }: { plan: Plan; mayEdit: boolean }
   const { open } = useDialogs();
   const list = useList('listPlanVersions', { id: plan.id, query: { pageSize: 8 } });
 
-  function rollBack({ version, limits }: PlanVersion): void {
+  function rollBack({ version, name, limits }: PlanVersion): void {
     open(
       <ReviewDialog
         title={`Roll ${plan.name} back to version ${version}`}
         base={plan}
+        name={name}
         limits={limits}
         mayEdit
       />,

@@ -4,35 +4,21 @@ import { call } from '../api/api.client';
 import { ClashChoices } from '../edits/clash.choices';
 import { useEdit } from '../edits/edit.hook';
 import { detailHref } from '../search/resource.link';
-import { ErrorNotice, FormDialog, SelectField, TextField, useFields } from '../ui';
+import { type Bind, ErrorNotice, FormDialog, SelectField, TextField, useFields } from '../ui';
 import { usePriceLists } from './price-list.link';
 
-/** Creates a list, or edits all but the prices of the one given. */
-export function PriceListDialog({ list }: { list?: PriceList }): ReactNode {
-  const [values, bind] = useFields({
-    name: list?.name ?? '',
-    meter: list?.meter ?? 'microUsd',
-    externalId: list?.externalId ?? '',
-  });
-  const body = {
-    ...values,
-    meter: values.meter.trim(),
-    externalId: values.externalId.trim() || null,
-  };
-  const isRecounted = list && body.meter !== list.meter;
+const DESCRIPTION = 'It prices the calls of the plans and tenants that you give it to.';
+
+type ListValues = Record<'name' | 'meter' | 'externalId', string>;
+
+function fieldsOf({ name, meter, externalId }: ListValues): Pick<PriceList, keyof ListValues> {
+  return { name, meter: meter.trim(), externalId: externalId.trim() || undefined };
+}
+
+function ListFields({ bind, list }: { bind: Bind<ListValues>; list?: PriceList }): ReactNode {
+  const isRecounted = list && bind('meter').value.trim() !== list.meter;
   return (
-    <FormDialog
-      title={list ? `Edit ${list.name}` : 'New price list'}
-      description="It prices the calls of the plans and tenants that you give it to."
-      submitLabel={list ? 'Save' : 'Create price list'}
-      done={list ? 'Price list saved' : 'Price list created'}
-      run={() =>
-        list
-          ? call('updatePriceList', { id: list.id, body: { ...body, version: list.version } })
-          : call('createPriceList', { body })
-      }
-      goTo={list ? undefined : ({ id }) => detailHref('price-list', id)}
-    >
+    <>
       <TextField label="Name" required {...bind('name')} />
       <TextField
         label="Meter"
@@ -45,6 +31,41 @@ export function PriceListDialog({ list }: { list?: PriceList }): ReactNode {
         {...bind('meter')}
       />
       <TextField label="External id" hint="Its name in an applied file." {...bind('externalId')} />
+    </>
+  );
+}
+
+export function NewPriceListDialog(): ReactNode {
+  const [values, bind] = useFields({ name: '', meter: 'microUsd', externalId: '' });
+  return (
+    <FormDialog
+      title="New price list"
+      description={DESCRIPTION}
+      submitLabel="Create price list"
+      done="Price list created"
+      run={() => call('createPriceList', { body: fieldsOf(values) })}
+      goTo={({ id }) => detailHref('price-list', id)}
+    >
+      <ListFields bind={bind} />
+    </FormDialog>
+  );
+}
+
+/** Edits all but the prices. */
+export function EditPriceListDialog({ list }: { list: PriceList }): ReactNode {
+  const { name, meter, externalId = '' } = list;
+  const [values, bind] = useFields({ name, meter, externalId });
+  const edit = useEdit('priceList', list, () => fieldsOf(values));
+  return (
+    <FormDialog
+      title={`Edit ${name}`}
+      description={DESCRIPTION}
+      submitLabel="Save"
+      done="Price list saved"
+      run={() => edit.save(({ name, meter, externalId = null }) => ({ name, meter, externalId }))}
+    >
+      <ListFields bind={bind} list={list} />
+      <ClashChoices edit={edit} />
     </FormDialog>
   );
 }

@@ -22,7 +22,7 @@ import {
   PageHeader,
   useDialogs,
 } from '../ui';
-import { DeletePriceListDialog, PriceListDialog } from './price-list.dialogs';
+import { DeletePriceListDialog, EditPriceListDialog } from './price-list.dialogs';
 import { usePriceLists } from './price-list.link';
 import { PricesCard } from './prices.card';
 import { SampleCallCard } from './sample-call.card';
@@ -96,7 +96,7 @@ function PriceListDetail({ list }: { list: PriceList }): ReactNode {
       >
         {useOperator().isPlatformAdmin && (
           <>
-            <Button icon={Pencil} onClick={() => open(<PriceListDialog list={list} />)}>
+            <Button icon={Pencil} onClick={() => open(<EditPriceListDialog list={list} />)}>
               Edit
             </Button>
             <Menu

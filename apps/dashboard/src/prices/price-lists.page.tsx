@@ -20,7 +20,7 @@ import {
   Toolbar,
   useDialogs,
 } from '../ui';
-import { PriceListDialog } from './price-list.dialogs';
+import { NewPriceListDialog } from './price-list.dialogs';
 
 const COLUMNS: Column<PriceListSummary>[] = [
   {
@@ -51,7 +51,7 @@ export function PriceListsPage(): ReactNode {
     <>
       <PageHeader title="Prices" description="Turn what a call uses into what it costs.">
         {useOperator().isPlatformAdmin && (
-          <Button variant="primary" icon={Plus} onClick={() => open(<PriceListDialog />)}>
+          <Button variant="primary" icon={Plus} onClick={() => open(<NewPriceListDialog />)}>
             New price list
           </Button>
         )}

@@ -4,10 +4,18 @@ import { type ReactNode, useState } from 'react';
 import { useRead } from '../api/api.hooks';
 import { Dialog, useDialogs } from '../ui';
 import { OptionSearch, useDebounced } from '../ui/option-search';
+import { showToast } from '../ui/toast';
 import { mayGoTo } from '../ui/unsaved';
 import { detailHref } from './resource.link';
 
 const TYPE_LABELS = { tenant: 'Tenant', key: 'Key', plan: 'Plan' };
+const INACTIVE_LABELS = {
+  suspended: 'Suspended',
+  disabled: 'Disabled',
+  revoked: 'Revoked',
+  expired: 'Expired',
+  replaced: 'This secret was replaced, and no longer works',
+};
 
 export function SearchDialog({ initialText = '' }: { initialText?: string }): ReactNode {
   const router = useRouter();
@@ -22,9 +30,16 @@ export function SearchDialog({ initialText = '' }: { initialText?: string }): Re
   const options = (data?.items ?? []).map((hit) => ({
     ...hit,
     label: hit.name,
-    detail: [TYPE_LABELS[hit.type], hit.tenantName, hit.hint].filter(Boolean).join(' · '),
+    detail: [
+      TYPE_LABELS[hit.type],
+      hit.tenantName,
+      hit.hint,
+      hit.inactive && INACTIVE_LABELS[hit.inactive],
+    ]
+      .filter(Boolean)
+      .join(' · '),
   }));
-  const more = data?.more && 'Only the newest 10 of each kind are shown. Type more to narrow them.';
+  const more = data?.more && 'Only 10 of each kind are shown. Type more to narrow them.';
   const none = data && options.length === 0 && 'Nothing matches. Check for a missing character.';
 
   return (
@@ -41,7 +56,9 @@ export function SearchDialog({ initialText = '' }: { initialText?: string }): Re
         options={options}
         pending={q !== typed || isLoading}
         note={error?.message ?? (more || none)}
-        onPick={({ type, id }) => {
+        onPick={({ type, id, inactive }) => {
+          // The key's page tells of its present secret.
+          if (inactive === 'replaced') showToast(INACTIVE_LABELS.replaced, 'warn');
           const href = detailHref(type, id);
           close();
           if (mayGoTo(href)) router.push(href);

@@ -7,12 +7,11 @@ import {
   type SingleSignOnError,
 } from '@weir/contracts';
 import { type ReactNode, useState } from 'react';
-import { useSubmission } from '../api/action.hooks';
-import { call } from '../api/api.client';
 import { useRead } from '../api/api.hooks';
 import { hrefOf, useUrlState } from '../filters/url-state';
-import { Button, ErrorNotice, Form, Notice, TextField, useFields } from '../ui';
+import { Button, Notice } from '../ui';
 import { Doorway } from './doorway';
+import { SignInForm } from './sign-in.form';
 
 function describeFailure(code: string): string {
   const known = Object.hasOwn(SINGLE_SIGN_ON_ERRORS, code);
@@ -22,12 +21,7 @@ function describeFailure(code: string): string {
 export function SignInPage(): ReactNode {
   const [{ next, error }] = useUrlState();
   const session = useRead('getSession', {}).data;
-  const [body, bind] = useFields({ email: '', password: '' }, { disposable: true });
   const [isInvited, setInvited] = useState(false);
-  const signIn = useSubmission({
-    mutationFn: () => call('signIn', { body }),
-    onSuccess: () => location.replace(pageAfterSignIn(next)),
-  });
 
   if (session?.needsSetup && !isInvited && !error) {
     return (
@@ -42,27 +36,7 @@ export function SignInPage(): ReactNode {
   return (
     <Doorway title="Sign in">
       {error && <Notice tone="danger">{describeFailure(error)}</Notice>}
-      <Form error={signIn.error} onSubmit={signIn.mutate}>
-        <TextField
-          label="Email"
-          type="email"
-          autoComplete="username"
-          required
-          autoFocus
-          {...bind('email')}
-        />
-        <TextField
-          label="Password"
-          type="password"
-          autoComplete="current-password"
-          required
-          {...bind('password')}
-        />
-        <ErrorNotice error={signIn.error} />
-        <Button type="submit" variant="primary" disabled={signIn.isPending || signIn.isSuccess}>
-          Sign in
-        </Button>
-      </Form>
+      <SignInForm onSignedIn={() => location.replace(pageAfterSignIn(next))} />
       {session?.singleSignOn && (
         <Button onClick={() => location.assign(hrefOf(routes.startSingleSignOn.path, { next }))}>
           Use single sign-on

@@ -1,5 +1,6 @@
 'use client';
 
+import type { Operator } from '@weir/contracts';
 import { Menu as MenuIcon, Search, X } from 'lucide-react';
 import Link from 'next/link';
 import { useRouter } from 'next/navigation';
@@ -9,7 +10,9 @@ import { hrefOf } from '../filters/url-state';
 import { SearchDialog } from '../search/search.dialog';
 import { AccountMenu } from '../session/account.menu';
 import { OperatorContext } from '../session/operator.context';
+import { SessionEndedDialog } from '../session/session-ended.dialog';
 import { Button, DialogHost, Loaded, useDialogs } from '../ui';
+import { hasUnsaved } from '../ui/unsaved';
 import { Logo } from './logo';
 import { Navigation } from './navigation';
 
@@ -84,20 +87,27 @@ function GoToSignIn(): null {
 
 export function ConsoleLayout({ children }: { children: ReactNode }): ReactNode {
   const session = useRead('getSession', {});
+  const signedIn = session.data?.operator;
+  const [last, setLast] = useState<Operator>();
+  if (signedIn && signedIn !== last) setLast(signedIn);
   if (!session.data)
     return (
       <Loaded query={session} rows={0}>
         {() => null}
       </Loaded>
     );
-  if (!session.data.operator) return <GoToSignIn />;
+  const operator = signedIn ?? (hasUnsaved() ? last : undefined);
+  if (!operator) return <GoToSignIn />;
   return (
-    <OperatorContext value={session.data.operator}>
+    <OperatorContext key={operator.id} value={operator}>
       <DialogHost>
         <Sidebar />
         <main tabIndex={-1} className="outline-none! lg:pl-56">
           <div className="mx-auto max-w-7xl space-y-5 px-4 py-5 lg:px-8 lg:py-7">{children}</div>
         </main>
+        {!signedIn && (
+          <SessionEndedDialog email={operator.email} singleSignOn={session.data.singleSignOn} />
+        )}
       </DialogHost>
     </OperatorContext>
   );

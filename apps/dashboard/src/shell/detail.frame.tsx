@@ -19,30 +19,37 @@ interface DetailFrameProps<Type extends ResourceType> {
   type: Type;
   /** False for a page that itself sees to being fresh. */
   refreshMs?: false;
+  /** Shown in place of `Missing`, where something outlives a deletion. */
+  ifMissing?: (id: string) => ReactNode;
   children: (resource: Output<(typeof ROUTES)[Type]>) => ReactNode;
+}
+
+export function Missing({ type }: { type: ResourceType }): ReactNode {
+  const noun = type.replace('-', ' ');
+  return (
+    <Card>
+      <Empty
+        icon={FileQuestion}
+        title={`No such ${noun}`}
+        action={<ButtonLink href={`/${type}s/`}>See all {noun}s</ButtonLink>}
+      >
+        It may have been deleted. The audit log tells by whom, and reports keep its usage.
+      </Empty>
+    </Card>
+  );
 }
 
 /** Loads the resource whose id is in the query string. */
 export function DetailFrame<Type extends ResourceType>({
   type,
   refreshMs,
+  ifMissing,
   children,
 }: DetailFrameProps<Type>): ReactNode {
   const [{ id }] = useUrlState();
   const query = useRead(ROUTES[type as ResourceType], id ? { id } : null, { refreshMs });
-  const noun = type.replace('-', ' ');
   if (!id || hasCode(query.error, 'not_found')) {
-    return (
-      <Card>
-        <Empty
-          icon={FileQuestion}
-          title={`No such ${noun}`}
-          action={<ButtonLink href={`/${type}s/`}>See all {noun}s</ButtonLink>}
-        >
-          It may have been deleted. The audit log tells by whom, and reports keep its usage.
-        </Empty>
-      </Card>
-    );
+    return id && ifMissing ? ifMissing(id) : <Missing type={type} />;
   }
   return (
     <Loaded query={query}>

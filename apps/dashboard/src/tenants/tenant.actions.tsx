@@ -14,7 +14,6 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { call } from '../api/api.client';
-import { readAll } from '../api/api.hooks';
 import { AllowedScopesDialog } from '../edits/allowed-scopes.dialog';
 import { CallLogDialog } from '../edits/call-log.dialog';
 import { ImportDialog } from '../keys/import.dialog';
@@ -22,7 +21,6 @@ import { KeyDialog } from '../keys/key.dialog';
 import { ChoosePriceListDialog } from '../prices/price-list.dialogs';
 import { useOperator } from '../session/operator.context';
 import { Button, Checkbox, FormDialog, Menu, useDialogs } from '../ui';
-import { useBatch } from '../ui/batch.hook';
 import { NextPlanDialog } from './next-plan.dialog';
 import { PortalDialog } from './portal.dialog';
 import { TenantDialog } from './tenant.dialog';
@@ -50,31 +48,19 @@ function SuspensionDialog({ tenant: { id, name, status } }: { tenant: Tenant }):
 
 function DeleteDialog({ tenant: { id, name } }: { tenant: Tenant }): ReactNode {
   const [revoking, setRevoking] = useState(false);
-  const batch = useBatch();
-
-  async function remove(): Promise<void> {
-    const keys = revoking ? await readAll('listKeys', { query: { tenantId: id } }) : [];
-    await batch.run(
-      keys.filter(({ status }) => status !== 'revoked'),
-      (key) => key.name,
-      (key) => call('revokeKey', { id: key.id }),
-    );
-    await call('deleteTenant', { id });
-  }
-
   return (
     <FormDialog
       title={`Delete ${name}?`}
-      description="Its private plans, access tokens, operators and webhooks go with it, for good. Its keys must be revoked first. Its usage stays in reports."
+      description="Its private plans, access tokens, operators and webhooks go with it, for good. Its keys must be revoked first. Its usage and statements stay."
       submitLabel="Delete tenant"
       destructive
       done="Tenant deleted"
-      run={remove}
+      run={() => call('deleteTenant', { id, query: { revokeKeys: revoking } })}
       goTo={() => '/tenants/'}
     >
       <Checkbox
         label="Revoke all its keys"
-        hint={batch.progress ?? 'Calls with them are refused from now on.'}
+        hint="Calls with them are refused from now on."
         value={revoking}
         onChange={setRevoking}
       />

@@ -34,6 +34,7 @@ import { toJsonText } from '../ui/json.field';
 import { useAuditedEdits, usePlanEdits } from '../usage/edits.hook';
 import { RefusalsCard } from '../usage/refusals.card';
 import { TrafficCard } from '../usage/traffic.card';
+import { DeletedTenant } from './deleted-tenant';
 import { GrantsCard } from './grants.card';
 import { NextPlanNotice, PendingCalendarNotice } from './pending.notices';
 import { PortalLinksCard } from './portal-links.card';
@@ -134,5 +135,9 @@ function TenantDetail({ tenant }: { tenant: Tenant }): ReactNode {
 }
 
 export function TenantPage(): ReactNode {
-  return <DetailFrame type="tenant">{(tenant) => <TenantDetail tenant={tenant} />}</DetailFrame>;
+  return (
+    <DetailFrame type="tenant" ifMissing={(id) => <DeletedTenant id={id} />}>
+      {(tenant) => <TenantDetail tenant={tenant} />}
+    </DetailFrame>
+  );
 }

@@ -34,7 +34,10 @@ const COLUMNS: Column<Tenant>[] = [
       </Stacked>
     ),
   },
-  { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+  {
+    header: 'Status',
+    cell: ({ status, deletedAt }) => <StatusBadge status={deletedAt ? 'deleted' : status} />,
+  },
   { header: 'Plan', secondary: true, cell: (tenant) => <PlanLink of={tenant} /> },
   { header: 'Time zone', secondary: true, cell: ({ timeZone }) => timeZone },
   { header: 'Billing day', kind: 'number', secondary: true, cell: ({ billingDay }) => billingDay },
@@ -72,7 +75,9 @@ export function TenantsPage(): ReactNode {
   const [{ q, planId, status }] = useUrlState();
   const { isPlatformAdmin } = useOperator();
   const { open } = useDialogs();
-  const list = useList('listTenants', { query: { q, planId, status: status as Tenant['status'] } });
+  const deleted = status === 'deleted';
+  const state = deleted ? { deleted } : { status: status as Tenant['status'] };
+  const list = useList('listTenants', { query: { q, planId, ...state } });
   return (
     <>
       <PageHeader
@@ -88,9 +93,14 @@ export function TenantsPage(): ReactNode {
       <Toolbar>
         <TextFilter label="Filter by name or id" />
         <ResourceFilter type="plan" />
-        <StatusFilter statuses={{ active: 'Active', suspended: 'Suspended' }} />
+        <StatusFilter statuses={{ active: 'Active', suspended: 'Suspended', deleted: 'Deleted' }} />
       </Toolbar>
-      <ListCard label="Tenants" list={list} columns={COLUMNS} bulk={isPlatformAdmin && BULK}>
+      <ListCard
+        label="Tenants"
+        list={list}
+        columns={COLUMNS}
+        bulk={isPlatformAdmin && !deleted && BULK}
+      >
         <Empty icon={Building2} title="No tenants yet">
           Every key belongs to a tenant. Create one for each customer or team, then issue its keys.
         </Empty>

@@ -51,6 +51,7 @@ export function BulkDialog<Row extends { id: string }>({
       waiting={rows.length === 0}
       done={`${subject} ${verb.toLowerCase().replace(/e?$/, 'ed')}`}
       run={() => batch.run(rows, nameOf, run).then(onDone)}
+      onStop={batch.stop}
     >
       <Loaded query={selected}>
         {({ length }) => (

@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { Button } from './button';
-import { useDialogs } from './dialog.host';
+import { useDialogs, useIsSaving } from './dialog.host';
 
 export interface DialogProps {
   title: string;
@@ -24,6 +24,7 @@ export function Dialog({
   children,
 }: DialogProps): ReactNode {
   const { dismiss } = useDialogs();
+  const saving = useIsSaving();
   return (
     <Radix.Root open onOpenChange={onDismiss ?? dismiss}>
       <Radix.Portal>
@@ -41,7 +42,7 @@ export function Dialog({
             {children}
             <div className="absolute top-3 right-3">
               <Radix.Close asChild>
-                <Button variant="quiet" icon={X} aria-label="Close" />
+                <Button variant="quiet" icon={X} aria-label="Close" disabled={saving} />
               </Radix.Close>
             </div>
           </Radix.Content>
@@ -51,9 +52,25 @@ export function Dialog({
   );
 }
 
+/** A change that has been sent cannot be called back, so this waits for its answer. */
+export function CancelButton({ children = 'Cancel' }: { children?: string }): ReactNode {
+  const { close } = useDialogs();
+  return (
+    <Button disabled={useIsSaving()} onClick={close}>
+      {children}
+    </Button>
+  );
+}
+
 export function DialogFooter({ children }: { children: ReactNode }): ReactNode {
+  const saving = useIsSaving();
   return (
     <div className="-mx-5 mt-1 -mb-5 flex flex-wrap justify-end gap-2 rounded-b-xl border-t bg-page px-5 py-3">
+      {saving && (
+        <p role="status" className="mr-auto self-center text-[13px] text-muted">
+          Saving…
+        </p>
+      )}
       {children}
     </div>
   );

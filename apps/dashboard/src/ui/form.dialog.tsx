@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { type ActionOptions, useAction } from '../api/action.hooks';
 import { Button } from './button';
-import { Dialog, DialogFooter, type DialogProps } from './dialog';
+import { CancelButton, Dialog, DialogFooter, type DialogProps } from './dialog';
 import { useDialogs } from './dialog.host';
 import { Form } from './form';
 import { ErrorNotice } from './form.errors';
@@ -12,6 +12,8 @@ interface FormDialogProps<Result> extends DialogProps, Omit<ActionOptions<Result
   /** Holds the change back while what it would cost is still being read. */
   waiting?: boolean;
   run: () => Promise<Result>;
+  /** For a `run` of many changes, which can end between two. */
+  onStop?: () => void;
   /** The dialog that follows success. */
   next?: (result: Result) => ReactNode;
 }
@@ -22,6 +24,7 @@ export function FormDialog<Result>({
   destructive,
   waiting,
   run,
+  onStop,
   done,
   goTo,
   next,
@@ -40,7 +43,7 @@ export function FormDialog<Result>({
         {children}
         <ErrorNotice error={action.error} />
         <DialogFooter>
-          <Button onClick={close}>Cancel</Button>
+          {onStop && action.isPending ? <Button onClick={onStop}>Stop</Button> : <CancelButton />}
           <Button
             type="submit"
             variant={destructive ? 'danger' : 'primary'}

@@ -1,6 +1,7 @@
 import type { FieldError } from '@weir/contracts';
 import { createContext, type ReactNode, use, useLayoutEffect, useState } from 'react';
 import { ApiError } from '../api/api.error';
+import { describeFault } from '../api/problem.sentence';
 import { Notice } from './notice';
 
 interface FormErrorState {
@@ -41,21 +42,6 @@ export function useFieldError(name: string): string | undefined {
   return errorsOf(error).find((fault) => isAbout(fault, name))?.message;
 }
 
-/** "limits.0.intervalMs" reads "Limits 1, interval ms", and "tenantId" reads "Tenant". */
-export function describePath(path: string): string {
-  const words = path
-    .replace(/(?<=tenant|plan|key)Id\b/g, '')
-    .replace(/\.(\d+)/g, (_, index: string) => ` ${Number(index) + 1}`)
-    .replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
-    .replaceAll('.', ', ');
-  return words.charAt(0).toUpperCase() + words.slice(1);
-}
-
-/** An error about a file's row names the row itself. */
-function describeError({ path, message }: FieldError): string {
-  return path === '' || path.startsWith('rows') ? message : `${describePath(path)}: ${message}`;
-}
-
 /** A failure, less what the fields around it already say. */
 export function ErrorNotice({ error }: { error: Error | null }): ReactNode {
   const { names } = use(FormErrorContext);
@@ -67,7 +53,7 @@ export function ErrorNotice({ error }: { error: Error | null }): ReactNode {
       {untold.length > 0 ? (
         <ul className="space-y-1">
           {untold.map((fault, index) => (
-            <li key={index}>{describeError(fault)}</li>
+            <li key={index}>{describeFault(fault)}</li>
           ))}
         </ul>
       ) : errors.length > 0 ? (

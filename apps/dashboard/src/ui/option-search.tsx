@@ -39,17 +39,26 @@ function detailOf(option: Option, options: Option[]): string {
   return [detail, alike && id].filter(Boolean).join(' · ');
 }
 
+/** A picker may join several lists. What is named just as typed leads them all, in case too if any is. */
+function exactFirst<Item extends Option>(options: Item[], text: string): Item[] {
+  const typed = text.trim();
+  const rank = ({ label }: Option): number =>
+    Number(label === typed) + Number(label.toLowerCase() === typed.toLowerCase());
+  return options.toSorted((a, b) => rank(b) - rank(a));
+}
+
 /** A text box over a list of options, worked by arrow keys and Enter. */
 export function OptionSearch<Item extends Option>({
   label,
   text,
   onTextChange,
-  options,
+  options: found,
   chosenId,
   pending,
   note,
   onPick,
 }: OptionSearchProps<Item>): ReactNode {
+  const options = exactFirst(found, text);
   const listId = useId();
   const [activeId, setActiveId] = useState(chosenId);
   const activeIndex = Math.max(

@@ -17,6 +17,10 @@ export function useUnsaved(active: boolean, question: string = 'Discard what you
   }, [active, place, question]);
 }
 
+export function hasUnsaved(): boolean {
+  return unsaved.size > 0;
+}
+
 /** Whether these places hold nothing unsaved, or the operator agrees to lose it. */
 export function mayDiscard(...places: Place[]): boolean {
   const atRisk = [...unsaved].filter(({ place }) => places.includes(place));
@@ -45,7 +49,7 @@ export function useUnsavedGuard(): void {
       if (!mayGoTo(event.destination.url)) event.preventDefault();
     }
     function onUnload(event: Event): void {
-      if (unsaved.size > 0) event.preventDefault();
+      if (hasUnsaved()) event.preventDefault();
     }
 
     const listening = new AbortController();

@@ -2,7 +2,8 @@ import type { Webhook, WebhookEvent } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call, type Input } from '../api/api.client';
 import { invalidInput } from '../api/api.error';
-import { changedFields } from '../edits/merge';
+import { ClashChoices } from '../edits/clash.choices';
+import { useEdit } from '../edits/edit.hook';
 import { type LabelRow, readCondition, rowsOfCondition } from '../format/label.rows';
 import { LabelRowsField } from '../format/label.rows.field';
 import { detailHref } from '../search/resource.link';
@@ -129,33 +130,36 @@ export function NewWebhookDialog({ tenantId: suggested }: { tenantId?: string })
   );
 }
 
-export function EditWebhookDialog({
-  webhook: { id, url, description, events, format, when },
-}: {
-  webhook: Webhook;
-}): ReactNode {
-  const saved = {
-    url,
-    description,
-    events,
-    isSlack: format === 'slack',
-    when: rowsOfCondition(when),
-  };
-  const [values, bind] = useFields(saved);
+export function EditWebhookDialog({ webhook }: { webhook: Webhook }): ReactNode {
+  const [values, bind] = useFields({
+    url: webhook.url,
+    description: webhook.description,
+    events: webhook.events,
+    isSlack: webhook.format === 'slack',
+    when: rowsOfCondition(webhook.when),
+  });
+  const edit = useEdit('webhook', webhook, () => {
+    const { format, when, ...fields } = bodyOf(values);
+    return { ...fields, format: format ?? undefined, when: when ?? undefined };
+  });
+  const save = (): Promise<Webhook> =>
+    edit.save(({ url, description, events, format = null, when = null }) => ({
+      url,
+      description,
+      events,
+      format,
+      when,
+    }));
   return (
     <FormDialog
       title="Edit webhook"
       description="Its signing secret stays the same."
       submitLabel="Save"
       done="Webhook saved"
-      run={() =>
-        call('updateWebhook', {
-          id,
-          body: changedFields(bodyOf(saved), bodyOf(values)),
-        })
-      }
+      run={save}
     >
       <WebhookFields bind={bind} />
+      <ClashChoices edit={edit} />
     </FormDialog>
   );
 }

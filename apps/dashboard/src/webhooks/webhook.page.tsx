@@ -25,7 +25,7 @@ import {
 } from '../ui';
 import { DeliveriesCard, describeAnswer } from './deliveries.card';
 import { EditWebhookDialog, EVENT_LABELS } from './webhook.dialog';
-import { WebhookStatus } from './webhook.status';
+import { WebhookStatus, WHILE_DISABLED } from './webhook.status';
 
 function DeleteDialog({ webhook: { id, url } }: { webhook: Webhook }): ReactNode {
   return (
@@ -38,6 +38,23 @@ function DeleteDialog({ webhook: { id, url } }: { webhook: Webhook }): ReactNode
       run={() => call('deleteWebhook', { id })}
       goTo={() => '/webhooks/'}
     />
+  );
+}
+
+function DisableDialog({ webhook: { id, events } }: { webhook: Webhook }): ReactNode {
+  return (
+    <FormDialog
+      title="Disable this webhook?"
+      description={WHILE_DISABLED}
+      submitLabel="Disable webhook"
+      destructive
+      done="Webhook disabled"
+      run={() => call('updateWebhook', { id, body: { status: 'disabled' } })}
+    >
+      <p className="text-[13px]">
+        It will miss: {events.map((event) => EVENT_LABELS[event] ?? event).join(', ')}.
+      </p>
+    </FormDialog>
   );
 }
 
@@ -65,9 +82,7 @@ function WebhookDetail({ webhook }: { webhook: Webhook }): ReactNode {
   const { open } = useDialogs();
   const active = status === 'active';
   const test = useAction(() => call('testWebhook', { id }));
-  const toggle = useAction(() =>
-    call('updateWebhook', { id, body: { status: active ? 'disabled' : 'active' } }),
-  );
+  const enable = useAction(() => call('updateWebhook', { id, body: { status: 'active' } }));
   const arrived = test.data?.status === 'delivered';
   return (
     <>
@@ -96,7 +111,8 @@ function WebhookDetail({ webhook }: { webhook: Webhook }): ReactNode {
                 {
                   label: active ? 'Disable' : 'Enable',
                   icon: active ? Pause : Play,
-                  onSelect: () => toggle.mutate(),
+                  onSelect: () =>
+                    active ? open(<DisableDialog webhook={webhook} />) : enable.mutate(),
                 },
                 {
                   label: 'Delete',
@@ -110,14 +126,14 @@ function WebhookDetail({ webhook }: { webhook: Webhook }): ReactNode {
         )}
       </PageHeader>
       <ManagedNotice by={webhook.managedBy} />
-      <ErrorNotice error={test.error ?? toggle.error} />
+      <ErrorNotice error={test.error ?? enable.error} />
       {test.data && (
         <Notice tone={arrived ? 'good' : 'danger'}>
           The test event {arrived ? 'arrived' : 'did not arrive'}: {describeAnswer(test.data)}
         </Notice>
       )}
       <Columns aside={<DetailsCard webhook={webhook} />}>
-        <DeliveriesCard id={id} />
+        <DeliveriesCard webhook={webhook} />
       </Columns>
     </>
   );

@@ -22,7 +22,7 @@ import {
   useDialogs,
 } from '../ui';
 import { NewWebhookDialog } from './webhook.dialog';
-import { WebhookStatus } from './webhook.status';
+import { WebhookStatus, WHILE_DISABLED } from './webhook.status';
 
 const COLUMNS: Column<Webhook>[] = [
   {
@@ -60,7 +60,7 @@ const BULK: Bulk<Webhook> = {
     },
     {
       verb: 'Disable',
-      consequence: 'They get no events until you enable them.',
+      consequence: WHILE_DISABLED,
       destructive: true,
       applies: ({ status }) => status === 'active',
       run: ({ id }) => call('updateWebhook', { id, body: { status: 'disabled' } }),

@@ -13,10 +13,10 @@ export function planJobs(scene: Scene) {
     await visitor.confirm('Save as shadow');
     expect(await savedLimits()).toMatchObject([
       { name: 'rate', capacity: 9, mode: 'enforce' },
-      { name: 'rate-trial', capacity: 4, mode: 'shadow' },
+      { name: 'rate-dry-run', capacity: 4, mode: 'shadow' },
     ]);
 
-    await visitor.press('Enforce rate-trial');
+    await visitor.press('Enforce rate-dry-run');
     await visitor.confirm('Save and enforce');
     expect(await savedLimits()).toMatchObject([{ name: 'rate', capacity: 4, mode: 'enforce' }]);
 

@@ -7,6 +7,7 @@ export function choosingCases(stage: Stage) {
     const { page } = visitor;
     const wanted = await installation.api.create('/v1/tenants', { name: 'Wanted' });
     await installation.api.create('/v1/tenants', { name: 'Newest' });
+    await installation.api.create('/v1/tenants', { name: 'Wanted Europe' });
     await page.goto('/keys/');
     await page.getByLabel('Filter by tenant').click();
     await page.getByRole('option', { name: 'Newest' }).waitFor();

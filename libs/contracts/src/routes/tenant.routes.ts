@@ -1,5 +1,11 @@
 import { pageOf } from '../primitives';
-import { createTenantSchema, deleteTenantQuerySchema, tenantQuerySchema, tenantSchema, updateTenantSchema } from '../tenant';
+import {
+  createTenantSchema,
+  deleteTenantQuerySchema,
+  tenantQuerySchema,
+  tenantSchema,
+  updateTenantSchema,
+} from '../tenant';
 import type { Route } from './route';
 
 export const tenantRoutes = {

@@ -125,6 +125,11 @@ export class OwnerCollection<
     limitName: string,
     { labels, ...options }: LabelledOptions & ChangeOptions = {},
   ): Promise<Balance> {
-    return this.transport.change('POST', this.pathOf(id, 'reset'), { body: { limitName, labels } }, options);
+    return this.transport.change(
+      'POST',
+      this.pathOf(id, 'reset'),
+      { body: { limitName, labels } },
+      options,
+    );
   }
 }

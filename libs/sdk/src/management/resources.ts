@@ -23,7 +23,12 @@ export class Tenants extends OwnerCollection<
     fields?: Api.CreatePortalLink,
     options?: ChangeOptions,
   ): Promise<Api.PortalLink> {
-    return this.transport.change('POST', this.pathOf(id, 'portal-links'), { body: fields }, options);
+    return this.transport.change(
+      'POST',
+      this.pathOf(id, 'portal-links'),
+      { body: fields },
+      options,
+    );
   }
 
   /** The links and sessions that still work, newest first. */

@@ -32,7 +32,7 @@ export const PLANS = {
   Pro: [
     rate(60, 10),
     monthly(20_000_000),
-    { ...rate(30, 6), name: 'rate-trial', mode: 'shadow', trialOf: 'rate' },
+    { ...rate(30, 6), name: 'rate-dry-run', mode: 'shadow', trialOf: 'rate' },
   ],
   Assistant: [
     rate(20, 120, 60_000),

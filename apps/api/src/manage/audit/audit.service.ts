@@ -1,5 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { ACTION_PHRASES, type AuditEvent, type Page, type QueryOf, type Routes } from '@weir/contracts';
+import {
+  ACTION_PHRASES,
+  type AuditEvent,
+  type Page,
+  type QueryOf,
+  type Routes,
+} from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
 import { containing, likeLiteral, numberCursor, toPage } from '../../platform/http/paging';
 import { Database } from '../../platform/postgres/database';
@@ -31,7 +37,13 @@ function matching(q: string = ''): Prisma.AuditEventWhereInput[] | undefined {
   const phrased = Object.keys(ACTION_PHRASES).filter((action) =>
     ACTION_PHRASES[action]!.toLowerCase().includes(q.trim().toLowerCase()),
   );
-  return literal && [...literal, { action: { contains: anySeparator, mode: 'insensitive' } }, { action: { in: phrased } }];
+  return (
+    literal && [
+      ...literal,
+      { action: { contains: anySeparator, mode: 'insensitive' } },
+      { action: { in: phrased } },
+    ]
+  );
 }
 
 @Injectable()

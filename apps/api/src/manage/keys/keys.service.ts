@@ -54,13 +54,18 @@ export class Keys {
 
   async list(caller: Caller, query: QueryOf<Routes['listKeys']>): Promise<Page<Key>> {
     const now = this.clock.now();
-    const { items, nextCursor } = await exactFirst(query, KEY_SEARCH_FIELDS, {
+    const { items, nextCursor } = await exactFirst(
+      query,
+      KEY_SEARCH_FIELDS,
+      {
         tenantId: tenantScope(caller, query.tenantId),
         deletedAt: null,
         externalId: query.externalId,
         status: query.status,
         AND: [byExpiry(query.expired, now), query.planId ? onPlans([query.planId], now) : {}],
-      }, (page) => this.database.prisma.key.findMany({ ...page, include: WITH_NAMES }));
+      },
+      (page) => this.database.prisma.key.findMany({ ...page, include: WITH_NAMES }),
+    );
     return { items: items.map((row) => showKey(row, now)), nextCursor };
   }
 
@@ -77,8 +82,7 @@ export class Keys {
     caller: Caller,
     input: BodyOf<Routes['createKey']>,
   ): Promise<IssuedKey> {
-    const expiresAt = timeOf(input.expiresAt);
-    if (expiresAt && expiresAt <= draft.now) {
+    if (input.expiresAt && new Date(input.expiresAt) <= draft.now) {
       throw invalidField('expiresAt', 'Must be in the future');
     }
     const secret = newSecret('wk');

@@ -22,7 +22,10 @@ interface Found {
   tenant?: { name: string; status?: string } | null;
 }
 
-function whyInactive({ status = 'active', expiresAt, tenant }: Found, now: Date): SearchHit['inactive'] {
+function whyInactive(
+  { status = 'active', expiresAt, tenant }: Found,
+  now: Date,
+): SearchHit['inactive'] {
   if (status !== 'active') return status as SearchHit['inactive'];
   if (expiresAt && expiresAt <= now) return 'expired';
   return tenant?.status === 'suspended' ? 'suspended' : undefined;

@@ -23,5 +23,9 @@ export async function requireFreeEmail(
 
 /** Oldest first, so that a tenant's invitation never takes an address from whoever had it. */
 export function operatorsWithEmail(tx: Transaction, email: string): Promise<OperatorRow[]> {
-  return tx.operator.findMany({ where: { email }, include: WITH_TENANT, orderBy: [{ createdAt: 'asc' }, { id: 'asc' }] });
+  return tx.operator.findMany({
+    where: { email },
+    include: WITH_TENANT,
+    orderBy: [{ createdAt: 'asc' }, { id: 'asc' }],
+  });
 }

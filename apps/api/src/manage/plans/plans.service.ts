@@ -54,12 +54,17 @@ export class Plans {
   /** With a `tenantId`, the plans that this tenant may use. */
   async list(caller: Caller, query: QueryOf<Routes['listPlans']>): Promise<Page<Plan>> {
     const { prisma } = this.database;
-    const { items: rows, nextCursor } = await exactFirst(query, ['name', 'id', 'externalId'], {
+    const { items: rows, nextCursor } = await exactFirst(
+      query,
+      ['name', 'id', 'externalId'],
+      {
         ...plansOpenTo(tenantScope(caller, query.tenantId)),
         ...(query.shared !== undefined && { tenantId: query.shared ? null : { not: null } }),
         externalId: query.externalId,
         priceListId: query.priceListId,
-      }, (page) => prisma.plan.findMany(page));
+      },
+      (page) => prisma.plan.findMany(page),
+    );
     const items = rows.map((row) => asSeenBy(caller, row, showPlanSettings(row)));
     return {
       items: await withUse(prisma, tenantScope(caller), items, this.clock.now()),

@@ -47,7 +47,11 @@ export class TenantsController {
   }
 
   @Serve(routes.deleteTenant)
-  delete(@CurrentCaller() caller: Caller, @Param('id') id: string, @Query() query: QueryOf<Routes['deleteTenant']>): Promise<Committed<void>> {
+  delete(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Query() query: QueryOf<Routes['deleteTenant']>,
+  ): Promise<Committed<void>> {
     return this.tenants.delete(caller, id, query.revokeKeys);
   }
 }

@@ -77,7 +77,11 @@ export async function editWebhook(
   const { tx } = draft;
   requireVersion(before, edit);
   if (changesNothing(before, edit)) return before;
-  const data: Prisma.WebhookUpdateInput = { ...edit, version: before.version + 1, when: nullableJson(edit.when) };
+  const data: Prisma.WebhookUpdateInput = {
+    ...edit,
+    version: before.version + 1,
+    when: nullableJson(edit.when),
+  };
   if (edit.url !== undefined && edit.url !== before.url) {
     // Whoever points it elsewhere gets its events, as if they had made it.
     data.makerIds = [...new Set([...before.makerIds, ...(await makerIdsOf(tx, actor))])];

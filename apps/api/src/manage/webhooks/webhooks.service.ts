@@ -13,7 +13,13 @@ import { Clock } from '../../platform/time/clock';
 import { withLastErrors } from './last-errors';
 import { Sender } from './sender.service';
 import { createWebhook, deleteWebhook, editWebhook, newSigningSecret } from './webhook-changes';
-import { showDelivery, showWebhook, showWithoutPath, webhookAudit, type WebhookRow } from './webhook.view';
+import {
+  showDelivery,
+  showWebhook,
+  showWithoutPath,
+  webhookAudit,
+  type WebhookRow,
+} from './webhook.view';
 
 type Issued = ResponseOf<Routes['createWebhook']>;
 
@@ -70,7 +76,9 @@ export class Webhooks {
     id: string,
     edit: BodyOf<Routes['updateWebhook']>,
   ): Promise<Webhook> {
-    return showWebhook(await editWebhook(draft, caller, await this.find(draft.tx, caller, id), edit));
+    return showWebhook(
+      await editWebhook(draft, caller, await this.find(draft.tx, caller, id), edit),
+    );
   }
 
   delete(caller: Caller, id: string): Promise<Committed<void>> {
