@@ -33,7 +33,7 @@ function count(name: 'faults' | 'seed' | 'keys' | 'lanes'): number {
 /** The slowest come first. */
 function shares(faults: number): Partial<Record<SetUp, number>> {
   if (values.only === undefined) {
-    const [embedded, cluster] = [Math.floor(faults / 20), Math.floor(faults / 5)];
+    const [embedded, cluster] = [Math.floor(faults / 30), Math.floor(faults / 7)];
     return { embedded, cluster, standalone: faults - embedded - cluster };
   }
   if (!SET_UPS.includes(values.only)) refuse(`--only must be one of ${SET_UPS.join(', ')}`);

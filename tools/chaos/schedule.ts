@@ -51,13 +51,18 @@ export class Round {
   }
 }
 
-/** Every kind of fault once, in a random order, then again. Up to two rounds in three have two. */
+/**
+ * Every kind of fault once, in a random order, then again. Up to two rounds in three have two.
+ * Starting a process is slow, so later decks have the other faults three times each.
+ */
 export function scheduleOf(setUp: SetUp, count: number, random: Random): Round[] {
   const rounds: Round[] = [];
   const deck: Fault[] = [];
+  const quick = FAULTS[setUp].filter(({ strikes }) => !strikes.includes('process'));
   const draw = (from: Fault[]) => deck.splice(deck.indexOf(from[random(from.length)]), 1)[0];
   for (let left = count; left > 0; left -= rounds.at(-1)!.faults.length) {
-    if (deck.length === 0) deck.push(...FAULTS[setUp]);
+    if (deck.length === 0)
+      deck.push(...FAULTS[setUp], ...(rounds.length > 0 ? [...quick, ...quick] : []));
     const first = draw(deck);
     const partners = deck.filter(
       ({ strikes }) => !strikes.some((part) => first.strikes.includes(part)),

@@ -11,6 +11,7 @@ const HEADINGS: Record<SetUp, string> = {
 
 const LOAD: Figures = {
   Faults: ({ rounds }) => rounds.flatMap(({ faults }) => faults).length,
+  'Faults that ended a process': ({ rounds }) => rounds.filter((round) => round.dropsCalls).length,
   Calls: ({ calls }) => calls,
   'Calls sent again': ({ resent }) => resent,
   'Answers that were `unavailable`': ({ unavailable }) => unavailable,
