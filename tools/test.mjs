@@ -1,4 +1,5 @@
 // Installs, builds and runs every test. Arguments go to jest.
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -11,8 +12,18 @@ function reportSkipped(names) {
   if (process.env.CI === 'true') process.exitCode = 1;
 }
 
-runProgram(process.execPath, ['tools/testing/install.mjs', 'packages', 'toolboxes']);
-runProgram(process.execPath, ['tools/build.mjs']);
+// These run only servers, and build earlier releases from git history.
+const UPGRADE = 'tools/upgrade/';
+const isShallow = spawnSync('git', ['rev-parse', '--is-shallow-repository'], { encoding: 'utf8' });
+const hasHistory = isShallow.stdout?.trim() === 'false';
+
+if (process.argv.length === 3 && process.argv[2].startsWith(UPGRADE)) {
+  runProgram(process.execPath, ['tools/testing/install.mjs', 'packages']);
+  runProgram('nx', ['run', 'api:build', '--output-style=static']);
+} else {
+  runProgram(process.execPath, ['tools/testing/install.mjs', 'packages', 'toolboxes']);
+  runProgram(process.execPath, ['tools/build.mjs']);
+}
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-tests-'));
 process.once('exit', () => {
@@ -26,6 +37,12 @@ const ALONE = 'alone.spec';
 if (process.argv.length > 2) {
   jest(process.argv.slice(2));
 } else {
-  jest([`--testPathIgnorePatterns=${ALONE}`]);
+  jest([`--testPathIgnorePatterns=${hasHistory ? ALONE : `${ALONE}|${UPGRADE}`}`]);
   jest([ALONE]);
+  if (!hasHistory) {
+    console.error(
+      '\nThe upgrade tests were skipped, as they need a git clone with its whole history.',
+    );
+    if (process.env.CI === 'true') process.exitCode = 1;
+  }
 }

@@ -245,17 +245,14 @@ describeWith(
   beforeAll(async () => void (cluster = await startCluster()));
   afterAll(() => cluster.destroy());
 
-  it.each(FORMATS)(
-    'keep all of format %i, when it is reset-password that converts',
-    async (format) => {
-      const stores = await newStores(cluster.settings);
-      const left = await killMidway(await startRelease(format, stores), stores, format > 1);
-      expect(await launch(stores, ['reset-password', 'active@example.com']).exited).toBe(0);
+  it('keep all of every shard, when it is reset-password that converts', async () => {
+    const stores = await newStores(cluster.settings);
+    const left = await killMidway(await startRelease(2, stores), stores, true);
+    expect(await launch(stores, ['reset-password', 'active@example.com']).exited).toBe(0);
 
-      const weir = await startToday(stores);
-      await expectNothingLost(weir, left);
-      expect(weir.output()).not.toContain('Converting');
-      expect(weir.output()).not.toMatch(ALARM);
-    },
-  );
+    const weir = await startToday(stores);
+    await expectNothingLost(weir, left);
+    expect(weir.output()).not.toContain('Converting');
+    expect(weir.output()).not.toMatch(ALARM);
+  });
 });

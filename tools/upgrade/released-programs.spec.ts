@@ -8,7 +8,7 @@ import { buildReleases, LAST_FORMAT, releaseOf } from './releases';
 import { HOUR_MS } from './stored-data';
 
 /** Each has its upgrade step in the changelog. */
-const REMOVED_METRICS: string[] = [];
+const REMOVED_METRICS = ['weir_record_window_seconds'];
 
 beforeAll(buildReleases, 600_000);
 
