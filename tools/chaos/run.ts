@@ -44,8 +44,8 @@ async function waitForUsage({ serving }: Deployment, tenantId: string) {
 async function addCrowd(api: ApiClient, keys: number) {
   const plan = await api.create('/v1/plans', { name: 'Crowd', limits: [budget(1e9, 'lifetime')] });
   const crowd = await api.create('/v1/tenants', { name: 'Crowd' });
-  const secrets = await importKeys(api, crowd.id, plan.id, keys);
-  // On a busy machine, a batch can miss the default timeout.
+  // On a busy machine, either can miss the default timeout.
+  const secrets = await until(() => importKeys(api, crowd.id, plan.id, keys), 120_000);
   await until(() => useOnce(api, secrets).then(() => true), 120_000);
 }
 

@@ -120,7 +120,9 @@ export class CallBook {
 
     const before = first ? (first.standing ?? 1) : 0;
     const standing = before + (record.undoId ? -1 : 1);
-    const isRetry = !record.undoId && before < 1 && atMs >= (first?.atMs ?? 0);
+    // Of two holds, a caller that retried has the later, and the earlier may yet be rolled back.
+    const isReplaced = before < 1 || record.operation.action.verb === 'reserve';
+    const isRetry = !record.undoId && isReplaced && atMs >= (first?.atMs ?? 0);
     const call = !first || isRetry ? keyOf(record, idempotency) : first;
     const state = standing < 1 ? 'undone' : 'done';
     this.put({ ...call, state, standing: standing === 1 ? undefined : standing });

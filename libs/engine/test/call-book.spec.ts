@@ -40,4 +40,19 @@ describe('a call that is decided more than once under its key', () => {
       expect(stored.get('a').state).toBe(calls ? 'done' : 'undone');
     }
   });
+
+  it('is remembered with the reservation that was not rolled back', async () => {
+    const records: JournalRecord[] = [];
+    for (const [atMs, reservationId] of ['first', 'retry'].entries()) {
+      const rig = await rigOn('memory', [budget(100)]);
+      await rig.at(atMs).reserve(1, 60_000, { idempotency, reservationId });
+      records.push(...rig.shard.journal());
+    }
+    for (const order of ordersOf([...records, { ...records[0], undoId: 'undo' }])) {
+      const stored = new Map<string, CallRecord>();
+      const book = new CallBook(stored);
+      for (const record of order) book.admit(record);
+      expect(stored.get('a')).toMatchObject({ state: 'done', reservationId: 'retry' });
+    }
+  });
 });
