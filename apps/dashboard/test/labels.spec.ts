@@ -179,17 +179,14 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
       { amount: 12_340_000, expiresAt: '2099-01-01T00:00:00.000Z' },
     ]);
 
-    await topUp('credit', { 'Amount (USD)': '-12.34' });
-    const standing = '$12.34 left, and a debt of $12.34.';
-    await expectText(
-      dialog,
-      `cannot be taken away, and can still be spent. There will be ${standing}`,
-    );
+    await topUp('credit', { 'Amount (USD)': '-24.68' });
+    const standing = 'nothing left, and a debt of $12.34.';
+    await expectText(dialog, `There will be ${standing}`);
     await visitor.confirm('Top up');
-    await expectText(row, 'credit: $12.34 left · $12.34 in debt');
+    await expectText(row, '$12.34 in debt');
     await topUp('credit', { 'Amount (USD)': '20' });
     await expectText(dialog, `has ${standing}`);
-    await expectText(dialog, 'The debt takes $12.34 of this. There will be $20 left.');
+    await expectText(dialog, 'The debt takes $12.34 of this. There will be $7.66 left.');
     await visitor.confirm('Cancel');
 
     await topUp('overage', { 'Amount (USD)': '0' });

@@ -71,12 +71,45 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
     await api.post(`${path}/grants`, { limitName: 'credit', amount: 41e6, idempotencyKey: 'a' });
     await visitor.choose('More actions', 'Schedule a plan');
     await visitor.pick('Next plan', 'Free');
-    await expectText(visitor.dialog, /when the plan takes over.*\$41 of prepaid credit is lost/);
+    await expectText(
+      visitor.dialog,
+      /when the plan takes over.*\$41 of prepaid credit can no longer be spent/,
+    );
     await visitor.press('Schedule');
     await visitor.dialog.getByLabel('Drop the balance of credit').check();
     expect(await read(path)).not.toHaveProperty('nextPlan');
     await visitor.confirm('Schedule');
     expect(await read(path)).toMatchObject({ nextPlanName: 'Free' });
+  });
+
+  it('asks before a plan leaves credit dormant, shows that credit, and voids it', async () => {
+    const { api } = installation;
+    const { page } = visitor;
+    const plan = await api.create('/v1/plans', { name: 'Wallet', limits });
+    const path = await openTenant({ planId: plan.id });
+    const tenantPage = page.url();
+    await visitor.choose('Actions for credit', 'Top up');
+    await visitor.fill({ 'Amount (USD)': '30', Reason: 'Order 7' });
+    await visitor.confirm('Top up');
+
+    await page.goto(`/plans/detail/?id=${plan.id}`);
+    await visitor.fill({ 'Limit name': 'wallet' });
+    await visitor.press('Preview and save');
+    await visitor.press('Save and enforce');
+    await expectText(visitor.dialog, '"credit" has unspent credit of');
+    expect(visitor.takeErrors()).toEqual([expect.stringContaining('409')]);
+    await visitor.dialog.getByLabel('Leave this credit dormant').check();
+    await visitor.confirm('Save and enforce');
+
+    await page.goto(tenantPage);
+    await expectText(visitor.card('Balances'), /credit\s+Dormant.*keeps \$30 of credit/);
+    await expectText(visitor.card('Grants'), 'Order 7');
+    await expectAccessible(page);
+    await visitor.press('Void');
+    await expectText(visitor.dialog, 'takes back up to $30');
+    await visitor.confirm('Void');
+    expect(await read(`${path}/grants`)).toMatchObject({ items: [{ voided: 30e6 }] });
+    await expectText(visitor.card('Grants'), '$30 voided');
   });
 
   it('says that a change of plan cancels the next one', async () => {

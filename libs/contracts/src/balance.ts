@@ -103,6 +103,7 @@ export const shownGrantSchema = z.object({
     .optional()
     .describe('With expiresAt: what is unspent, and 0 once it has passed'),
   reason: z.string().optional(),
+  meter: z.string().optional().describe("Its budget's. A grant of an earlier release may lack it"),
   voidedAt: z.string().optional(),
   voided: z.int().optional().describe('What its void took back'),
   idempotencyKey: z.string(),

@@ -101,6 +101,12 @@ export const settleSchema = z.strictObject({
     .optional()
     .describe("Merged over the reservation's, for its price and reports. Its balances stay"),
 });
+export const releaseSchema = z.strictObject({
+  keepBuckets: z
+    .boolean()
+    .optional()
+    .describe('Buckets keep what the hold took from them, so that failed work is still paced'),
+});
 export const extendSchema = z.strictObject({
   ttlMs: ttlSchema,
   cost: costSchema.optional().describe('The cost so far, which an expiry may charge'),
@@ -112,7 +118,7 @@ const callSchema = z
     reserve: reserveSchema,
     charge: chargeSchema,
     settle: settleSchema.extend(ofReservation),
-    release: z.strictObject(ofReservation),
+    release: releaseSchema.extend(ofReservation),
     extend: extendSchema.extend(ofReservation),
   })
   .partial()
@@ -123,6 +129,7 @@ export type BatchedCall = z.infer<typeof callSchema>;
 export type CheckRequest = z.infer<typeof checkSchema>;
 export type ReserveRequest = z.infer<typeof reserveSchema>;
 export type SettleRequest = z.infer<typeof settleSchema>;
+export type ReleaseRequest = z.infer<typeof releaseSchema>;
 export type ExtendRequest = z.infer<typeof extendSchema>;
 export type ChargeRequest = z.infer<typeof chargeSchema>;
 

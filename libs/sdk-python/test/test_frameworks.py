@@ -8,11 +8,12 @@ import pytest
 from fastapi import Depends, FastAPI, HTTPException, Request, WebSocket
 from fastapi.responses import PlainTextResponse
 from fastapi.testclient import TestClient
+from starlette.requests import ClientDisconnect
 from starlette.testclient import WebSocketDenialResponse
 
 from weir import AsyncWeir, Decision
 from weir.asgi import QuotaMiddleware
-from weir.fastapi import Quota, exception_handlers
+from weir.fastapi import ChargeIfMiddleware, Quota, exception_handlers
 
 pytestmark = pytest.mark.anyio
 
@@ -79,6 +80,48 @@ async def test_charges_once_then_answers_429(protect, weir, key):
     assert refused.status_code == 429
     assert refused.headers["content-type"].startswith("application/problem+json")
     assert refused.json()["violated-policies"] == ["allowance"]
+
+
+@pytest.mark.parametrize("as_dependency", [True, False])
+async def test_charge_if_decides_for_budgets_and_buckets_always_pay(as_dependency, weir, make_key):
+    key = make_key(PACED | {"capacity": 6, "intervalMs": 3_600_000})
+
+    def charge_if(status):
+        assert status != 418
+        return status < 500
+
+    quota = [Depends(Quota(weir, charge_if=charge_if))]
+    app = FastAPI(dependencies=quota if as_dependency else [])
+
+    @app.post("/{status}")
+    async def answer(status: int, request: Request):
+        await request.body()
+        if status == 404:
+            raise HTTPException(status)
+        if status == 500:
+            raise RuntimeError("Broken")
+        return PlainTextResponse("", status)
+
+    if as_dependency:
+        app.add_middleware(ChargeIfMiddleware)
+    else:
+        app.add_middleware(QuotaMiddleware, weir, charge_if=charge_if)
+
+    for status, used in [(200, 1), (503, 1), (500, 1), (404, 2), (418, 3)]:
+        assert (await send(app, key.secret, path=f"/{status}")).status_code == status
+        assert key.balance == (used, 0)
+    post = {"type": "http", "method": "POST", "path": "/200"}
+    with pytest.raises(ClientDisconnect):
+        await call_directly(app, post, key.secret, {"type": "http.disconnect"})
+    assert key.balance == (4, 0)
+    assert (await send(app, key.secret, path="/200")).status_code == 429
+
+
+async def test_charge_if_in_a_dependency_names_the_middleware_that_it_needs(weir, key):
+    app = with_dependency(weir, charge_if=bool)
+    with pytest.raises(RuntimeError, match="ChargeIfMiddleware"):
+        await call_directly(app, {"type": "http", "method": "POST"}, key.secret)
+    assert key.balance == (0, 0)
 
 
 @both

@@ -1,4 +1,5 @@
 import { admit, type Checker, checkSetUp } from './middleware/admission';
+import { chargedByStatus } from './middleware/charge-by-status';
 import { fetchExchange, unadmitted } from './middleware/exchange';
 import type { QuotaOptions } from './middleware/quota-options';
 import { keepingBody } from './middleware/request-body';
@@ -18,11 +19,12 @@ export function withQuota<Incoming extends Request, Rest extends unknown[]>(
     throw new TypeError('Weir: withQuota takes the client, the handler, and then the options');
   }
   return async (request, ...rest) => {
-    const admission = await keepingBody(request, () =>
-      admit(weir, options, fetchExchange(request), request),
-    );
+    const exchange = fetchExchange(request);
+    const admission = await keepingBody(request, () => admit(weir, options, exchange, request));
     if (!admission?.allowed) return unadmitted(admission);
-    const answer = await handler(request, admission.decision, ...rest);
+    const answer = await chargedByStatus(admission.finish, exchange, () =>
+      handler(request, admission.decision, ...rest),
+    );
     // A copy, because the headers of a fetched or redirecting response cannot be changed.
     const response = new Response(answer.body, answer);
     for (const [name, value] of Object.entries(admission.headers))

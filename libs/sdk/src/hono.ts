@@ -1,5 +1,6 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { admit, type Checker, checkSetUp } from './middleware/admission';
+import { chargedByStatus } from './middleware/charge-by-status';
 import { fetchExchange, unadmitted } from './middleware/exchange';
 import type { QuotaOptions } from './middleware/quota-options';
 import { keepingBody } from './middleware/request-body';
@@ -23,7 +24,11 @@ export function quota(
   checkSetUp(weir, options);
   return async (context, next) => {
     const { raw, bodyCache } = context.req;
-    const exchange = { ...fetchExchange(raw), isAnswered: () => context.finalized };
+    const exchange = {
+      ...fetchExchange(raw),
+      isAnswered: () => context.finalized,
+      status: () => (context.finalized ? context.res.status : undefined),
+    };
     // Where earlier middleware has read the body, only Hono still has it.
     const readBefore = Object.keys(bodyCache).length > 0 ? context.req : undefined;
     const admission = await keepingBody(
@@ -33,7 +38,7 @@ export function quota(
     );
     if (!admission?.allowed) return unadmitted(admission);
     context.set('weir', admission.decision);
-    await next();
+    await chargedByStatus(admission.finish, exchange, () => next().then(() => context.res));
     for (const [name, value] of Object.entries(admission.headers)) context.header(name, value);
     return undefined;
   };

@@ -5,7 +5,7 @@ export {
   rateLimitFields,
   type RefusalProblem,
 } from '@weir/http';
-export type { Reservation } from './decisions/reservation';
+export type { HeldCall, Reservation } from './decisions/reservation';
 export { type FieldError, RefusedError, WeirError } from './errors';
 export type { QuotaOptions } from './middleware/quota-options';
 export type { CallOptions, ChangeOptions, WeirOptions } from './options';

@@ -70,7 +70,7 @@ export const FRAMEWORKS = {
     const server = express()
       .use(express.json())
       .use(forExpress.quota(new Weir(client), options))
-      .get('/', (request, response) => response.json(handle(request.weir)))
+      .get('/', async (request, response) => response.json(await handle(request.weir)))
       .options('/', (_, response) => response.json(handle({})))
       .post('/', (request, response) => response.json(request.body))
       .listen(0, '127.0.0.1');
@@ -113,7 +113,7 @@ export const FRAMEWORKS = {
   hono(client, options, handle) {
     const app = new Hono()
       .use(forHono.quota(new Weir(client), options))
-      .get('/', (context) => context.json(handle(context.var.weir)))
+      .get('/', async (context) => context.json(await handle(context.var.weir)))
       .options('/', (context) => context.json(handle({})))
       .post('/', async (context) => context.json(await context.req.json()))
       .onError((error, context) => context.text('Failed', error.status ?? 500));
@@ -123,7 +123,9 @@ export const FRAMEWORKS = {
   fetch(client, options, handle) {
     // A fetched response, whose headers cannot be changed.
     const answer = async (request, decision) =>
-      fetch(`data:application/json,${(await request.text()) || JSON.stringify(handle(decision))}`);
+      fetch(
+        `data:application/json,${(await request.text()) || JSON.stringify(await handle(decision))}`,
+      );
     const handler = withQuota(new Weir(client), answer, options);
     return direct((request) =>
       handler(request).catch((error) => new Response(null, { status: error.status ?? 500 })),

@@ -74,6 +74,40 @@ describe.each(Object.keys(FRAMEWORKS))('%s', (framework) => {
     expect(handle).toHaveBeenCalledTimes(1);
   });
 
+  test('with chargeIf, budgets pay by the status or a hang-up, and buckets always', async () => {
+    const key = await keyWith([budget(100), bucket(4, 1, 3_600_000)]);
+    const chargeIf = jest.fn((status) => status < 500);
+    await start({ chargeIf });
+    const usedOnceClosed = async () => {
+      await until(async () => (await balanceOf(key)).held === 0);
+      return (await balanceOf(key)).used;
+    };
+    const fail = () => {
+      throw new Error('Broken');
+    };
+
+    expect((await app.get(as(key))).headers.get('ratelimit')).toContain('"allowance";r=99');
+    expect(await usedOnceClosed()).toBe(1);
+    handle.mockImplementationOnce(fail);
+    expect((await app.get(as(key))).status).toBe(500);
+    expect(await usedOnceClosed()).toBe(1);
+
+    const client = new AbortController();
+    handle.mockImplementationOnce(async () => {
+      client.abort();
+      await until(app.hasLostAClient);
+      fail();
+    });
+    await app.send('/', { headers: as(key), signal: client.signal }).catch(() => undefined);
+    expect(await usedOnceClosed()).toBe(2);
+
+    chargeIf.mockImplementationOnce(fail);
+    expect((await app.get(as(key))).status).toBe(200);
+    expect(await usedOnceClosed()).toBe(3);
+    expect(await outcome(as(key))).toEqual([429, 'rate_limited', null]);
+    expect(chargeIf.mock.calls).toEqual([[200], [500], [200]]);
+  });
+
   test('answers 401, 403 and 503 without running the handler', async () => {
     await start({ scope: 'search' });
     const keyThat = async (fields, tenant) => as(await keyWith([], fields, tenant));

@@ -36,6 +36,14 @@ function audit(draft: ChangeDraft, action: string, owner: StoredOwner, after: ob
   draft.audit({ action, resourceId: id, resourceName: name, tenantId: owner.tenant.id, after });
 }
 
+/** Lets a budget's alerts come again. */
+async function armAlerts(
+  { tx, now }: ChangeDraft,
+  round: { ownerId: string; limitName: string; labels?: Labels; isForAWhile?: boolean },
+): Promise<void> {
+  await tx.alertRound.create({ data: { ...round, startedAt: now } });
+}
+
 async function requireRoom({ tx, now }: ChangeDraft, balance: BalanceReference): Promise<void> {
   const [{ others }] = await tx.$queryRaw<[{ others: number }]>`
     SELECT count(*)::int AS others FROM budget_totals
@@ -88,6 +96,7 @@ async function makeGrant(
     const periodEndMs = term.endMs;
     draft.adjust({ kind: 'budget', ...balance, periodEndMs, used: 0, granted: amount, labels });
   }
+  await armAlerts(draft, { ownerId: owner.id, limitName, labels, isForAWhile: expiresAt !== null });
   const id = newId('grant');
   audit(draft, `${owner.key ? 'key' : 'tenant'}.granted`, owner, {
     grantId: id,
@@ -211,6 +220,7 @@ export class Corrections {
           const { used } = totalOf(each.balanceId, periodEndMs);
           draft.adjust({ kind: 'budget', ...each, periodEndMs, used: -used, granted: 0, labels });
         }
+        await armAlerts(draft, { ownerId: id, limitName: request.limitName, labels });
       }
       audit(draft, `${kind}.reset`, owner, { limitName: request.limitName, labels });
     });

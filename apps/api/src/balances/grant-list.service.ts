@@ -25,6 +25,7 @@ function showGrant(row: GrantRow, remaining: number = 0): Grant {
     amount: Number(row.amount),
     labels: (row.labels as Labels | null) ?? undefined,
     ...(row.expiresAt && { expiresAt: row.expiresAt.toISOString(), remaining }),
+    meter: row.balanceId?.split(':')[1],
     reason: row.reason ?? undefined,
     voidedAt: row.voidedAt?.toISOString(),
     voided: row.voidedAt && row.withdrawn !== null ? Number(row.withdrawn) : undefined,

@@ -1,12 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import {
-  type BodyOf,
-  type CallDecision,
-  noFieldsSchema,
-  type Route,
-  routes,
-} from '@weir/contracts';
+import { type BodyOf, type CallDecision, type Route, routes } from '@weir/contracts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { parseInput } from '../platform/http/problem';
@@ -54,8 +48,7 @@ export class DecisionRoutes implements OnModuleInit {
     this.serveOne(routes.reserve, (body) => reservations.reserve(body));
     this.serveOne(routes.settle, (body, id, by) => reservations.settle(by, id, body));
     this.serveOne(routes.extend, (body, id, by) => reservations.extend(by, id, body));
-    const release = { ...routes.release, body: noFieldsSchema };
-    this.serveOne(release, (_body, id, by) => reservations.release(by, id));
+    this.serveOne(routes.release, (body, id, by) => reservations.release(by, id, body));
 
     const readChecks = bodyReader(routes.checkBatch);
     this.serve(routes.checkBatch, async (requester, request, reply) => {

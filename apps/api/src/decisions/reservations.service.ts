@@ -3,6 +3,7 @@ import {
   type BatchedCall,
   type ExtendRequest,
   MAX_RESERVED_LABEL_BYTES,
+  type ReleaseRequest,
   type ReserveRequest,
   type SettleRequest,
 } from '@weir/contracts';
@@ -107,10 +108,11 @@ export class Reservations {
     return pricedCallOn(reservation, changeFor, id);
   }
 
-  release(requester: Requester | undefined, id: string): Call {
+  release(requester: Requester | undefined, id: string, { keepBuckets }: ReleaseRequest): Call {
     const reservation = this.find(requester, id);
     const action = {
       verb: 'release',
+      keepBuckets,
       hold: reservation.hold,
       reserved: heldBy(reservation),
     } as const;
@@ -134,7 +136,7 @@ export class Reservations {
     const { reserve, charge, settle, release, extend } = call;
     try {
       if (settle) return this.settle(requester, settle.id, settle);
-      if (release) return this.release(requester, release.id);
+      if (release) return this.release(requester, release.id, release);
       if (extend) return this.extend(requester, extend.id, extend);
       return reserve ? this.reserve(reserve) : chargeCall(charge!);
     } catch (error) {

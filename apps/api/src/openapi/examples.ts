@@ -34,6 +34,7 @@ export const REQUEST_EXAMPLES: RequestExamples = {
   checkBatch: { checks: [{ key: SECRET }, { keyId: KEY.id, cost: { tokens: 1200 } }] },
   reserve: { key: SECRET, cost: { tokens: 4000 }, ttlMs: 30_000 },
   settle: { cost: { tokens: 1350 } },
+  release: { keepBuckets: true },
   extend: { ttlMs: 30_000 },
   charge: { keyId: KEY.id, cost: { gigabytes: 12 }, idempotencyKey: 'storage-2027-01-15' },
   simulate: { limits: LIMITS, calls: [{ atMs: 0, cost: 10 }, { atMs: 100 }] },

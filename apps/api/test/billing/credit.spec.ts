@@ -1,5 +1,5 @@
 import { describeWith } from '@weir/testing/describe-with';
-import { budget } from '@weir/testing/limits';
+import { bucket, budget } from '@weir/testing/limits';
 import { startRedis } from '@weir/testing/redis-server';
 import { embeddedStores, freshStores } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
@@ -88,6 +88,14 @@ describe.each([
     weir = await startWeir({ stores, clock });
     Object.assign(ofCustomers, weir.api);
     await expectWhole();
+  });
+
+  it('pays nothing of a hold that is released, whose buckets may stay charged', async () => {
+    const customer = await customerOf(weir, { limits: [budget(100), bucket(10, 1, 3_600_000)] });
+    const [kept, returned] = [await customer.reserve(3), await customer.reserve(4)];
+    await weir.api.post(`${kept}/release`, { keepBuckets: true }).expect(200);
+    for (const hold of [kept, returned]) await weir.api.post(`${hold}/release`, {}).expect(200);
+    expect((await customer.limits()).map(({ remaining }) => remaining)).toEqual([100, 7]);
   });
 
   it('voids what is left of a grant that expires, once', async () => {

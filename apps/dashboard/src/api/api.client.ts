@@ -17,6 +17,7 @@ import { inCustomersWords, isForCustomers, SAFE_TO_REPEAT } from './customer.err
 import { describeProblem } from './problem.sentence';
 
 type InputOf<R> = (R extends { path: `${string}:id${string}` } ? { id: string } : unknown) &
+  (R extends { path: `${string}:grantId${string}` } ? { grantId: string } : unknown) &
   (R extends { query: z.ZodType } ? { query?: Partial<z.output<R['query']>> } : unknown) &
   (R extends { body: z.ZodType } ? { body: z.input<R['body']> } : unknown) & { file?: Blob };
 
@@ -25,6 +26,7 @@ export type Output<Name extends RouteName> = ResponseOf<Routes[Name]>;
 
 interface AnyInput {
   id?: string;
+  grantId?: string;
   query?: Record<string, unknown>;
   body?: unknown;
   file?: Blob;
@@ -33,10 +35,13 @@ interface AnyInput {
 /** A dialog cannot be closed while it saves, so a save must end. */
 const CHANGE_TIMEOUT_MS = 30_000;
 
-function urlOf({ path }: Route, { id = '', query = {} }: AnyInput): string {
+function urlOf({ path }: Route, { id = '', grantId = '', query = {} }: AnyInput): string {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== '');
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  return path.replace(':id', encodeURIComponent(id)) + (given.length > 0 ? `?${search}` : '');
+  const filled = path
+    .replace(':id', encodeURIComponent(id))
+    .replace(':grantId', encodeURIComponent(grantId));
+  return filled + (given.length > 0 ? `?${search}` : '');
 }
 
 /** With no answer, nobody can tell whether a change was made. */

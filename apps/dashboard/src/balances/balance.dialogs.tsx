@@ -29,7 +29,7 @@ function labelsChoosing({ per, labels }: LimitBalance): Labels | undefined {
 
 export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
   const { name: limitName, meter, period, remaining, debt } = balance;
-  const [values, bind] = useFields({ amount: '', expiresAt: '' });
+  const [values, bind] = useFields({ amount: '', expiresAt: '', reason: '' });
   // One for the dialog's life, so that sending again after a lost answer grants only once.
   const [idempotencyKey] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join('-'));
   const typed = parseAmount(values.amount, meter);
@@ -39,7 +39,15 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
     const amount = readAmount(values.amount, meter, 'amount');
     if (amount === 0) throw invalidInput([{ path: 'amount', message: '0 would change nothing' }]);
     const expiresAt = mayExpire && values.expiresAt ? fromTimeInput(values.expiresAt) : undefined;
-    const body = { limitName, labels: labelsChoosing(balance), amount, expiresAt, idempotencyKey };
+    const reason = values.reason.trim() || undefined;
+    const body = {
+      limitName,
+      labels: labelsChoosing(balance),
+      amount,
+      expiresAt,
+      reason,
+      idempotencyKey,
+    };
     return call(OWNER_ROUTES[balance.owner].grant, { id: owner.id, body });
   }
 
@@ -68,9 +76,12 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
           {...bind('expiresAt')}
         />
       )}
-      {Number.isInteger(typed) && typed !== 0 && (
-        <TopUpNotice owner={owner} balance={balance} amount={typed} />
-      )}
+      <TextField
+        label="Reason"
+        hint="The tenant's own operators can read it."
+        {...bind('reason')}
+      />
+      {Number.isInteger(typed) && typed !== 0 && <TopUpNotice balance={balance} amount={typed} />}
     </FormDialog>
   );
 }

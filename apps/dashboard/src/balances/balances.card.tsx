@@ -16,6 +16,7 @@ import { chainsOf } from '../limits/chains';
 import { describeChain } from '../limits/limit.sentence';
 import { Card, Empty, Loaded } from '../ui';
 import { BalanceRow } from './balance.row';
+import { DormantRows } from './dormant.rows';
 import { LookupForm } from './lookup.form';
 import { type Owner, OWNER_ROUTES } from './owner';
 import { useOwnerLimits } from './owner.limits';
@@ -79,14 +80,15 @@ export function BalancesCard({ kind, id, owners }: BalancesCardProps): ReactNode
   const inForce = [...useOwnerLimits(owners.key).limits, ...useOwnerLimits(owners.tenant).limits];
   const asked = inForce.flatMap(labelNamesOf).filter((name) => !labelOf(owners.key?.labels, name));
   const names = [...new Set([...asked, ...Object.keys(labels)])];
+  const dormantLimits = owners[kind]?.dormantLimits;
   return (
     <Card title="Balances" description={lookedUp && `As a call with ${lookedUp} meets them`}>
       {names.length > 0 && (
         <LookupForm key={JSON.stringify([names, labels])} names={names} labels={labels} />
       )}
       <Loaded query={balance}>
-        {({ limits }) =>
-          limits.length + inForce.length === 0 ? (
+        {({ limits, dormant }) =>
+          limits.length + inForce.length === 0 && !dormant && !dormantLimits ? (
             <Empty icon={InfinityIcon} title={`No limits on this ${kind}`}>
               Its calls are counted all the same. Give it a plan or limits of its own to hold it to
               an allowance.
@@ -101,6 +103,7 @@ export function BalancesCard({ kind, id, owners }: BalancesCardProps): ReactNode
                   isLookup={lookedUp !== ''}
                 />
               ))}
+              <DormantRows credit={dormant} limits={dormantLimits} />
             </ul>
           )
         }

@@ -15,15 +15,9 @@ export function describeTopUp({ remaining, debt, meter }: LimitBalance, amount: 
   return `The debt takes ${amount > debt ? describeAmount(debt, meter) : 'all'} of this. ${after}`;
 }
 
-/** `expiring` is what is unspent of the budget's expiring grants, which nothing can be taken from. */
-export function describeTaking(balance: LimitBalance, amount: number, expiring: number): string {
-  const { remaining, debt, held = 0, meter } = balance;
-  // Holds are shown on what expires first.
-  const kept = Math.min(remaining, Math.max(0, expiring - held));
-  const taken = Math.min(amount, remaining - kept);
-  const after = `There will be ${describeStanding(remaining - taken, debt + amount - taken, meter)}.`;
-  if (kept === 0) return after;
-  return `The ${describeAmount(kept, meter)} that will expire cannot be taken away, and can still be spent. ${after}`;
+export function describeTaking({ remaining, debt, meter }: LimitBalance, amount: number): string {
+  const taken = Math.min(amount, remaining);
+  return `There will be ${describeStanding(remaining - taken, debt + amount - taken, meter)}.`;
 }
 
 /** A reset forgives what was used, and leaves top-ups and holds as they are. */

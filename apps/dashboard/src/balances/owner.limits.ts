@@ -5,5 +5,8 @@ import type { Owner } from './owner';
 /** An owner's plan, and its limits in force as far as they have been read. */
 export function useOwnerLimits(owner: Owner | undefined): { plan?: Plan; limits: Limit[] } {
   const plan = useRead('getPlan', owner?.planId ? { id: owner.planId } : null).data;
-  return { plan, limits: effectiveLimits(plan?.limits ?? [], owner?.limits ?? []) };
+  return {
+    plan,
+    limits: effectiveLimits(plan?.limits ?? [], owner?.limits ?? [], owner?.dormantLimits),
+  };
 }

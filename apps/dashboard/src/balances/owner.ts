@@ -7,6 +7,7 @@ export interface Owner {
   planId: string | null;
   planName: string | null;
   limits: Limit[];
+  dormantLimits?: string[];
   status: string;
   /** A key's. */
   labels?: Labels;
@@ -18,6 +19,7 @@ export const OWNER_ROUTES = {
     holds: 'listKeyHolds',
     grant: 'grantToKey',
     grants: 'listKeyGrants',
+    voidGrant: 'voidKeyGrant',
     reset: 'resetKeyLimit',
   },
   tenant: {
@@ -25,6 +27,7 @@ export const OWNER_ROUTES = {
     holds: 'listTenantHolds',
     grant: 'grantToTenant',
     grants: 'listTenantGrants',
+    voidGrant: 'voidTenantGrant',
     reset: 'resetTenantLimit',
   },
 } as const satisfies Record<OwnerKind, object>;

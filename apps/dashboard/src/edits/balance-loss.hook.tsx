@@ -1,4 +1,10 @@
-import { effectiveLimits, type Key, type OwnerKind, type Tenant } from '@weir/contracts';
+import {
+  effectiveLimits,
+  type Key,
+  linksReplacedIn,
+  type OwnerKind,
+  type Tenant,
+} from '@weir/contracts';
 import { type ReactNode, useState } from 'react';
 import { useRead } from '../api/api.hooks';
 import { OWNER_ROUTES } from '../balances/owner';
@@ -11,6 +17,8 @@ interface BalanceLoss {
   waiting: boolean;
   /** For the form: what is dropped, and a box to tick if a budget is. Null if nothing is. */
   warning: ReactNode;
+  /** That box is ticked. */
+  isAgreed: boolean;
 }
 
 /** The balances that a key or tenant loses by having the plan and limits of `after`. */
@@ -22,11 +30,13 @@ export function useBalanceLoss(
   const oldPlan = useRead('getPlan', owner.planId ? { id: owner.planId } : null);
   const newPlan = useRead('getPlan', after.planId ? { id: after.planId } : null);
   const waiting = oldPlan.isLoading || newPlan.isLoading;
+  const oldLimits = oldPlan.data?.limits ?? [];
+  const links = [...(owner.dormantLimits ?? []), ...linksReplacedIn(oldLimits, owner.limits)];
   const dropped = waiting
     ? []
     : droppedLimits(
-        effectiveLimits(oldPlan.data?.limits ?? [], owner.limits),
-        effectiveLimits(newPlan.data?.limits ?? [], after.limits),
+        effectiveLimits(oldLimits, owner.limits, links),
+        effectiveLimits(newPlan.data?.limits ?? [], after.limits, links),
       );
   const balance = useRead(OWNER_ROUTES[kind].balance, dropped.length > 0 ? { id: owner.id } : null);
 
@@ -35,7 +45,7 @@ export function useBalanceLoss(
     .map(({ name }) => name)
     .join(', ');
   const [agreedTo, setAgreedTo] = useState('');
-  if (dropped.length === 0) return { waiting, warning: null };
+  if (dropped.length === 0) return { waiting, warning: null, isAgreed: false };
 
   const warning = (
     <>
@@ -53,5 +63,5 @@ export function useBalanceLoss(
       )}
     </>
   );
-  return { waiting, warning };
+  return { waiting, warning, isAgreed: budgets !== '' && agreedTo === budgets };
 }

@@ -32,12 +32,23 @@ export interface Clashes {
   choose(clash: Clash, side: Choices[string]): void;
 }
 
+/** The credit that the API has refused to take out of force without consent. */
+export interface CreditInUse {
+  facts: string[];
+  isAgreed: boolean;
+  agree(isAgreed: boolean): void;
+}
+
 export interface Edit<Resource> extends Clashes {
+  creditInUse?: CreditInUse;
   latest: Resource;
   /** `latest` as saving would leave it. */
   result: Resource;
   /** `adapt` gives the fields to save in place of those of `result`. */
-  save(adapt?: (result: Resource, latest: Resource) => object): Promise<Resource>;
+  save(
+    adapt?: (result: Resource, latest: Resource) => object,
+    allowDormantCredit?: boolean,
+  ): Promise<Resource>;
 }
 
 /** A form that is still being typed in need not be valid. */
@@ -67,7 +78,17 @@ export function useEdit<Type extends keyof Resources>(
   const latest = (useRead(get, { id }).data ?? base) as Resource;
   const { merged, clashes } = merge(base, validOrNone(readMine), latest, choices);
 
-  const save: Edit<Resource>['save'] = async (adapt) => {
+  const result = { ...latest, ...merged };
+  // Consent is to these limits. Others may put other credit at stake.
+  const limits = JSON.stringify((result as { limits?: unknown }).limits) ?? '';
+  const [refusal, setRefusal] = useState<{ limits: string; facts: string[]; isAgreed: boolean }>();
+  const creditInUse =
+    refusal?.limits === limits
+      ? { ...refusal, agree: (isAgreed: boolean) => setRefusal({ ...refusal, isAgreed }) }
+      : undefined;
+
+  const save: Edit<Resource>['save'] = async (adapt, isAgreed) => {
+    const allowDormantCredit = isAgreed || creditInUse?.isAgreed || undefined;
     const mine = readMine();
     let failure: unknown;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
@@ -83,9 +104,14 @@ export function useEdit<Type extends keyof Resources>(
       const changes = changedFields(current, adapt?.({ ...current, ...merged }, current) ?? merged);
       if (Object.keys(changes).length === 0) return current;
       try {
-        const body = { ...changes, version: current.version };
+        const body = { ...changes, version: current.version, allowDormantCredit };
         return (await call(update, { id, body })) as Resource;
       } catch (error) {
+        if (hasCode(error, 'credit_in_use')) {
+          const facts = (error as ApiError).errors.map(({ message }) => message);
+          setRefusal({ limits, facts, isAgreed: false });
+          throw new ApiError('credit_in_use', 'Nothing was saved, as credit is at stake.');
+        }
         if (!hasCode(error, 'version_conflict') && !hasCode(error, 'unavailable')) throw error;
         failure = error;
       }
@@ -95,7 +121,8 @@ export function useEdit<Type extends keyof Resources>(
 
   return {
     latest,
-    result: { ...latest, ...merged },
+    result,
+    creditInUse,
     clashes,
     choices,
     choose: (clash, side) => setChoices({ ...choices, [clash.id]: side }),

@@ -4,6 +4,7 @@ import { formatTime } from '../format/time.format';
 import { FormDialog, Notice } from '../ui';
 import { useBalanceLoss } from './balance-loss.hook';
 import { ClashChoices } from './clash.choices';
+import { CreditInUseNotice } from './credit-in-use.notice';
 import { useEdit } from './edit.hook';
 
 interface OwnerEditDialogProps {
@@ -25,7 +26,7 @@ export function OwnerEditDialog({
 }: OwnerEditDialogProps): ReactNode {
   const edit = useEdit(kind, owner, readFields);
   const { latest, result } = edit;
-  const { waiting, warning } = useBalanceLoss(kind, latest, result);
+  const { waiting, warning, isAgreed } = useBalanceLoss(kind, latest, result);
 
   return (
     <FormDialog
@@ -33,7 +34,7 @@ export function OwnerEditDialog({
       title={`Edit ${owner.name}`}
       submitLabel="Save"
       waiting={waiting}
-      run={() => edit.save()}
+      run={() => edit.save(undefined, isAgreed)}
       {...wording}
     >
       {children}
@@ -47,6 +48,7 @@ export function OwnerEditDialog({
         </Notice>
       )}
       {warning}
+      <CreditInUseNotice credit={edit.creditInUse} />
     </FormDialog>
   );
 }

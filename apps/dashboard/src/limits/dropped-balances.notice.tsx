@@ -8,13 +8,16 @@ function describeLoss(limit: Limit, balance: LimitBalance | undefined): string {
   if (limit.kind === 'concurrency') return 'calls that are open now no longer count';
   const amount = (value: number = 0): string => describeAmount(value, limit.meter);
   if (limit.period === 'lifetime') {
-    if (!balance) return 'all prepaid credit and debt is lost';
+    if (!balance) return 'prepaid credit can no longer be spent, and debt is forgotten';
     return balance.debt > 0
       ? `a debt of ${amount(balance.debt)} is forgotten`
-      : `${amount(balance.remaining)} of prepaid credit is lost`;
+      : `${amount(balance.remaining)} of prepaid credit can no longer be spent`;
   }
-  if (!balance) return `this ${limit.period}'s use is forgotten, and top-ups are lost`;
-  const topUps = balance.granted ? `, and ${amount(balance.granted)} topped up is lost` : '';
+  if (!balance)
+    return `this ${limit.period}'s use is forgotten, and top-ups can no longer be spent`;
+  const topUps = balance.granted
+    ? `, and ${amount(balance.granted)} topped up can no longer be spent`
+    : '';
   return `${amount(balance.used)} used this ${limit.period} is forgotten${topUps}`;
 }
 
@@ -48,7 +51,7 @@ export function DroppedBalances({ limits, balances, owners }: DroppedBalancesPro
         ))}
       </ul>
       A balance carries over only to a limit of the same name, kind, meter and period, for the same
-      labels.
+      labels. Granted credit is kept as dormant until such a limit is back.
     </Notice>
   );
 }

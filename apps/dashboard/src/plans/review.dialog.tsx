@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useAction } from '../api/action.hooks';
 import { hasCode } from '../api/api.error';
 import { ClashChoices } from '../edits/clash.choices';
+import { CreditInUseNotice } from '../edits/credit-in-use.notice';
 import { useEdit } from '../edits/edit.hook';
 import { countOf } from '../format/number.format';
 import { DroppedBalances } from '../limits/dropped-balances.notice';
@@ -41,7 +42,7 @@ export function ReviewDialog({
   const { close } = useDialogs();
   const edit = useEdit('plan', base, () => ({ name, limits }));
   const { latest, result } = edit;
-  const save = useAction(edit.save, {
+  const save = useAction((adapt?: typeof asShadow) => edit.save(adapt), {
     done: 'Plan saved',
     onSuccess(plan) {
       onSaved?.(plan);
@@ -94,6 +95,7 @@ export function ReviewDialog({
           canTry={mayEdit && triable}
         />
       )}
+      <CreditInUseNotice credit={edit.creditInUse} />
       <ErrorNotice
         error={
           edit.clashes.length > 0 && hasCode(save.error, 'version_conflict') ? null : save.error

@@ -2,9 +2,11 @@ import type { Grant, OwnerKind } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { LIVE_MS, useList, useRead } from '../api/api.hooks';
 import { OWNER_ROUTES } from '../balances/owner';
+import { VoidDialog } from '../balances/void.dialog';
 import { describeAmount } from '../format/amount.format';
 import { formatTime } from '../format/time.format';
-import { Card, Moment, PagedTable, useNow } from '../ui';
+import { useOperator } from '../session/operator.context';
+import { Button, Card, Moment, PagedTable, useDialogs, useNow } from '../ui';
 
 function Expiry({ at, period }: { at?: string; period?: string }): ReactNode {
   const now = useNow();
@@ -26,6 +28,9 @@ function budgetOf({ limitName, labels = {} }: Grant): string {
 
 /** A tenant's or key's grants, newest first. It is left out while there are none. */
 export function GrantsCard({ kind, id }: { kind: OwnerKind; id: string }): ReactNode {
+  const { isAdmin, isPlatformAdmin } = useOperator();
+  const { open } = useDialogs();
+  const now = useNow();
   const list = useList(OWNER_ROUTES[kind].grants, { id, query: { pageSize: 10 } });
   const grants = list.isPlaceholderData ? undefined : list.data;
   const balance = useRead(OWNER_ROUTES[kind].balance, grants?.length ? { id } : null, {
@@ -33,23 +38,46 @@ export function GrantsCard({ kind, id }: { kind: OwnerKind; id: string }): React
   });
   if ((!grants?.length && !list.error) || balance.isLoading) return null;
 
+  const budgets = [...(balance.data?.limits ?? []), ...(balance.data?.dormant ?? [])];
   const limitOf = ({ limitName }: Grant): { meter: string; period?: string } | undefined =>
-    balance.data?.limits.find(({ owner, name }) => owner === kind && name === limitName);
-  const figure = (grant: Grant, amount: number): string =>
-    describeAmount(amount, limitOf(grant)?.meter ?? 'permits');
-  const rows = grants?.map((grant) => ({ ...grant, id: grant.idempotencyKey }));
+    budgets.find(({ owner, name }) => owner === kind && name === limitName);
+  const meterOf = (grant: Grant): string => grant.meter ?? limitOf(grant)?.meter ?? 'permits';
+  const figure = (grant: Grant, amount: number): string => describeAmount(amount, meterOf(grant));
+
+  function leftOf(grant: Grant): string {
+    const { voidedAt, voided, remaining } = grant;
+    if (voidedAt) return voided === undefined ? 'Being voided' : `${figure(grant, voided)} voided`;
+    return remaining === undefined ? '–' : figure(grant, remaining);
+  }
+
+  function voidButton(grant: Grant): ReactNode {
+    const { amount, voidedAt, expiresAt } = grant;
+    const hasEnded = voidedAt || (expiresAt && Date.parse(expiresAt) <= now);
+    if (amount < 0 || hasEnded || !(kind === 'key' ? isAdmin : isPlatformAdmin)) return null;
+    const dialog = <VoidDialog kind={kind} id={id} grant={grant} meter={meterOf(grant)} />;
+    return <Button onClick={() => open(dialog)}>Void</Button>;
+  }
+
   return (
     <Card title="Grants" description="What expires soonest is spent first.">
       <PagedTable
         label="Grants"
-        list={{ ...list, data: rows, readAll: async () => rows ?? [] }}
+        list={{ ...list, data: grants, readAll: async () => grants ?? [] }}
         columns={[
-          { header: 'Budget', cell: budgetOf },
+          {
+            header: 'Budget',
+            cell: (grant) => (
+              <>
+                {budgetOf(grant)}
+                {grant.reason && <p className="text-xs wrap-anywhere text-muted">{grant.reason}</p>}
+              </>
+            ),
+          },
           { header: 'Amount', kind: 'number', cell: (grant) => figure(grant, grant.amount) },
           {
             header: 'Left',
             kind: 'number',
-            cell: (grant) => (grant.remaining === undefined ? '–' : figure(grant, grant.remaining)),
+            cell: leftOf,
           },
           {
             header: 'Expires',
@@ -61,6 +89,7 @@ export function GrantsCard({ kind, id }: { kind: OwnerKind; id: string }): React
             secondary: true,
             cell: ({ createdAt }) => <Moment at={createdAt} />,
           },
+          { header: 'Actions', kind: 'actions', cell: voidButton },
         ]}
       />
     </Card>

@@ -91,12 +91,12 @@ export function editingCases(stage: Stage) {
     await visitor.page.goto(`/plans/detail/?id=${plan.id}`);
     await visitor.fill({ 'Limit name': 'wallet' });
     await visitor.press('Preview and save');
-    await expectText(visitor.dialog, /1 tenant\.credit: all prepaid credit and debt is lost/);
+    await expectText(visitor.dialog, /1 tenant\.credit: prepaid credit can no longer be spent/);
 
     await visitor.page.goto(`/tenants/detail/?id=${tenant.id}`);
     await visitor.press('Edit');
     await visitor.pick('Plan', 'No plan');
-    await expectText(visitor.dialog, 'credit: 4,100 of prepaid credit is lost');
+    await expectText(visitor.dialog, 'credit: 4,100 of prepaid credit can no longer be spent');
     await visitor.press('Save');
     await visitor.dialog.getByLabel('Drop the balance of credit').check();
     expect(await read(path)).toMatchObject({ planId: plan.id });

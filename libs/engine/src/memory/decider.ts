@@ -196,6 +196,7 @@ export class Decider {
     if (hold.state === 'charged' && !action.refund) return 'needs_lookup';
     if (action.refund) this.giveBack(action.refund);
     if (verb === 'settle') this.settle(hold, step);
+    else if (action.keepBuckets) hold.shares = hold.shares.filter(({ isBucket }) => !isBucket);
     this.holds.close(
       id,
       hold,

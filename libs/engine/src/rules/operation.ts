@@ -80,7 +80,7 @@ export interface SoFar {
 
 export type HoldChange =
   | Settling
-  | ({ verb: 'release' } & Closing)
+  | ({ verb: 'release'; keepBuckets?: boolean } & Closing)
   | ({ verb: 'extend'; hold: HoldReference; ttlMs: number } & SoFar);
 
 /** Takes credit back from the budget or grant at `slot`. It is no cost, and no report counts it. */

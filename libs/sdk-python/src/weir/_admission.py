@@ -3,13 +3,15 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack
 from typing import Any, Generic, TypedDict, TypeVar
 
 from ._async_client import AsyncWeir
-from ._calls import MAX_QUEUE_SECONDS, Subject
+from ._calls import MAX_QUEUE_SECONDS, CheckFields, Subject
 from ._cost import IDENTIFIER, MAX_AMOUNT, MAX_METERS, is_cost, is_map_of
 from ._decision import Cost, Decision, Labels, SentAsText
-from ._errors import WeirError
+from ._errors import RefusedError, WeirError
+from ._exchange import EXCHANGE, Exchange
 from ._http import HttpRefusal, could_be_key, http_refusal, key_from_headers, plain_refusal
 
 Request = TypeVar("Request")
@@ -34,6 +36,7 @@ class QuotaOptions(TypedDict, Generic[Request], total=False):
     scope: str | FromRequest[Request, str]
     labels: Labels | FromRequest[Request, Labels]
     max_wait: float
+    charge_if: Callable[[int], bool | Awaitable[bool]]
     identify: FromRequest[Request, str | Subject | None]
 
 
@@ -68,6 +71,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
         f"from 0 to {MAX_QUEUE_SECONDS} seconds",
         lambda wait: isinstance(wait, int | float) and 0 <= wait <= MAX_QUEUE_SECONDS,
     ),
+    "charge_if": ("a function of the response's status", callable),
     "identify": ("a function of the request", callable),
 }
 
@@ -86,7 +90,7 @@ class Admission(Generic[Request]):
         self._options = options
 
     async def decide(self, request: Request, scope: Mapping[str, Any]) -> Decision | HttpRefusal:
-        """An allowed decision, whose `wait_ms` is still to be slept, or the answer to send."""
+        """An allowed decision, whose `seconds_to_wait` are to be slept, or the answer to send."""
         headers = _headers_of(scope)
         if "identify" in self._options:
             subject = _subject_of(await self._option("identify", request))
@@ -95,14 +99,19 @@ class Admission(Generic[Request]):
         if not subject:
             return _unidentified(scope.get("method"), headers)
 
+        max_wait = self._options.get("max_wait", 0)
         try:
-            decision = await self._weir.check(
+            fields: CheckFields = {
                 **subject,
-                cost=await self._option("cost", request),
-                scope=await self._option("scope", request),
-                labels=await self._option("labels", request),
-                max_wait=self._options.get("max_wait", 0),
-            )
+                "idempotency_key": None,
+                "cost": await self._option("cost", request),
+                "scope": await self._option("scope", request),
+                "labels": await self._option("labels", request),
+            }
+            if "charge_if" in self._options:
+                decision = await self._hold(scope.get(EXCHANGE), fields, max_wait)
+            else:
+                decision = await self._weir.check(**fields, max_wait=max_wait)
         except WeirError as error:
             # A label's value comes from the client, and so a bad one is a 400.
             paths = [fault["path"] for fault in error.errors]
@@ -111,10 +120,44 @@ class Admission(Generic[Request]):
             raise
         return decision if decision.allowed else http_refusal(decision)
 
+    def seconds_to_wait(self, decision: Decision) -> float:
+        """A hold has slept already."""
+        return 0 if decision.reservation_id else decision.wait_ms / 1000
+
+    async def _hold(
+        self, exchange: Exchange | None, fields: CheckFields, max_wait: float
+    ) -> Decision:
+        if exchange is None:
+            raise RuntimeError(
+                "charge_if needs app.add_middleware(weir.fastapi.ChargeIfMiddleware)"
+            )
+        # Not on the exchange's stack itself, where an error of `charge_if` would release it.
+        holding = AsyncExitStack()
+        try:
+            reservation = await holding.enter_async_context(
+                self._weir.reserve(**fields, max_wait=max_wait)
+            )
+        except RefusedError as refusal:
+            return refusal.decision
+
+        async def finish() -> None:
+            try:
+                if exchange.status is not None:
+                    is_charged = self._options["charge_if"](exchange.status)
+                    reservation.is_waived = not await _awaited(is_charged)
+            finally:
+                await holding.aclose()
+
+        exchange.ending.push_async_callback(finish)
+        return reservation.decision
+
     async def _option(self, name: str, request: Request) -> Any:
         option = self._options.get(name)
-        value = option(request) if callable(option) else option
-        return await value if inspect.isawaitable(value) else value
+        return await _awaited(option(request) if callable(option) else option)
+
+
+async def _awaited(value: object) -> Any:
+    return await value if inspect.isawaitable(value) else value
 
 
 def _headers_of(scope: Mapping[str, Any]) -> dict[str, str]:

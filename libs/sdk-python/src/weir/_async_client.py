@@ -97,8 +97,8 @@ class AsyncWeir:
         """Charges a reservation's true cost. A meter left out is charged as reserved."""
         return await self._call(_calls.settle(reservation_id, cost, labels))
 
-    async def release(self, reservation_id: str) -> Decision:
-        return await self._call(_calls.release(reservation_id))
+    async def release(self, reservation_id: str, *, keep_buckets: bool = False) -> Decision:
+        return await self._call(_calls.release(reservation_id, keep_buckets))
 
     async def extend(
         self, reservation_id: str, ttl: float, *, cost: IncurredCost | None = None

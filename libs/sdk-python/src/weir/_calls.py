@@ -101,8 +101,9 @@ def settle(reservation_id: str, cost: IncurredCost | None, labels: Labels | None
     return Call("settle", {"id": reservation_id, **body})
 
 
-def release(reservation_id: str) -> Call:
-    return Call("release", {"id": reservation_id})
+def release(reservation_id: str, keep_buckets: bool = False) -> Call:
+    body = {"keepBuckets": True} if keep_buckets else {}
+    return Call("release", {"id": reservation_id, **body})
 
 
 def own_balance(key: str) -> Request:

@@ -87,8 +87,8 @@ class Weir:
         """Charges a reservation's true cost. A meter left out is charged as reserved."""
         return self._call(_calls.settle(reservation_id, cost, labels))
 
-    def release(self, reservation_id: str) -> Decision:
-        return self._call(_calls.release(reservation_id))
+    def release(self, reservation_id: str, *, keep_buckets: bool = False) -> Decision:
+        return self._call(_calls.release(reservation_id, keep_buckets))
 
     def extend(
         self, reservation_id: str, ttl: float, *, cost: IncurredCost | None = None

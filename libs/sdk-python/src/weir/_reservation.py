@@ -9,6 +9,8 @@ class Reservation:
 
     def __init__(self, decision: Decision) -> None:
         self.decision = decision
+        self.is_waived = False
+        """Set it, and budgets pay nothing for this work. Buckets stay charged."""
         self.cost: Cost | None = None
         self.labels: Labels = {}
         self.cost_error: WeirError | None = None
@@ -34,6 +36,8 @@ class Reservation:
 
 
 def closing_call(reservation_id: str, reservation: Reservation, finished: bool) -> _calls.Call:
+    if reservation.is_waived:
+        return _calls.release(reservation_id, keep_buckets=True)
     if not (finished or reservation.cost is not None or reservation.cost_error):
         return _calls.release(reservation_id)
     call = _calls.settle(reservation_id, reservation.cost, reservation.labels)

@@ -4,21 +4,16 @@ import asyncio
 import json
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable, Collection, Mapping, MutableMapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Any, Unpack
+from typing import Unpack
 
 from ._admission import MAX_READ_AHEAD_BYTES, Admission, QuotaOptions
 from ._async_client import AsyncWeir
+from ._exchange import Application, ChargeIfMiddleware, Message, Receive, Scope, Send
 from ._http import HttpRefusal, rate_limit_fields
 
 __all__ = ["QuotaMiddleware"]
-
-Scope = MutableMapping[str, Any]
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 _MESSAGES_WITH_HEADERS = (
     "http.response.start",
@@ -43,6 +38,9 @@ class QuotaMiddleware:
         **options: Unpack[QuotaOptions[Scope]],
     ) -> None:
         self._app = app
+        self._protected: Application = self._admit
+        if "charge_if" in options:
+            self._protected = ChargeIfMiddleware(self._admit)
         self._set_up_error: Exception | None = None
         try:
             self._exempt = _paths_of(exempt)
@@ -61,12 +59,14 @@ class QuotaMiddleware:
             raise self._set_up_error
         if scope["type"] == "lifespan" or _route_path(scope) in self._exempt:
             return await self._app(scope, receive, send)
+        return await self._protected(scope, receive, send)
 
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         verdict = await self._admission.decide(scope, scope)
         if isinstance(verdict, HttpRefusal):
             return await _refuse(scope, send, verdict)
         if verdict.wait_ms:
-            replay = await _wait_unless_abandoned(receive, verdict.wait_ms / 1000)
+            replay = await _wait_unless_abandoned(receive, self._admission.seconds_to_wait(verdict))
             if replay is None:
                 return None
             receive = replay

@@ -15,9 +15,10 @@ from ._admission import MAX_READ_AHEAD_BYTES, Admission, QuotaOptions
 from ._async_client import AsyncWeir
 from ._decision import Decision
 from ._errors import RefusedError
+from ._exchange import ChargeIfMiddleware
 from ._http import HttpRefusal, http_refusal, rate_limit_fields
 
-__all__ = ["Quota", "QuotaRefused", "exception_handlers"]
+__all__ = ["ChargeIfMiddleware", "Quota", "QuotaRefused", "exception_handlers"]
 
 _CLIENT_CLOSED_REQUEST = 499
 _FIELDS = "weir.rate_limit_fields"
@@ -35,6 +36,7 @@ class Quota:
     """For `Depends`: gives the decision, or refuses.
 
     An option's function gets the request, or on a WebSocket's route the WebSocket.
+    `charge_if` needs `app.add_middleware(ChargeIfMiddleware)`.
     """
 
     def __init__(self, weir: AsyncWeir, **options: Unpack[QuotaOptions[Request]]) -> None:
@@ -48,7 +50,7 @@ class Quota:
                 raise QuotaRefused(verdict)
             raise WebSocketException(status.WS_1008_POLICY_VIOLATION, verdict.problem["code"])
         if verdict.wait_ms:
-            await sleep(verdict.wait_ms / 1000)
+            await sleep(self._admission.seconds_to_wait(verdict))
             if isinstance(connection, Request) and await _is_abandoned(connection):
                 raise HTTPException(_CLIENT_CLOSED_REQUEST, "The request has ended")
         fields = connection.scope[_FIELDS] = rate_limit_fields(verdict)

@@ -13,7 +13,14 @@ import type {
 import { askUntilAllowed } from './acquire';
 import { Batcher } from './batcher';
 import { roundedUp } from './cost';
-import { type HoldActions, holdDuring, type Reservation, type Setters } from './reservation';
+import {
+  type HeldCall,
+  type HoldActions,
+  holdDuring,
+  holdUntilFinished,
+  type Reservation,
+  type Setters,
+} from './reservation';
 import { Settlements } from './settlements';
 
 const DEFAULT_ACQUIRE_MS = 60_000;
@@ -77,8 +84,12 @@ export class DecisionClient {
     return this.#batcher.call('settle', settlement, options?.signal);
   }
 
-  async release(reservationId: string, options?: CallOptions): Promise<Decision> {
-    return this.#batcher.call('release', { id: reservationId }, options?.signal);
+  /** With `keepBuckets`, buckets keep what the hold took, so that failed work is still paced. */
+  async release(
+    reservationId: string,
+    { keepBuckets, signal }: CallOptions & { keepBuckets?: boolean } = {},
+  ): Promise<Decision> {
+    return this.#batcher.call('release', { id: reservationId, keepBuckets }, signal);
   }
 
   /** Keeps a reservation open for `ttlMs` from now. An expiry may charge the `cost` so far. */
@@ -95,6 +106,20 @@ export class DecisionClient {
   async charge(request: ChargeRequest, options?: CallOptions): Promise<Decision> {
     const charge = withIdempotencyKey({ ...request, cost: roundedUp(request.cost) });
     return orThrow(await this.#batcher.call('charge', charge, options?.signal));
+  }
+
+  /**
+   * Decides as `check` does, but holds the cost until `finish` tells whether budgets pay it.
+   * Buckets stay charged either way.
+   */
+  async hold(request: CheckRequest): Promise<HeldCall> {
+    const decision = await this.reserve({ ...request, ttlMs: DEFAULT_TTL_MS });
+    const id = decision.reservationId;
+    if (id === undefined) return { decision, finish: () => Promise.resolve() };
+    return {
+      decision,
+      finish: holdUntilFinished(this.#actionsOn(id, DEFAULT_TTL_MS), DEFAULT_TTL_MS),
+    };
   }
 
   /**
@@ -122,12 +147,15 @@ export class DecisionClient {
     };
     const id = decision.reservationId;
     if (id === undefined) return run({ setCost: () => undefined, setLabels: () => undefined });
-    const hold: HoldActions = {
+    return holdDuring(this.#actionsOn(id, ttlMs), ttlMs, run);
+  }
+
+  #actionsOn(id: string, ttlMs: number): HoldActions {
+    return {
       extend: (cost) => this.extend(id, ttlMs, { cost }),
       settle: (cost, labels) => this.#settlements.settle(id, cost, labels),
-      release: () => this.#settlements.release(id),
+      release: (keepBuckets) => this.#settlements.release(id, keepBuckets),
       onError: this.#settings.onError,
     };
-    return holdDuring(hold, ttlMs, run);
   }
 }

@@ -15,10 +15,17 @@ export interface Reservation {
 
 export type Setters = Omit<Reservation, 'decision'>;
 
+/** A call whose budgets pay only if it turns out that they should. */
+export interface HeldCall {
+  decision: Decision;
+  /** Call it once, when the work is over. A test that throws charges. Failures go to `onError`. */
+  finish: (isCharged: () => boolean | Promise<boolean>) => Promise<void>;
+}
+
 export interface HoldActions {
   extend(costSoFar: Cost | undefined): Promise<unknown>;
   settle(cost: Cost | undefined, labels: LabelsInput | undefined): Promise<unknown>;
-  release(): Promise<unknown>;
+  release(keepBuckets?: boolean): Promise<unknown>;
   onError(error: WeirError): void;
 }
 
@@ -28,6 +35,37 @@ function invalidCost(given: unknown): WeirError {
   );
   const message = `setCost takes a number from 0, or such numbers by meter, and not ${shown}`;
   return new WeirError(message, { code: 'invalid_request', errors: [{ path: 'cost', message }] });
+}
+
+/** Extends a hold until the function that it returns is called. */
+function keepOpen(
+  hold: HoldActions,
+  ttlMs: number,
+  costSoFar?: () => Cost | undefined,
+): () => void {
+  let working = true;
+  const extend = (): void =>
+    void hold.extend(costSoFar?.()).catch((error) => working && hold.onError(error));
+  const extending = setInterval(extend, ttlMs / 3);
+  return () => {
+    working = false;
+    clearInterval(extending);
+  };
+}
+
+export function holdUntilFinished(hold: HoldActions, ttlMs: number): HeldCall['finish'] {
+  const stopExtending = keepOpen(hold, ttlMs);
+  return async (isCharged) => {
+    let charges = true;
+    try {
+      charges = await isCharged();
+    } catch (cause) {
+      const message = `The call is charged, as the test of whether to charge it threw: ${String(cause)}`;
+      hold.onError(new WeirError(message, { code: 'invalid_request', cause }));
+    }
+    stopExtending();
+    await (charges ? hold.settle(undefined, undefined) : hold.release(true)).catch(hold.onError);
+  };
 }
 
 /**
@@ -48,17 +86,11 @@ export async function holdDuring<Result>(
   };
   let labels: LabelsInput | undefined;
   const setLabels = (given: LabelsInput): void => void (labels = { ...labels, ...given });
-  let working = true;
-  const extend = (): void =>
-    void hold.extend(cost).catch((error) => working && hold.onError(error));
-  const extending = setInterval(extend, ttlMs / 3);
+  const stopExtending = keepOpen(hold, ttlMs, () => cost);
 
   let result: Result;
   try {
-    result = await work({ setCost, setLabels }).finally(() => {
-      working = false;
-      clearInterval(extending);
-    });
+    result = await work({ setCost, setLabels }).finally(stopExtending);
   } catch (error) {
     await (cost === undefined && !bad ? hold.release() : hold.settle(cost, labels)).catch(
       hold.onError,

@@ -8,7 +8,7 @@ const MAX_RETRIES = 720;
 
 interface Closer {
   settle(id: string, cost?: Cost, options?: { labels?: LabelsInput }): Promise<Decision>;
-  release(id: string): Promise<Decision>;
+  release(id: string, options: { keepBuckets?: boolean }): Promise<Decision>;
 }
 
 /** Edge runtimes have no process to keep alive. */
@@ -63,8 +63,8 @@ export class Settlements {
   }
 
   /** Nothing waits for an unsent release, since the hold lapses by itself. */
-  async release(id: string): Promise<void> {
-    const send = (): Promise<unknown> => this.#client.release(id);
+  async release(id: string, keepBuckets?: boolean): Promise<void> {
+    const send = (): Promise<unknown> => this.#client.release(id, { keepBuckets });
     if (!(await this.#arrives(send))) void this.#retry(send);
   }
 

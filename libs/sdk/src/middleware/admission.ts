@@ -8,20 +8,24 @@ import {
   keyFromHeaders,
   rateLimitFields,
 } from '@weir/http';
+import type { HeldCall } from '../decisions/reservation';
 import type { WeirError } from '../errors';
 import { checkOptions, IDENTIFIER } from '../option-rules';
 import { sleep } from '../transport/waiting';
 import type { CheckRequest, Decision, Subject } from '../types';
+import type { Finish } from './charge-by-status';
 import type { Exchange } from './exchange';
 import { QUOTA_RULES, type QuotaOptions } from './quota-options';
 
 /** What the middleware needs of a `Weir`. */
 export interface Checker {
   check(request: CheckRequest): Promise<Decision>;
+  hold(request: CheckRequest): Promise<HeldCall>;
 }
 
 type Refusal = { allowed: false } & HttpRefusal;
-type Admission = { allowed: true; decision: Decision; headers: Record<string, string> } | Refusal;
+type Admission =
+  { allowed: true; decision: Decision; headers: Record<string, string>; finish?: Finish } | Refusal;
 
 interface Incoming {
   method?: string;
@@ -63,9 +67,15 @@ function refusalForFailure(cause: Partial<WeirError>): Refusal {
   throw new Error(`The quota check failed: ${message}`, { cause });
 }
 
+function admissionOf(decision: Decision, finish?: Finish): Admission {
+  return decision.allowed
+    ? { allowed: true, decision, headers: rateLimitFields(decision), finish }
+    : { allowed: false, ...httpRefusal(decision) };
+}
+
 async function decide<Request extends Incoming, More extends unknown[]>(
   weir: Checker,
-  { cost, scope, labels, maxWaitMs, identify }: QuotaOptions<Request, More>,
+  { cost, scope, labels, maxWaitMs, chargeIf, identify }: QuotaOptions<Request, More>,
   [request, ...more]: [Request, ...More],
 ): Promise<Admission> {
   const identity = identify ? await identify(request, ...more) : keyFromHeaders(request.headers);
@@ -79,13 +89,12 @@ async function decide<Request extends Incoming, More extends unknown[]>(
     labels: typeof labels === 'function' ? await labels(request, ...more) : labels,
     maxWaitMs,
   };
+  if (!chargeIf) return weir.check(check).then(admissionOf, refusalForFailure);
   return weir
-    .check(check)
+    .hold(check)
     .then(
-      (decision) =>
-        decision.allowed
-          ? { allowed: true, decision, headers: rateLimitFields(decision) }
-          : { allowed: false, ...httpRefusal(decision) },
+      ({ decision, finish }) =>
+        admissionOf(decision, (status) => finish(() => status === undefined || chargeIf(status))),
       refusalForFailure,
     );
 }
@@ -101,9 +110,12 @@ export async function admit<Request extends Incoming, More extends unknown[]>(
   ...args: [request: Request, ...more: More]
 ): Promise<Admission | undefined> {
   const admission = await decide(weir, options, args);
-  if (admission.allowed && admission.decision.waitMs) {
-    await sleep(admission.decision.waitMs);
-    if (exchange.isAbandoned()) return undefined;
-  }
-  return exchange.isAnswered() ? undefined : admission;
+  if (!admission.allowed) return exchange.isAnswered() ? undefined : admission;
+  const { decision, finish } = admission;
+  if (finish) void exchange.whenOver?.().then(() => finish(exchange.status()));
+  if (decision.waitMs) await sleep(decision.waitMs);
+  const hasEnded = exchange.isAnswered() || (decision.waitMs && exchange.isAbandoned());
+  if (!hasEnded) return admission;
+  if (!exchange.whenOver) await finish?.(exchange.status());
+  return undefined;
 }

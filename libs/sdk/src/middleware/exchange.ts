@@ -6,6 +6,10 @@ export interface Exchange {
   isAnswered(): boolean;
   /** Its client has gone. */
   isAbandoned(): boolean;
+  /** That of its answer, once one has begun. */
+  status(): number | undefined;
+  /** Where the middleware does not see the handler return: when the answer or its client is gone. */
+  whenOver?(): Promise<void>;
 }
 
 /** The customary status for logs. No client gets it. */
@@ -14,6 +18,9 @@ export const CLIENT_CLOSED_REQUEST = 499;
 interface NodeResponse {
   headersSent: boolean;
   destroyed: boolean;
+  statusCode: number;
+  writableFinished?: boolean;
+  once(event: 'finish' | 'close', listener: () => void): unknown;
   /** Over HTTP/2. */
   stream?: { destroyed: boolean };
 }
@@ -21,14 +28,26 @@ interface NodeResponse {
 export function nodeExchange(response: NodeResponse): Exchange {
   // Headers sent before the middleware are a mistake, which Node should be left to report.
   const sentBefore = response.headersSent;
+  const isAbandoned = (): boolean => (response.stream ?? response).destroyed;
   return {
     isAnswered: () => response.headersSent && !sentBefore,
-    isAbandoned: () => (response.stream ?? response).destroyed,
+    isAbandoned,
+    status: () => (response.headersSent ? response.statusCode : undefined),
+    whenOver: () =>
+      new Promise((resolve) => {
+        if (isAbandoned() || response.writableFinished) resolve();
+        response.once('finish', resolve);
+        response.once('close', resolve);
+      }),
   };
 }
 
 export function fetchExchange(request: Request): Exchange {
-  return { isAnswered: () => false, isAbandoned: () => request.signal.aborted };
+  return {
+    isAnswered: () => false,
+    isAbandoned: () => request.signal.aborted,
+    status: () => undefined,
+  };
 }
 
 /** The response in place of the handler's: the refusal, or with none that of an ended request. */

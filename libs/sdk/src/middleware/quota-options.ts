@@ -18,6 +18,11 @@ export interface QuotaOptions<Request, More extends unknown[] = []> {
   /** Delay a request by up to this long instead of refusing it. */
   maxWaitMs?: number;
   /**
+   * Whether budgets pay for a response with this status, such as `(status) => status < 500`.
+   * Buckets pay for every request, and a client that hangs up before the status pays in full.
+   */
+  chargeIf?: (status: number) => boolean | Promise<boolean>;
+  /**
    * Who is calling: a key's secret, `{ keyId }` or `{ tenantId }`; nothing is a 401.
    * Default: `X-API-Key`, else `Authorization: Bearer`.
    */
@@ -51,5 +56,6 @@ export const QUOTA_RULES: Rules<QuotaOptions<never>> = {
     (labels) => isMapOf(labels, MAX_LABELS, isLabelValue),
   ),
   maxWaitMs: wholeNumber(0, 60_000),
+  chargeIf: orNull(FUNCTION),
   identify: orNull(FUNCTION),
 };

@@ -17,7 +17,7 @@ export interface GuardedRequest {
   weir?: Decision;
 }
 
-/** Sets the cost, scope, labels or wait of a route, or of a controller's routes. */
+/** Sets the quota options of a route, or of a controller's routes. */
 export function Quota<Request = GuardedRequest>(
   options: QuotaOptions<Request> = {},
 ): CustomDecorator {

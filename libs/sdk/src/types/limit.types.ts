@@ -163,6 +163,7 @@ export interface Grant {
   /** With `expiresAt`: what is unspent, and 0 once it has passed. */
   remaining?: number;
   reason?: string;
+  meter?: string;
   voidedAt?: string;
   /** What its void took back. */
   voided?: number;

@@ -28,7 +28,7 @@ type BudgetAt = Budget & {
 
 /** What all of a budget's alerts have in common. */
 interface Context {
-  /** Where in the audit log the budget was last given a grant or reset, and a grant that expires. */
+  /** The budget's latest round, and the latest that a grant that expires started. */
   corrected: string | null;
   grantedForAWhile: string | null;
   tenantId: string;
@@ -58,12 +58,10 @@ async function readContexts(client: ClientBase, budgets: BudgetAt[]): Promise<Co
        "limitNames" text[], labels jsonb, at timestamptz),
      LATERAL (
        SELECT max(position)::text AS corrected,
-         (max(position) FILTER (WHERE after ->> 'expiresAt' IS NOT NULL))::text AS "grantedForAWhile"
-       FROM audit_events
-       WHERE resource_id = "ownerId" AND created_at <= at
-         AND action IN ('key.granted', 'key.reset', 'tenant.granted', 'tenant.reset')
-         AND after ->> 'limitName' = ANY("limitNames")
-         AND after -> 'labels' IS NOT DISTINCT FROM labels
+         (max(position) FILTER (WHERE is_for_a_while))::text AS "grantedForAWhile"
+       FROM alert_rounds AS round
+       WHERE owner_id = "ownerId" AND limit_name = ANY("limitNames") AND started_at <= at
+         AND round.labels IS NOT DISTINCT FROM asked.labels
      ) corrections ORDER BY place`,
     [JSON.stringify(asked)],
   );

@@ -121,6 +121,11 @@ local function changeHold(cost, action)
     settle(hold, cost, action.reserved)
     closeHold(id, hold, action.expiredAtMs and 'charged' or 'settled', action.fingerprint)
   else
+    for _, share in ipairs(action.keepBuckets and hold.shares or {}) do
+      if share.isBucket then
+        share.amount = 0
+      end
+    end
     closeHold(id, hold, 'released')
   end
   return DONE
