@@ -32,6 +32,7 @@ const columnsOf = ({ dollars }: Options): Columns<Statement> => ({
   from: (statement) => utc(statement.from),
   to: (statement) => utc(statement.to),
   state: (statement) => (statement.final ? 'final' : 'open'),
+  plans: ({ plans }) => plans?.map(({ name }) => name).join(', then '),
   allowed: (statement) => statement.allowed,
   refused: (statement) => statement.rejected,
   cost: (statement) => costs(statement.cost, dollars),

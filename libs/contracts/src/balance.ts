@@ -21,6 +21,7 @@ export const limitBalanceSchema = limitStatusSchema.extend({
   used: z.int().optional(),
   held: z.int().optional(),
   granted: z.int().optional(),
+  rolledOver: z.int().optional().describe('With rollover: the part of quota from the last period'),
 });
 export type LimitBalance = z.infer<typeof limitBalanceSchema>;
 
@@ -150,8 +151,8 @@ const budgetOutlookSchema = z.object({
   overflowTo: z.string().optional(),
   chainRemaining: z
     .number()
-    .optional()
-    .describe('What its whole chain can still pay, if it is in one'),
+    .nullish()
+    .describe('What its whole chain can still pay, if it is in one. Null if that has no ceiling'),
   resetsAt: z.string().nullable(),
   runsOutAt: z
     .string()

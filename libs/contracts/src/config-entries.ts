@@ -41,6 +41,7 @@ export function entryOfTenant({ planId, ...tenant }: Tenant, externalIdOf: Exter
   const nextPlan = tenant.nextPlan && {
     ...reference('plan', tenant.nextPlan.planId, externalIdOf),
     at: tenant.nextPlan.at,
+    ...(tenant.nextPlan.restartMonth && { restartMonth: true }),
   };
   const prices = reference('priceList', tenant.priceListId ?? null, externalIdOf);
   return {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { nextPlanSchema } from './next-plan';
+import { nextPlanSchema, restartMonthField } from './next-plan';
 import { createKeySchema } from './key';
 import { createPlanSchema } from './plan';
 import { createPriceListSchema } from './prices/price-list';
@@ -29,11 +29,10 @@ export const planEntrySchema = createPlanSchema.omit({ tenantId: true, priceList
 });
 export type PlanEntry = z.infer<typeof planEntrySchema>;
 
-const nextPlanEntryField = nextPlanSchema
+const NEXT_PLAN = 'A plan that takes over later. If left out, what is scheduled stays';
+const nextPlanEntrySchema = nextPlanSchema
   .omit({ planId: true })
-  .extend({ plan: externalIdSchema.describe("A plan's externalId") })
-  .nullish()
-  .describe('A plan that takes over later. If left out, what is scheduled stays');
+  .extend({ plan: externalIdSchema.describe("A plan's externalId") });
 
 export const tenantEntrySchema = createTenantSchema
   .omit({ planId: true, priceListId: true })
@@ -41,7 +40,11 @@ export const tenantEntrySchema = createTenantSchema
     externalId,
     priceList,
     plan: externalIdSchema.nullish().describe("A plan's externalId. If left out, the plan stays"),
-    nextPlan: nextPlanEntryField,
+    restartMonth: restartMonthField,
+    nextPlan: nextPlanEntrySchema
+      .extend({ restartMonth: restartMonthField })
+      .nullish()
+      .describe(NEXT_PLAN),
   });
 export type TenantEntry = z.infer<typeof tenantEntrySchema>;
 
@@ -49,7 +52,7 @@ export const keyEntrySchema = createKeySchema.omit({ tenantId: true, planId: tru
   externalId,
   tenant: externalIdSchema.describe("Its tenant's externalId"),
   plan: tenantEntrySchema.shape.plan,
-  nextPlan: nextPlanEntryField,
+  nextPlan: nextPlanEntrySchema.nullish().describe(NEXT_PLAN),
 });
 export type KeyEntry = z.infer<typeof keyEntrySchema>;
 

@@ -17,7 +17,7 @@ export const limitNameSchema = z
     "A limit's name has 1 to 64 lower-case letters, digits, - and _, and starts with a letter or digit",
   );
 export const meterSchema = identifierSchema;
-export const periodSchema = z.enum(['hour', 'day', 'week', 'month', 'lifetime']);
+export const periodSchema = z.enum(['hour', 'day', 'week', 'month', 'year', 'lifetime']);
 export type Period = z.infer<typeof periodSchema>;
 
 const sharedFields = {
@@ -72,8 +72,12 @@ const bucketSchema = z.strictObject({
 const budgetSchema = z.strictObject({
   kind: z.literal('budget'),
   ...sharedFields,
-  amount: amountSchema,
+  amount: amountSchema.nullable().describe('Null for no ceiling, which can only end a chain'),
   period: periodSchema,
+  rollover: z
+    .strictObject({ max: amountSchema.min(1) })
+    .optional()
+    .describe('What is left when a month or year ends, up to max, counts in the next'),
   overrides: overridesOf({ amount: amountSchema }),
   overflowTo: limitNameSchema.nullish().describe('The budget that pays once this one is spent'),
   alertAt: z
@@ -102,6 +106,20 @@ function checkLimit(limit: Limit, context: z.RefinementCtx): void {
   if (limit.kind === 'bucket' && !fillsInTime(limit)) fault(tooSlow, 'refill');
   if (limit.trialOf && limit.mode !== 'shadow')
     fault('Only a shadow limit can be a dry run', 'trialOf');
+  if (limit.kind === 'budget' && limit.rollover) {
+    if (limit.period !== 'month' && limit.period !== 'year') {
+      fault('Only a month or a year rolls over', 'rollover');
+    } else if (limit.per) fault('A budget with per cannot roll over', 'rollover');
+    else if (limit.amount === null) fault('Needs an amount', 'rollover');
+  }
+  if (
+    limit.kind === 'budget' &&
+    limit.amount === null &&
+    limit.alertAt?.length &&
+    !limit.overrides
+  ) {
+    fault('Needs an amount', 'alertAt');
+  }
   if (limit.overrides && !limit.per) return fault('Needs per, to say whose they are', 'overrides');
 
   limit.overrides?.forEach(({ when, until, ...figures }, index) => {

@@ -85,6 +85,7 @@ function chainFault(budget: BudgetLimit, nextName: string, limits: Limit[]): str
   const next = limits.find(({ name }) => name === nextName);
   const link = `"${budget.name}" overflows to "${nextName}"`;
   if (next?.kind !== 'budget' || next.trialOf) return `${link}, but no budget has that name`;
+  if (budget.amount === null) return `${link}, but has no ceiling, and so can only end a chain`;
   const field = differenceIn(['meter', 'mode', 'per', 'when', 'unless'], budget, next);
   if (field) return `${link}, so both must have the same ${field}`;
   const rival = limits.find((other) => other !== budget && overflowOf(other) === nextName);

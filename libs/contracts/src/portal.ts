@@ -108,6 +108,7 @@ export const portalLimitSchema = limitBalanceSchema
     remaining: true,
     used: true,
     held: true,
+    rolledOver: true,
     debt: true,
     windowMs: true,
     overflowTo: true,

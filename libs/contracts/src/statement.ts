@@ -24,6 +24,20 @@ export const statementSchema = z.object({
   from: z.string(),
   to: z.string(),
   final: z.boolean().describe('A final statement never changes'),
+  plans: z
+    .array(
+      z.object({
+        planId: z.string(),
+        externalId: z.string().optional(),
+        name: z.string(),
+        from: z.string(),
+        to: z.string(),
+      }),
+    )
+    .optional()
+    .describe(
+      'The plans that the tenant has been on in the month. Left out if an earlier release made it final',
+    ),
   allowed: z.number(),
   rejected: z.number(),
   unpriced: z.number().optional().describe('Charges and settlements that lacked a price; if any'),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { allowDormantCreditSchema, dormantLimitsSchema, limitSchema, limitsSchema } from './limit';
-import { nextPlanField, shownNextPlanFields } from './next-plan';
+import { restartMonthField, shownNextPlanFields, tenantNextPlanField } from './next-plan';
 import { priceListIdField } from './prices/price-list';
 import {
   allowedScopesSchema,
@@ -34,16 +34,18 @@ export const createTenantSchema = z.strictObject({
   status: tenantStatusSchema.optional(),
   onOutage: onOutageSchema.optional(),
   planId: idSchema.nullish(),
-  nextPlan: nextPlanField,
+  nextPlan: tenantNextPlanField,
   limits: limitsSchema.nullish(),
   metadata: metadataSchema.nullish(),
   allowedScopes: allowedScopesSchema,
   callLogDays: callLogDaysSchema,
   priceListId: priceListIdField,
 });
-export const updateTenantSchema = createTenantSchema
-  .partial()
-  .extend({ version: versionSchema.optional(), allowDormantCredit: allowDormantCreditSchema });
+export const updateTenantSchema = createTenantSchema.partial().extend({
+  restartMonth: restartMonthField,
+  version: versionSchema.optional(),
+  allowDormantCredit: allowDormantCreditSchema,
+});
 
 export const tenantQuerySchema = tenantPageQuerySchema.extend({
   planId: idSchema.optional(),

@@ -17,6 +17,7 @@ export const webhookEventSchema = z.enum([
   'price.missing',
   'grant.expired',
   'period.closed',
+  'tenant.plan_changed',
   'key.expiring',
   'key.created',
   'key.updated',

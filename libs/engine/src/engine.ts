@@ -55,6 +55,7 @@ export interface StoredTally extends Address {
   periodEndMs: number;
   used: number;
   granted: number;
+  rolled: number;
 }
 
 /** The caps that each tenant has, by what they count. */

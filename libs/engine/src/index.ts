@@ -24,6 +24,7 @@ export * from './rules/operation';
 export * from './rules/postings';
 export * from './rules/pricing';
 export * from './rules/resolve';
+export * from './rules/rollover';
 export * from './rules/store-clock';
 export * from './rules/tally';
 export * from './rules/terms';

@@ -16,7 +16,7 @@ import {
   SETTLE_WINDOW_MS,
   undosOf,
 } from '../src';
-import { type EngineKind, limitSetOf, openShard, type Shard, START_MS } from './rig';
+import { DAY_MS, type EngineKind, limitSetOf, openShard, type Shard, START_MS } from './rig';
 import { OWNERS, scenario } from './scenarios';
 
 /** The engines drop different records when short of room, which an undo can tell. */
@@ -95,7 +95,9 @@ class Play {
 
   private ownerAt(index: number) {
     const { limits, grants } = this.definitions[index];
-    const set = limitSetOf(limits, { grants: [...grants] }, calendar);
+    const limitsAt = (atMs: number) => (atMs > START_MS - 70 * DAY_MS ? set.limits : []);
+    const options = { grants: [...grants], limitsAt, tenantCreatedAtMs: START_MS - 340 * DAY_MS };
+    const set = limitSetOf(limits, options, calendar);
     return { id: OWNERS[index].id, limits: set, editedAtMs: this.nowMs };
   }
 

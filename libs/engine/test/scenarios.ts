@@ -14,7 +14,7 @@ const shared = {
   per: sometimes(['user'], ['user', 'model']),
   when: sometimes(undefined, { model: 'l*' }),
 };
-const period = fc.constantFrom('hour', 'day', 'month', 'lifetime');
+const period = fc.constantFrom('hour', 'day', 'month', 'month', 'year', 'lifetime');
 const bucket = fc
   .record({
     ...shared,
@@ -24,12 +24,18 @@ const bucket = fc
     intervalMs: mostlySmall(3000, DAY_MS, 1),
   })
   .filter(({ capacity, refill, intervalMs }) => (capacity * intervalMs) / refill < 365 * DAY_MS);
-const budget = fc.record({
-  ...shared,
-  kind: fc.constant('budget'),
-  amount: mostlySmall(60, 1e15 - 1),
-  period,
-});
+const budget = fc
+  .record({
+    ...shared,
+    kind: fc.constant('budget'),
+    amount: mostlySmall(60, 1e15 - 1),
+    period,
+    max: fc.option(upTo(90, 1), { freq: 3 }),
+  })
+  .map(({ max, ...drawn }) => {
+    const mayRollOver = !drawn.per && (drawn.period === 'month' || drawn.period === 'year');
+    return max && mayRollOver ? { ...drawn, rollover: { max } } : drawn;
+  });
 const concurrency = fc.record({ ...shared, kind: fc.constant('concurrency'), max: upTo(4) });
 
 /** A budget with an override, or overflowing to credit and on to another, or with a trial, or both. */
@@ -46,13 +52,33 @@ const budgets = fc
     const trial = { ...first, name: 'trial', mode: 'shadow', trialOf: 'first', amount, when };
     if (extra === 'trial') return [first, trial];
     if (extra === 'override') {
-      return [{ ...first, per: ['user'], overrides: [{ when: { user: 'a' }, amount }] }];
+      return [
+        {
+          ...first,
+          rollover: undefined,
+          per: ['user'],
+          overrides: [{ when: { user: 'a' }, amount }],
+        },
+      ];
     }
     return [
       ...(extra === 'tried chain' ? [trial] : []),
       { ...first, amount: first.amount % 20, overflowTo: 'credit' },
-      { ...first, name: 'credit', amount: 0, period: 'lifetime', overflowTo: 'last' },
-      { ...first, name: 'last', amount, period },
+      {
+        ...first,
+        name: 'credit',
+        amount: 0,
+        period: 'lifetime',
+        rollover: undefined,
+        overflowTo: 'last',
+      },
+      {
+        ...first,
+        name: 'last',
+        amount: amount % 5 === 0 ? null : amount,
+        period,
+        rollover: undefined,
+      },
     ];
   });
 

@@ -107,7 +107,7 @@ export function compact(decisions: Decision[]): CompactDecisions {
       const sample = samples[index]!;
       row.push(
         index,
-        limit.remaining - sample.remaining,
+        (limit.remaining ?? 0) - (sample.remaining ?? 0),
         (limit.resetMs ?? 0) - (sample.resetMs ?? 0),
         (limit.nextMs ?? 0) - (sample.nextMs ?? 0),
       );
@@ -124,7 +124,7 @@ export function expand({ limits: samples, rows }: CompactDecisions): Decision[] 
     const limits: Limit[] = [];
     for (let at = 1; at < row.length; at += 4) {
       const limit = { ...samples[row[at] as number]! };
-      limit.remaining += row[at + 1] as number;
+      if (limit.remaining !== null) limit.remaining += row[at + 1] as number;
       if (limit.resetMs !== null) limit.resetMs += row[at + 2] as number;
       if (limit.nextMs !== undefined) limit.nextMs += row[at + 3] as number;
       limits.push(limit);

@@ -3,8 +3,9 @@ export interface ReportedLimit {
   name: string;
   owner: string;
   kind: string;
-  quota: number;
-  remaining: number;
+  /** Null for a budget with no ceiling. */
+  quota: number | null;
+  remaining: number | null;
   resetMs: number | null;
   exceeded: boolean;
   mode?: string;
@@ -26,7 +27,8 @@ const MAX_FIELDS_LENGTH = 12_000;
 /** So many limits fit in that, however long their names and figures. */
 const ALWAYS_FIT = 32;
 
-const integer = (value: number): number => Math.min(Math.max(value, 0), MAX_FIELD_INTEGER);
+const integer = (value: number | null): number =>
+  Math.min(Math.max(value ?? 0, 0), MAX_FIELD_INTEGER);
 const seconds = (ms: number): number => integer(Math.ceil(ms / 1000));
 
 /** A limit's name in headers and in a problem's `violated-policies`. */
@@ -62,7 +64,7 @@ function wholeChain(first: ReportedLimit, limits: readonly ReportedLimit[]): Rep
   const resets = [first.resetMs, rest.resetMs].filter((ms) => ms !== null);
   return {
     ...first,
-    quota: integer(first.quota) + integer(rest.quota),
+    quota: rest.quota === null ? null : integer(first.quota) + integer(rest.quota),
     remaining: integer(first.remaining) + integer(rest.remaining),
     resetMs: resets.length > 0 ? Math.min(...resets) : null,
   };
@@ -87,7 +89,7 @@ function fieldsOf(limits: ReportedLimit[], retryAfterMs: number | null): [string
 }
 
 const shareLeft = ({ exceeded, remaining, quota }: ReportedLimit): number =>
-  exceeded ? -1 : integer(remaining) / Math.max(quota, 1);
+  exceeded ? -1 : integer(remaining) / Math.max(quota ?? 0, 1);
 
 /**
  * A decision's `RateLimit`, `RateLimit-Policy` and `Retry-After` headers, by lower-case name, as in
@@ -98,7 +100,7 @@ export function rateLimitFields({
   retryAfterMs,
 }: ReportedDecision): Record<string, string> {
   const shown = withChainsJoined(limits).filter(
-    ({ mode, skipped }) => mode !== 'shadow' && !skipped,
+    ({ mode, skipped, quota }) => mode !== 'shadow' && !skipped && quota !== null,
   );
   let [policies, states] = fieldsOf(shown, retryAfterMs);
   if (policies.length + states.length > MAX_FIELDS_LENGTH) {

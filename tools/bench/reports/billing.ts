@@ -1,4 +1,4 @@
-// Closing a month for many tenants, and the fullest budgets among many keys: npm run bench:reports
+// Closing a month with rollover for many tenants, and the fullest budgets among many keys: npm run bench:reports
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -35,7 +35,9 @@ async function measureClosing(url: string, client: pg.Client): Promise<void> {
   await seedEndedMonths(client);
   const closing = timeMs(() => untilClosed(client));
   const during = await latenciesDuring(url, check, closing);
-  console.log(`Closed a month for ${TENANTS} tenants in ${Math.round(await closing)} ms.`);
+  console.log(
+    `Closed a month with rollover for ${TENANTS} tenants in ${Math.round(await closing)} ms (target: 60000).`,
+  );
   console.table({ 'Decisions, idle': spread(idle), 'Decisions while closing': spread(during) });
 }
 

@@ -9,7 +9,7 @@ const monthly = (amount: string): string => `jsonb_build_array(jsonb_build_objec
   'name', 'monthly', 'kind', 'budget', 'meter', 'permits', 'mode', 'enforce',
   'whenUnnamed', 'require', 'period', 'month', 'amount', ${amount}))`;
 
-/** Tenants that each had usage on 28 days of a month that ended four days ago or less. */
+/** Tenants that each had usage on 28 days of a month that ended four days ago or less, and rolls over. */
 export async function seedEndedMonths(client: pg.Client): Promise<void> {
   await client.query(`
     UPDATE installation SET statements_since = now() - interval '1 year';
@@ -26,11 +26,17 @@ export async function seedEndedMonths(client: pg.Client): Promise<void> {
     INSERT INTO month_sums (tenant_id, month_start, budget, meter, amount)
     SELECT ${id('ten', 'n')}, start, budget, 'permits', 280
     FROM month, generate_series(0, ${TENANTS - 1}) n, unnest(ARRAY['', 'monthly']) budget;
+    INSERT INTO budget_totals (tenant_id, owner_id, balance_id, period_end, used, granted,
+      created_at, updated_at)
+    SELECT ${id('ten', 'n')}, ${id('ten', 'n')}, 'monthly:permits:month',
+      date_part('epoch', start + interval '1 month')::int8 * 1000, 280, 0, start, start
+    FROM month, generate_series(0, ${TENANTS - 1}) n;
     INSERT INTO tenants (id, name, time_zone, billing_day, calendar, status, on_outage, limits,
       limits_edited_at, metadata, created_at, updated_at)
     SELECT ${id('ten', 'n')}, 'Tenant ' || n, 'UTC', billing_day,
       json_build_array(json_build_object('timeZone', 'UTC', 'billingDay', billing_day, 'sinceMs', 0)),
-      'active', 'deny', ${monthly('1000')}, start, '{}', start, start
+      'active', 'deny', jsonb_set(${monthly('1000')}, '{0,rollover}', '{"max": 1500}'),
+      start, '{}', start, start
     FROM month, generate_series(0, ${TENANTS - 1}) n;
     ANALYZE`);
 }

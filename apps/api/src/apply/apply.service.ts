@@ -22,7 +22,7 @@ import { inBatches, paced } from './paced';
 import { prunePriceLists, writePriceLists } from './price-lists';
 import { resolveReferences } from './references';
 import { removalWarnings } from './removal-warnings';
-import { scheduledRisksOf } from './scheduled-risks';
+import { restartWarnings, scheduledRisksOf } from './scheduled-risks';
 import { guardSecrets } from './secrets';
 import { writeWebhooks } from './webhooks';
 
@@ -76,6 +76,16 @@ async function applyConfig(
     const { change, audit } = outcomeOf(id, old, now, config.name);
     if (audit.after) draft.checkLimits(audit);
     draft.audit(audit);
+    const [before, after] = [old, now].map(({ tenants }) => tenants.byId.get(id));
+    if (before && after) {
+      draft.changePlan({
+        tenantId: id,
+        previousPlanId: before.planId,
+        planId: after.planId,
+        at: draft.now,
+      });
+      change.warnings.push(...restartWarnings(after, draft.now));
+    }
     change.warnings.push(...(balances.get(id) ?? []), ...(removals.get(id) ?? []));
     return { ...change, secret: secrets.get(id) };
   });

@@ -31,7 +31,7 @@ export function risksOf(id: string, before: Limit[], after: Limit[]): Risk[] {
     const balanceId = balanceIdOf(budget);
     const heir = after.find((limit) => balanceIdOf(limit) === balanceId) as BudgetLimit | undefined;
     const isKept = heir && String(heir.per?.toSorted()) === String(budget.per?.toSorted());
-    if (isKept && heir.amount >= budget.amount) return [];
+    if (isKept && (heir.amount ?? Infinity) >= (budget.amount ?? Infinity)) return [];
     return [{ id, name: budget.name, balanceId, amount: isKept ? heir.amount : null, budget }];
   });
 }
@@ -42,25 +42,33 @@ const EXPOSURES = `
     SELECT * FROM jsonb_to_recordset($1::text::jsonb)
       AS risk(place int, id text, name text, "balanceId" text, amount numeric)),
   exposed AS (
-    SELECT place, "balanceId", amount, id AS owner FROM risks WHERE NOT starts_with(id, 'plan_')
+    SELECT place, "balanceId", amount, id AS owner,
+      coalesce((SELECT tenant_id FROM keys WHERE keys.id = risks.id), id) AS tenant
+    FROM risks WHERE NOT starts_with(id, 'plan_')
     UNION ALL
-    SELECT place, "balanceId", amount, owners.id FROM risks JOIN (
-      SELECT id, plan_id, limits FROM tenants
+    SELECT place, "balanceId", amount, owners.id, tenant FROM risks JOIN (
+      SELECT id, plan_id, limits, id AS tenant FROM tenants
       WHERE deleted_at IS NULL AND id NOT IN (SELECT unnest($2::text[]))
       UNION ALL
-      SELECT id, plan_id, limits FROM keys
+      SELECT id, plan_id, limits, tenant_id FROM keys
       WHERE deleted_at IS NULL AND status <> 'revoked' AND id NOT IN (SELECT unnest($2::text[]))
     ) AS owners ON owners.plan_id = risks.id
     WHERE NOT limits @> jsonb_build_array(jsonb_build_object('name', risks.name))),
   balances AS (
     SELECT place, coalesce(sum(used), 0) AS used, coalesce(sum(granted), 0) AS granted,
       greatest(sum(used) - sum(granted) - amount, 0) AS debt
-    FROM exposed LEFT JOIN (
+    FROM exposed CROSS JOIN LATERAL (
+      -- Months and years have new balances after each restart.
+      SELECT concat("balanceId", '@' || max((setting -> 'sinceMs')::bigint)) AS stem
+      FROM tenants, jsonb_path_query(calendar, '$[*] ? (@.restarts == true)') AS setting
+      WHERE id = tenant AND "balanceId" ~ ':(month|year)$'
+        AND (setting -> 'sinceMs')::bigint <= $3::text::bigint
+    ) AS restarted LEFT JOIN (
       SELECT owner_id, balance_id, period_end, used, granted FROM budget_totals
       UNION ALL SELECT owner_id, balance_id, period_end, used, granted FROM budget_deltas
     ) AS budget_rows ON owner_id = owner AND period_end > $3::text::bigint
       -- The id of a grant that expires starts with its budget's.
-      AND starts_with(balance_id || ':', "balanceId" || ':')
+      AND starts_with(balance_id || ':', stem || ':')
     GROUP BY place, owner, amount)
   SELECT place, count(*)::int AS owners, sum(used)::float8 AS used,
     sum(granted)::float8 AS granted, count(*) FILTER (WHERE debt > 0)::int AS debtors,

@@ -11,6 +11,7 @@ import {
   newPlanColumns,
   releasePlanExternalIds,
 } from '../manage/plans/plan-columns';
+import { scheduledRestartOf } from '../manage/tenants/tenant-calendar';
 import { editedTenantColumns, newTenantColumns } from '../manage/tenants/tenant-columns';
 import type { TenantRow } from '../manage/tenants/tenant.view';
 import type { Config } from './config';
@@ -21,7 +22,15 @@ import type { Ids } from './references';
 import { type Columns, insertRows, updateRows } from './rows';
 
 /** Billing and support change these as things happen, so a file that is silent on them leaves them. */
-const STAYING = ['status', 'expiresAt', 'timeZone', 'billingDay', 'plan', 'nextPlan'];
+const STAYING = [
+  'status',
+  'expiresAt',
+  'timeZone',
+  'billingDay',
+  'plan',
+  'nextPlan',
+  'restartMonth',
+];
 
 /** The edit that takes every field of an entry back to its default. */
 export function resetOf(shape: object, defaults: Record<string, unknown> = {}): object {
@@ -34,7 +43,8 @@ const TENANT_RESET = resetOf(tenantEntrySchema.omit({ priceList: true }).shape, 
 /** An edit must repeat this to keep it, as a change of plan alone cancels it. */
 function scheduleOf(row: TenantRow | undefined): NextPlanRequest | undefined {
   if (!row?.nextPlanAt) return undefined;
-  return { planId: row.nextPlanId!, at: row.nextPlanAt.toISOString() };
+  const restartMonth = scheduledRestartOf(row) !== undefined;
+  return { planId: row.nextPlanId!, at: row.nextPlanAt.toISOString(), restartMonth };
 }
 
 class Writes {
@@ -79,10 +89,14 @@ export async function writeEntries(
     plans.create(newPlanColumns(id, fields, now));
     if (tenant != null) owners.push({ id, tenantId: ids.tenants.get(tenant) });
   });
-  await paced(config.tenants, ({ plan, nextPlan, priceList, ...given }) => {
+  await paced(config.tenants, ({ plan, nextPlan, priceList, restartMonth, ...given }) => {
     const id = ids.tenants.get(given.externalId)!;
     const row = inventory.tenants.byId.get(id);
-    const scheduled = nextPlan && { planId: ids.plans.get(nextPlan.plan)!, at: nextPlan.at };
+    const scheduled = nextPlan && {
+      planId: ids.plans.get(nextPlan.plan)!,
+      at: nextPlan.at,
+      restartMonth: nextPlan.restartMonth,
+    };
     const planId = plan && ids.plans.get(plan);
     const move = moveOf(row, planId, scheduled);
     if (move.appliedMove !== undefined) moves.push({ id, appliedMove: move.appliedMove });
@@ -92,7 +106,9 @@ export async function writeEntries(
       planId: move.planId,
       nextPlan: scheduled === undefined ? scheduleOf(row) : scheduled,
     };
-    const edit = { ...TENANT_RESET, ...fields };
+    const edit = { ...TENANT_RESET, ...fields, restartMonth };
+    // A restart sets the day, which the next apply must not take back.
+    if (restartMonth || scheduled?.restartMonth) delete edit.billingDay;
     if (row) tenants.update(row, editedTenantColumns(row, edit, now));
     else tenants.create(newTenantColumns(id, fields, now));
   });

@@ -1,4 +1,5 @@
 import { effectiveLimits, type Limit } from '@weir/contracts';
+import type { CalendarSetting } from '@weir/engine';
 import { type Risk, risksOf } from './balance-warnings';
 import type { Inventory } from './inventory';
 
@@ -24,4 +25,10 @@ export function scheduledRisksOf(id: string, old: Inventory, now: Inventory): Ri
   return dropsToCome(id, now)
     .filter(({ balanceId }) => !known.includes(balanceId))
     .map((risk) => ({ ...risk, isScheduled: true }));
+}
+
+export function restartWarnings({ calendar }: { calendar: unknown }, now: Date): string[] {
+  return (calendar as CalendarSetting[])
+    .filter(({ restarts, sinceMs }) => restarts && sinceMs === +now)
+    .map(() => 'Ends its billing month now, and starts a new one.');
 }

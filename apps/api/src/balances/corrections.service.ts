@@ -8,7 +8,7 @@ import type {
   ResetRequest,
   Voided,
 } from '@weir/contracts';
-import { type BalanceReference, CEILING } from '@weir/engine';
+import { type BalanceReference, CEILING, NO_CEILING } from '@weir/engine';
 import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../access/caller';
 import type { ChangeDraft } from '../catalog/changes/change-draft';
@@ -85,6 +85,7 @@ async function makeGrant(
   const nowMs = draft.now.getTime();
   const { term, balance, labels } = limitNamed(owner, request, nowMs);
   if (term.kind !== 'budget') throw invalidField('limitName', 'Only a budget takes grants');
+  if (term.amount === NO_CEILING) throw invalidField('limitName', 'It has no ceiling to raise');
 
   // Which balances give it up depends on what calls have left in each.
   const isWithdrawing = amount < 0 && !term.per && countLiveGrants(owner, term, nowMs) > 0;
@@ -93,8 +94,16 @@ async function makeGrant(
     balanceId = await openExpiringGrant(draft, owner, { term, balance }, request, +expiresAt);
   } else if (!isWithdrawing) {
     if (amount > 0 && !term.per) await requireRoom(draft, balance);
-    const periodEndMs = term.endMs;
-    draft.adjust({ kind: 'budget', ...balance, periodEndMs, used: 0, granted: amount, labels });
+    const { endMs: periodEndMs, carry } = term;
+    draft.adjust({
+      kind: 'budget',
+      ...balance,
+      periodEndMs,
+      used: 0,
+      granted: amount,
+      labels,
+      carry,
+    });
   }
   await armAlerts(draft, { ownerId: owner.id, limitName, labels, isForAWhile: expiresAt !== null });
   const id = newId('grant');
@@ -214,11 +223,17 @@ export class Corrections {
         const detail = 'What the budget has used is not all known yet. Try again shortly.';
         throw new ProblemError('unavailable', detail);
       } else {
-        const periodEndMs = term.endMs;
+        const { endMs: periodEndMs, carry } = term;
         const totalOf = await totalsOf(draft.tx, [balance, ...trialBalances], nowMs);
         for (const each of [balance, ...trialBalances]) {
           const { used } = totalOf(each.balanceId, periodEndMs);
-          draft.adjust({ kind: 'budget', ...each, periodEndMs, used: -used, granted: 0, labels });
+          const forgiven = { periodEndMs, used: -used, granted: 0, labels };
+          draft.adjust({
+            kind: 'budget',
+            ...each,
+            ...forgiven,
+            ...(each === balance && { carry }),
+          });
         }
         await armAlerts(draft, { ownerId: id, limitName: request.limitName, labels });
       }

@@ -1,6 +1,6 @@
 import type { BalanceReference, BudgetTotal } from '@weir/engine';
 import type { Transaction } from '../platform/postgres/database';
-import { totalsQuery } from '../sync/budget-totals';
+import { readTotals } from '../sync/budget-totals';
 
 type TotalOf = (balanceId: string, periodEndMs: number) => Pick<BudgetTotal, 'used' | 'granted'>;
 
@@ -10,8 +10,7 @@ export async function totalsOf(
   balances: BalanceReference[],
   nowMs: number,
 ): Promise<TotalOf> {
-  const { text, values } = totalsQuery(balances, nowMs);
-  const totals = await tx.$queryRawUnsafe<BudgetTotal[]>(text, ...values);
+  const totals = await readTotals(tx, balances, nowMs);
   return (balanceId, periodEndMs) =>
     totals.find((total) => total.balanceId === balanceId && total.periodEndMs === periodEndMs) ?? {
       used: 0,

@@ -1,12 +1,14 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DAY_MS, type Labels, type Period } from '@weir/contracts';
 import {
+  afterRestart,
   type BudgetTerm,
   NO_AMOUNTS,
   type Operation,
   type Owner,
   recordIdOf,
   resolve,
+  restartMsOf,
 } from '@weir/engine';
 import { referencesTo } from '../catalog/owners/owners';
 import type { Subject } from '../catalog/owners/subject';
@@ -22,10 +24,15 @@ const WITHDRAWALS_PER_RUN = 100;
 /** The term of a grant's balance where no limit in force has it. */
 function dormantTermOf(grant: Grant, { limits }: Owner, nowMs: number): BudgetTerm {
   const balanceId = grant.balanceId!;
-  const [name, meter, period, digest] = balanceId.split(':') as [string, string, Period, string?];
+  const [name, meter, period, digest] = afterRestart(balanceId, 0).split(':') as [
+    string,
+    string,
+    Period,
+    string?,
+  ];
   const term: BudgetTerm = {
     ...{ kind: 'budget', name, meter, period, mode: 'enforce', whenUnnamed: 'require' },
-    ...limits.calendar.periodAt(period, nowMs),
+    ...limits.periodAt(period, nowMs),
     balanceId,
     amount: Number(grant.budgetAmount),
   };
@@ -34,7 +41,9 @@ function dormantTermOf(grant: Grant, { limits }: Owner, nowMs: number): BudgetTe
 }
 
 function hasEnded({ expiresAt, voidedAt, createdAt }: Grant, term: BudgetTerm): boolean {
-  return expiresAt ? expiresAt <= voidedAt! : +createdAt < term.startMs;
+  if (expiresAt) return expiresAt <= voidedAt!;
+  // One that a restart carried over belongs to the period that began with it.
+  return Math.max(+createdAt, restartMsOf(term.balanceId)) < term.startMs;
 }
 
 function withdrawalOf(grant: Grant, subject: Subject, nowMs: number): Operation {

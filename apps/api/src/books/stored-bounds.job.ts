@@ -32,8 +32,9 @@ function selectBounds(afterId: string): Sql {
     SELECT tenant_id, ${rank}::int, ${period}::text,
       (date_part('epoch', unnest(ARRAY[${columns}])) * 1000)::int8 FROM ${rows} ${ofThem}`;
   const periodEnds = (table: Sql): Sql => sql`
-    SELECT tenant_id, 3, split_part(balance_id, ':', 3), period_end FROM ${table}
-    WHERE split_part(balance_id, ':', 3) IN ('day', 'week', 'month') AND ${ofThem}`;
+    SELECT tenant_id, 3, replace(period, 'year', 'month'), period_end
+    FROM ${table}, split_part(split_part(balance_id, ':', 3), '@', 1) AS period
+    WHERE period IN ('day', 'week', 'month', 'year') AND ${ofThem}`;
   return sql`
     WITH zoned AS (
       SELECT id, calendar FROM tenants
@@ -94,6 +95,7 @@ async function keepingBounds({
     ),
   );
   await mapInPieces(bounds, (bound) => {
+    if (calendar.some(({ restarts, sinceMs }) => restarts && sinceMs === bound[1])) return;
     const { timeZone, date, atMs } = counterpartOf(calendar, bound);
     if (settled.has(`${timeZone} ${date}`) || Math.abs(atMs - bound[1]) >= MAX_SHIFT_MS) return;
     settled.add(`${timeZone} ${date}`);
@@ -145,13 +147,15 @@ export class StoredBounds implements OnModuleInit, OnApplicationBootstrap {
     await prisma.installation.updateMany({ data: { timeZoneRules } });
   }
 
-  /** Settings are only ever appended, so any that an edit has added meanwhile stay. */
+  /** Only midnights are written, so what an edit has done to the settings meanwhile stays. */
   private store(edits: { id: string; kept: CalendarSetting[] }[]): Promise<void> {
     return inTransaction(this.database.pools.reports, async (client) => {
       await client.query(LOCK_REVISION);
       await client.query(
-        `UPDATE tenants SET calendar = kept || jsonb_path_query_array(
-           calendar, '$[$count to last]', jsonb_build_object('count', jsonb_array_length(kept)))
+        `UPDATE tenants SET calendar = (
+           SELECT jsonb_agg(setting || jsonb_strip_nulls(jsonb_build_object(
+             'midnights', kept -> (place::int - 1) -> 'midnights')) ORDER BY place)
+           FROM jsonb_array_elements(calendar) WITH ORDINALITY AS settings (setting, place))
          FROM jsonb_to_recordset($1) AS edit (id text, kept jsonb) WHERE tenants.id = edit.id`,
         [JSON.stringify(edits)],
       );

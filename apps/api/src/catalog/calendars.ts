@@ -26,16 +26,18 @@ export class SharedCalendar extends Calendar {
 
   /**
    * The stored day around a time. After a change of time zone, days follow the new zone before
-   * months do, so a day is cut where a billing month ends.
+   * months do, so a day is cut where a billing month ends. A restart cuts none.
    */
   dayAt(atMs: number): Span {
     const known = this.days.find((day) => covers(day, atMs));
     if (known) return known;
     const day = this.periodAt('day', atMs);
-    const month = this.monthAt(atMs);
-    const startMs = Math.max(day.startMs, month.startMs);
-    const span = { startMs, endMs: Math.min(day.endMs, month.endMs) };
-    this.days.set(startMs, span);
+    const { restartsMs } = this;
+    let { startMs, endMs } = this.monthAt(atMs);
+    while (restartsMs.includes(startMs)) ({ startMs } = this.monthAt(startMs - 1));
+    while (restartsMs.includes(endMs)) ({ endMs } = this.monthAt(endMs));
+    const span = { startMs: Math.max(day.startMs, startMs), endMs: Math.min(day.endMs, endMs) };
+    this.days.set(span.startMs, span);
     return span;
   }
 }

@@ -3,11 +3,14 @@ import {
   type BalanceReference,
   type BudgetTotal,
   LAPSED_GRANT_MS,
+  rolledOutOf,
 } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { appendChangeQuery, LOCK_REVISION } from '../catalog/changes/change-log';
 import { DELETED_BALANCES_KEPT_MS } from '../catalog/owners/eligibility';
+import type { Transaction } from '../platform/postgres/database';
 import { inTransaction } from '../platform/postgres/transaction';
+import { isSameBalance, MAY_ROLL_OVER, type TotalRow, withRollover } from './rolled-totals';
 
 /** Taken first by whatever writes to the totals of running periods. */
 export const LOCK_TOTALS = 'SELECT pg_advisory_xact_lock(7270801)';
@@ -19,23 +22,24 @@ const KEEP_ENDED_MS = LAPSED_GRANT_MS;
 const TOTAL_COLUMNS = `'total' AS kind, tenant_id AS "tenantId", owner_id AS "ownerId",
   balance_id AS "balanceId", period_end::float8 AS "periodEndMs"`;
 
-/** A grant that has expired may still pay the holds that it admitted. */
-const runsAt = (nowMs: string): string => `period_end > ${nowMs}
-  - CASE split_part(balance_id, ':', 3) WHEN 'lifetime' THEN ${LAPSED_GRANT_MS} ELSE 0 END`;
+/** A grant that has expired may still pay the holds that it admitted, and a month may roll over. */
+const countsAt = (nowMs: string): string => `(period_end > ${nowMs}
+  - CASE split_part(balance_id, ':', 3) WHEN 'lifetime' THEN ${LAPSED_GRANT_MS} ELSE 0 END
+  OR ${MAY_ROLL_OVER})`;
 
-/** Finds some budgets' running periods, with the deltas that are not yet added to their totals. */
-export function totalsQuery(
+function totalsQuery(
   balances: BalanceReference[],
   nowMs: number,
 ): { text: string; values: unknown[] } {
-  const rowsOf = (table: string): string => `
-    SELECT tenant_id, owner_id, balance_id, period_end, used, granted FROM ${table}
+  const rowsOf = (table: string, rolled: string): string => `
+    SELECT tenant_id, owner_id, balance_id, period_end, used, granted, carry, ${rolled} FROM ${table}
     WHERE (owner_id, balance_id) IN (SELECT * FROM unnest($1::text[], $2::text[]))
-      AND ${runsAt('$3::text::bigint')}`;
+      AND ${countsAt('$3::text::bigint')}`;
   return {
-    text: `SELECT ${TOTAL_COLUMNS}, sum(used)::float8 AS used, sum(granted)::float8 AS granted
-      FROM (${rowsOf('budget_totals')} UNION ALL ${rowsOf('budget_deltas')}) AS budget_rows
-      GROUP BY tenant_id, owner_id, balance_id, period_end`,
+    text: `SELECT ${TOTAL_COLUMNS}, sum(used)::float8 AS used, sum(granted)::float8 AS granted,
+        min(carry::text)::jsonb AS carry, min(rolled)::float8 AS rolled
+      FROM (${rowsOf('budget_totals', 'rolled')} UNION ALL ${rowsOf('budget_deltas', 'NULL')}) AS budget_rows
+      GROUP BY tenant_id, owner_id, balance_id, period_end ORDER BY owner_id, balance_id, period_end`,
     values: [
       balances.map(({ ownerId }) => ownerId),
       balances.map(({ balanceId }) => balanceId),
@@ -44,29 +48,40 @@ export function totalsQuery(
   };
 }
 
+/**
+ * Some budgets' running totals, with the deltas that are not yet added to them. A month or year that
+ * has none has its latest.
+ */
 export async function readTotals(
-  client: ClientBase | Pool,
+  client: ClientBase | Pool | Transaction,
   balances: BalanceReference[],
   nowMs: number,
 ): Promise<BudgetTotal[]> {
-  return (await client.query<BudgetTotal>(totalsQuery(balances, nowMs))).rows;
+  const { text, values } = totalsQuery(balances, nowMs);
+  const rows =
+    '$queryRawUnsafe' in client
+      ? await client.$queryRawUnsafe<TotalRow[]>(text, ...values)
+      : (await client.query<TotalRow>(text, values)).rows;
+  return withRollover(rows).filter(
+    (total, place, totals) => total.periodEndMs > nowMs || !isSameBalance(total, totals[place + 1]),
+  );
 }
 
-/** The running totals that follow `after`, of all tenants or of some. Waiting deltas are left out. */
+/** The totals that count and follow `after`, of all tenants or of some. Waiting deltas are left out. */
 export async function readTotalsPage(
   pool: Pool,
   after: BudgetTotal | undefined,
   tenantIds: string[] | null,
   nowMs: number,
 ): Promise<BudgetTotal[]> {
-  const { rows } = await pool.query<BudgetTotal>(
-    `SELECT ${TOTAL_COLUMNS}, used::float8, granted::float8 FROM budget_totals
-     WHERE (owner_id, balance_id, period_end) > ($1, $2, $3) AND ${runsAt('$4::bigint')}
+  const { rows } = await pool.query<TotalRow>(
+    `SELECT ${TOTAL_COLUMNS}, used::float8, granted::float8, carry, rolled::float8 FROM budget_totals
+     WHERE (owner_id, balance_id, period_end) > ($1, $2, $3) AND ${countsAt('$4::bigint')}
        AND ($5::text[] IS NULL OR tenant_id = ANY($5))
      ORDER BY owner_id, balance_id, period_end LIMIT ${TOTALS_PER_PAGE}`,
     [after?.ownerId ?? '', after?.balanceId ?? '', after?.periodEndMs ?? 0, nowMs, tenantIds],
   );
-  return rows;
+  return withRollover(rows, after);
 }
 
 /** Adds to budget_totals every delta that was waiting at the call. */
@@ -83,13 +98,14 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
            RETURNING *
          ), added AS (
            INSERT INTO budget_totals AS total (tenant_id, owner_id, balance_id, period_end,
-             used, granted, labels, created_at, updated_at)
+             used, granted, labels, carry, created_at, updated_at)
            SELECT tenant_id, owner_id, balance_id, period_end,
-             sum(used), sum(granted), min(labels::text)::jsonb, $1, $1
+             sum(used), sum(granted), min(labels::text)::jsonb, min(carry::text)::jsonb, $1, $1
            FROM moved GROUP BY tenant_id, owner_id, balance_id, period_end
            ON CONFLICT (owner_id, balance_id, period_end) DO UPDATE SET
              used = total.used + excluded.used,
              granted = total.granted + excluded.granted,
+             carry = coalesce(total.carry, excluded.carry),
              updated_at = excluded.updated_at,
              stamp_until = 0
          )
@@ -103,15 +119,47 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
   await pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) budget_deltas');
 }
 
+/** Writes down what rolled into periods that began before a time, so that earlier totals can go. */
+async function fixRollovers(pool: Pool, beforeMs: number): Promise<void> {
+  for (;;) {
+    const { rows: due } = await pool.query<BudgetTotal>(
+      `SELECT ${TOTAL_COLUMNS} FROM budget_totals
+       WHERE carry IS NOT NULL AND rolled IS NULL AND (carry -> -1 -> 'endMs')::bigint < $1
+       LIMIT ${TOTALS_PER_PAGE}`,
+      [beforeMs],
+    );
+    const idOf = (total: BudgetTotal): string =>
+      `${total.ownerId} ${total.balanceId} ${total.periodEndMs}`;
+    const dueIds = new Set(due.map(idOf));
+    const fixed = (due.length > 0 ? await readTotals(pool, due, 0) : [])
+      .filter((total) => dueIds.has(idOf(total)))
+      .map((total) => ({ ...total, rolled: rolledOutOf(total.carry) }));
+    if (fixed.length === 0) return;
+    await inTransaction(pool, async (client) => {
+      await client.query(LOCK_TOTALS);
+      await client.query(
+        `UPDATE budget_totals SET rolled = fixed.rolled FROM json_to_recordset($1)
+           AS fixed("ownerId" text, "balanceId" text, "periodEndMs" bigint, rolled bigint)
+         WHERE owner_id = "ownerId" AND balance_id = "balanceId" AND period_end = "periodEndMs"`,
+        [JSON.stringify(fixed)],
+      );
+    });
+  }
+}
+
 /** Drops the totals of periods that ended, and of owners that were deleted, a while ago. */
 export async function pruneTotals(pool: Pool, nowMs: number): Promise<void> {
+  await fixRollovers(pool, nowMs - KEEP_ENDED_MS);
   let dropped: number | null;
   do {
     ({ rowCount: dropped } = await pool.query(
       `DELETE FROM budget_totals WHERE ctid = ANY (ARRAY(
-         SELECT ctid FROM budget_totals WHERE period_end < $1 AND (owner_id, balance_id) NOT IN (
+         SELECT ctid FROM budget_totals AS ended WHERE period_end < $1 AND (owner_id, balance_id) NOT IN (
            SELECT owner_id, balance_id FROM grants
            WHERE awaits_expiry AND expires_at < to_timestamp($1 / 1000.0))
+         AND (NOT ${MAY_ROLL_OVER} OR EXISTS (
+           SELECT FROM budget_totals WHERE owner_id = ended.owner_id AND balance_id = ended.balance_id
+             AND period_end > ended.period_end AND (carry IS NULL OR rolled IS NOT NULL)))
          LIMIT ${ROWS_PER_STEP}))`,
       [nowMs - KEEP_ENDED_MS],
     ));

@@ -63,7 +63,13 @@ export class Version1Outcomes implements OutcomeReader {
     const [first, second, third] = [this.number(), this.number(), this.number()];
     const reading = { owner, term, waitMs, exceeded, skipped: false, charged: 0 };
     if (term.kind !== 'bucket') {
-      const balance = { used: first, held: second, granted: third, endMs: this.number() };
+      const balance = {
+        used: first,
+        held: second,
+        granted: third,
+        rolled: 0,
+        endMs: this.number(),
+      };
       return { ...reading, balance };
     }
     const { capacity, refill, intervalMs } = term;
@@ -113,7 +119,10 @@ export class Version2Outcomes implements OutcomeReader {
     const reading = { owner, term, waitMs, exceeded, skipped, charged };
     if (term.kind !== 'bucket') {
       const endMs = this.number() + (term.kind === 'budget' ? term.endMs : 0);
-      return { ...reading, balance: { used: first, held: second, granted: third, endMs } };
+      return {
+        ...reading,
+        balance: { used: first, held: second, granted: third, rolled: 0, endMs },
+      };
     }
     const { capacity, refill, intervalMs } = term;
     const atMs = third + this.atMs;

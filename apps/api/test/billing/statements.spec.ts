@@ -54,7 +54,7 @@ describe.each([
     await weir.api.post('/v1/check', { tenantId, cost: 2 }).expect(200);
     const january = {
       ...{ tenantId, externalId: 'cus_1', name: 'Acme' },
-      ...{ from: at('01-01T00:00'), to: at('02-01T00:00'), final: false },
+      ...{ from: at('01-01T00:00'), to: at('02-01T00:00'), final: false, plans: [] },
       ...{ allowed: 4, rejected: 1, cost: { permits: 21 }, budgets: paid(12, 4, 5) },
     };
     expect(await list({ tenantId })).toEqual([january]);
@@ -70,7 +70,10 @@ describe.each([
     const readers = [1, 2, 3].map(() => list({ tenantId, period: 'previous' }));
     expect(await Promise.all(readers)).toEqual([[final], [final], [final]]);
     await weir.api.patch(`/v1/tenants/${tenantId}`, { name: 'Renamed', limits: [] }).expect(200);
-    expect(await list({ tenantId })).toMatchObject([{ name: 'Renamed', budgets: [] }, final]);
+    expect(await list({ tenantId })).toMatchObject([
+      { name: 'Renamed', budgets: paid(0, 0, 0) },
+      final,
+    ]);
     expect(await announced()).toEqual([final]);
   });
 

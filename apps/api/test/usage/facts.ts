@@ -23,6 +23,7 @@ export function fold(weir: Weir, calls: Facts[]) {
       cost: new Map(
         Object.entries({ ...(call.code !== 'reservation_expired' && { permits: 1 }), ...cost }),
       ),
+      restartMs: 0,
       isCharged: (call.code ?? 'ok') === 'ok',
       shadowRefusals: [],
       postings: [],

@@ -55,7 +55,7 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
   return (
     <FormDialog
       title={`Top up ${nameOf(balance)}`}
-      description={`${owner.name} has ${describeStanding(remaining, debt, meter)}${balance.per ? ' in this balance' : ''}.${lasts}`}
+      description={`${owner.name} has ${describeStanding(remaining ?? 0, debt, meter)}${balance.per ? ' in this balance' : ''}.${lasts}`}
       submitLabel="Top up"
       done="Budget topped up"
       run={grant}

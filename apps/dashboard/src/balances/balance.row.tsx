@@ -28,11 +28,12 @@ function BalanceMenu({ chain, owner }: BalanceRowProps): ReactNode {
   const items = chain.flatMap((balance) => {
     const which = chain.length > 1 ? ` ${balance.name}` : '';
     return [
-      balance.kind === 'budget' && {
-        label: `Top up${which}`,
-        icon: Plus,
-        onSelect: () => open(<TopUpDialog owner={owner} balance={balance} />),
-      },
+      balance.kind === 'budget' &&
+        balance.quota !== null && {
+          label: `Top up${which}`,
+          icon: Plus,
+          onSelect: () => open(<TopUpDialog owner={owner} balance={balance} />),
+        },
       balance.kind !== 'concurrency' &&
         balance.period !== 'lifetime' && {
           label: `Reset${which}`,

@@ -10,12 +10,14 @@ export function describeStanding(left: number, debt: number, meter: string): str
 
 export function describeTopUp({ remaining, debt, meter }: LimitBalance, amount: number): string {
   const paid = Math.min(amount, debt);
-  const after = `There will be ${describeStanding(remaining + amount - paid, debt - paid, meter)}.`;
+  const after = `There will be ${describeStanding((remaining ?? 0) + amount - paid, debt - paid, meter)}.`;
   if (debt === 0) return after;
   return `The debt takes ${amount > debt ? describeAmount(debt, meter) : 'all'} of this. ${after}`;
 }
 
-export function describeTaking({ remaining, debt, meter }: LimitBalance, amount: number): string {
+export function describeTaking(balance: LimitBalance, amount: number): string {
+  const { debt, meter } = balance;
+  const remaining = balance.remaining ?? 0;
   const taken = Math.min(amount, remaining);
   return `There will be ${describeStanding(remaining - taken, debt + amount - taken, meter)}.`;
 }
@@ -24,6 +26,7 @@ export function describeTaking({ remaining, debt, meter }: LimitBalance, amount:
 export function describeReset(balance: LimitBalance): string {
   const { kind, quota, used = 0, held = 0, granted = 0, meter } = balance;
   const amount = (value: number): string => describeAmount(value, meter);
+  if (quota === null) return `This forgives the ${amount(used)} used. Statements keep it.`;
   if (kind === 'bucket') return `The bucket is filled to ${amount(quota)} now.`;
   return [
     used > 0

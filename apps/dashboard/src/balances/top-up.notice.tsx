@@ -12,7 +12,7 @@ export function TopUpNotice({
   amount: number;
 }): ReactNode {
   return (
-    <Notice tone={balance.debt > 0 || balance.remaining + amount < 0 ? 'warn' : 'neutral'}>
+    <Notice tone={balance.debt > 0 || (balance.remaining ?? 0) + amount < 0 ? 'warn' : 'neutral'}>
       <p role="status">
         {amount < 0 ? describeTaking(balance, -amount) : describeTopUp(balance, amount)}
       </p>

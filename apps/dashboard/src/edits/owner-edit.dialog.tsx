@@ -1,6 +1,7 @@
 import type { Key, OwnerKind, Tenant } from '@weir/contracts';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { formatTime } from '../format/time.format';
+import { RestartMonthField } from '../tenants/restart-month.field';
 import { FormDialog, Notice } from '../ui';
 import { useBalanceLoss } from './balance-loss.hook';
 import { ClashChoices } from './clash.choices';
@@ -16,6 +17,11 @@ interface OwnerEditDialogProps {
   children: ReactNode;
 }
 
+/** After a lost answer the plan has changed already, and the month has restarted. */
+function withRestart(result: Key | Tenant, latest: Key | Tenant): object {
+  return result.planId === latest.planId ? result : { ...result, restartMonth: true };
+}
+
 /** Edits a key or a tenant. It keeps what others save meanwhile, and says what balances it drops. */
 export function OwnerEditDialog({
   kind,
@@ -27,6 +33,8 @@ export function OwnerEditDialog({
   const edit = useEdit(kind, owner, readFields);
   const { latest, result } = edit;
   const { waiting, warning, isAgreed } = useBalanceLoss(kind, latest, result);
+  const [restartMonth, setRestartMonth] = useState(false);
+  const mayRestart = kind === 'tenant' && result.planId !== latest.planId;
 
   return (
     <FormDialog
@@ -34,10 +42,11 @@ export function OwnerEditDialog({
       title={`Edit ${owner.name}`}
       submitLabel="Save"
       waiting={waiting}
-      run={() => edit.save(undefined, isAgreed)}
+      run={() => edit.save(mayRestart && restartMonth ? withRestart : undefined, isAgreed)}
       {...wording}
     >
       {children}
+      {mayRestart && <RestartMonthField value={restartMonth} onChange={setRestartMonth} />}
       <ClashChoices edit={edit} />
       {latest.nextPlan && result.planId !== latest.planId && (
         <Notice tone="warn">

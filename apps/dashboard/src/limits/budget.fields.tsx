@@ -1,11 +1,13 @@
 import type { ReactNode } from 'react';
+import { AmountField } from '../format/amount.field';
 import { type Bind, FieldRow, SelectField, TextField } from '../ui';
-import { type LimitDraft, NO_ALERTS } from './limit.draft';
+import { canRollOver, type LimitDraft, NO_ALERTS } from './limit.draft';
 
 /** Stands for `overflowTo: null`. No limit can have this name. */
 const NO_OVERFLOW = '-';
 
 interface BudgetFieldsProps {
+  draft: LimitDraft;
   bind: Bind<LimitDraft>;
   /** The budgets that this one could overflow to. */
   targets: string[];
@@ -13,7 +15,7 @@ interface BudgetFieldsProps {
   inherits: boolean;
 }
 
-export function BudgetFields({ bind, targets, inherits }: BudgetFieldsProps): ReactNode {
+export function BudgetFields({ draft, bind, targets, inherits }: BudgetFieldsProps): ReactNode {
   const { name, value, onChange } = bind('overflowTo');
   const refuses = inherits ? null : undefined;
   return (
@@ -36,6 +38,16 @@ export function BudgetFields({ bind, targets, inherits }: BudgetFieldsProps): Re
         hint={`Percentages for webhooks, such as 50, 90. Or ${NO_ALERTS}.`}
         {...bind('alertAt')}
       />
+      {canRollOver(draft) && (
+        <AmountField
+          label="Roll over up to"
+          placeholder="Nothing"
+          hint={`What is left counts in the next ${draft.period}.`}
+          meter={draft.meter.trim()}
+          {...bind('rollover')}
+          name={`${bind('rollover').name}.max`}
+        />
+      )}
     </FieldRow>
   );
 }

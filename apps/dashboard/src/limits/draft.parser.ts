@@ -3,7 +3,9 @@ import { invalidInput } from '../api/api.error';
 import { ambiguityFault, amountFault, figuresMeterOf, parseAmount } from '../format/amount.format';
 import { readCondition } from '../format/label.rows';
 import {
+  canRollOver,
   type FiguresDraft,
+  hasNoCeiling,
   type LimitDraft,
   NO_ALERTS,
   type OverrideDraft,
@@ -66,9 +68,16 @@ function readAlerts(text: string, fail: Fail): number[] | undefined {
   return percents.length > 0 ? percents : undefined;
 }
 
+function readRollover(draft: LimitDraft, fail: Fail): { max: number } | undefined {
+  if (!canRollOver(draft) || !draft.rollover.trim()) return undefined;
+  const max = parseAmount(draft.rollover, draft.meter);
+  if (!Number.isInteger(max)) fail('rollover.max', amountFault(draft.rollover, draft.meter));
+  return { max };
+}
+
 function readDraft(draft: LimitDraft, fail: Fail): object {
   const { kind, meter, mode, whenUnnamed } = draft;
-  const size = readSize(draft, draft, fail);
+  const size = hasNoCeiling(draft) ? { amount: null } : readSize(draft, draft, fail);
   const refill = kind === 'bucket' ? readRefill(draft, meter, fail) : undefined;
   const per = perNamesOf(draft);
   const fields = {
@@ -89,6 +98,7 @@ function readDraft(draft: LimitDraft, fail: Fail): object {
     trialOf: mode === 'shadow' ? draft.trialOf : undefined,
     ...(kind === 'budget' && {
       period: draft.period,
+      rollover: readRollover(draft, fail),
       overflowTo: draft.overflowTo,
       alertAt: readAlerts(draft.alertAt, fail),
     }),

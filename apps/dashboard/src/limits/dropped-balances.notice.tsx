@@ -11,7 +11,7 @@ function describeLoss(limit: Limit, balance: LimitBalance | undefined): string {
     if (!balance) return 'prepaid credit can no longer be spent, and debt is forgotten';
     return balance.debt > 0
       ? `a debt of ${amount(balance.debt)} is forgotten`
-      : `${amount(balance.remaining)} of prepaid credit can no longer be spent`;
+      : `${amount(balance.remaining ?? 0)} of prepaid credit can no longer be spent`;
   }
   if (!balance)
     return `this ${limit.period}'s use is forgotten, and top-ups can no longer be spent`;

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { AmountField } from '../format/amount.field';
 import { figuresMeterOf } from '../format/amount.format';
 import { SelectField } from '../ui';
-import { type FiguresDraft, type LimitDraft, SIZE_FIELDS } from './limit.draft';
+import { type FiguresDraft, type LimitDraft, NO_CEILING, SIZE_FIELDS } from './limit.draft';
 import { describeUnit, RATE_UNITS } from './rate';
 
 const SIZE_LABELS = { bucket: 'Capacity', budget: 'Amount', concurrency: 'At once' };
@@ -27,6 +27,8 @@ export function FiguresFields({ limit, figures, path, onChange }: FiguresProps):
       <AmountField
         {...shared}
         label={SIZE_LABELS[kind]}
+        {...(kind === 'budget' &&
+          figures === limit && { hint: `Or ${NO_CEILING}.`, inputMode: 'text' })}
         name={`${path}.${SIZE_FIELDS[kind]}`}
         value={figures.size}
         onChange={(size) => onChange({ size })}

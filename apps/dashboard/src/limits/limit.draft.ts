@@ -33,9 +33,13 @@ export interface LimitDraft
   unless: LabelRow[];
   overrides?: OverrideDraft[];
   alertAt: string;
+  /** The most that rolls over, or empty. */
+  rollover: string;
 }
 
 export const SIZE_FIELDS = { bucket: 'capacity', budget: 'amount', concurrency: 'max' } as const;
+/** Typed for a budget's `amount: null`. */
+export const NO_CEILING = 'unlimited';
 /** Typed for an empty `alertAt`. */
 export const NO_ALERTS = 'never';
 
@@ -68,13 +72,17 @@ export function newDraft(kind: Limit['kind'], others: { name: string }[] = []): 
     when: [],
     unless: [],
     alertAt: '',
+    rollover: '',
   };
 }
 
-type Figures = Partial<Record<'capacity' | 'amount' | 'max' | keyof Refill, number>>;
+type Figures = Partial<
+  Record<'capacity' | 'max' | keyof Refill, number> & { amount: number | null }
+>;
 
 function figuresDraftOf(limit: Limit, figures: Figures): FiguresDraft {
   const given = figures[SIZE_FIELDS[limit.kind]];
+  if (given === null) return { size: NO_CEILING, rate: '', perMs: '1000' };
   const size = given === undefined ? '' : toAmountInput(given, figuresMeterOf(limit));
   if (limit.kind !== 'bucket') return { size, rate: '', perMs: '1000' };
   const { refill, intervalMs } = figures;
@@ -108,9 +116,20 @@ export function toDraft(limit: Limit): LimitDraft {
     ...(limit.kind === 'budget' && {
       period: limit.period,
       overflowTo: limit.overflowTo,
+      rollover: limit.rollover ? toAmountInput(limit.rollover.max, limit.meter) : '',
       alertAt: limit.alertAt ? limit.alertAt.join(', ') || NO_ALERTS : '',
     }),
   };
+}
+
+export function hasNoCeiling({ kind, size }: LimitDraft): boolean {
+  return kind === 'budget' && size.trim().toLowerCase() === NO_CEILING;
+}
+
+export function canRollOver(draft: LimitDraft): boolean {
+  const { kind, period, per } = draft;
+  const isBilled = period === 'month' || period === 'year';
+  return kind === 'budget' && isBilled && !per.trim() && !hasNoCeiling(draft);
 }
 
 /** The label names in a draft's `per`. */

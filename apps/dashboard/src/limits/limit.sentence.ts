@@ -12,8 +12,13 @@ export const PERIOD_PHRASES: Record<Period, string> = {
   day: 'a day',
   week: 'a week',
   month: 'a month',
+  year: 'a year',
   lifetime: 'of prepaid credit',
 };
+
+function describeRollover({ rollover, meter }: BudgetLimit): string {
+  return rollover ? ` (up to ${formatAmount(rollover.max, meter)} rolls over)` : '';
+}
 
 function describeAllowance(limit: Limit): string {
   switch (limit.kind) {
@@ -22,20 +27,26 @@ function describeAllowance(limit: Limit): string {
       return `Bursts of ${describeAmount(limit.capacity, limit.meter)}, then ${formatAmount(amount, limit.meter)} ${describeUnit(perMs)}`;
     }
     case 'budget':
-      return `${describeAmount(limit.amount, limit.meter)} ${PERIOD_PHRASES[limit.period]}`;
+      if (limit.amount === null) return `Any number of ${limit.meter}`;
+      return `${describeAmount(limit.amount, limit.meter)} ${PERIOD_PHRASES[limit.period]}${describeRollover(limit)}`;
     case 'concurrency':
       return `${formatNumber(limit.max)} at once`;
   }
 }
 
 /** For the middle of a sentence. */
-export const uncapitalised = (sentence: string): string => sentence.replace(/^Bursts/, 'bursts');
+export const uncapitalised = (sentence: string): string =>
+  sentence.replace(/^(Bursts|Any)/, (word) => word.toLowerCase());
 
 function describeFollower(budget: BudgetLimit, first: BudgetLimit): string {
   const { amount, meter, period } = budget;
+  if (amount === null) return 'more with no ceiling';
   if (period === 'lifetime') return amount === 0 ? 'credit' : describeAllowance(budget);
   const more = `up to ${formatAmount(amount, meter)} more`;
-  return period === first.period ? more : `${more} ${PERIOD_PHRASES[period]}`;
+  return (
+    (period === first.period ? more : `${more} ${PERIOD_PHRASES[period]}`) +
+    describeRollover(budget)
+  );
 }
 
 function describeScope({ per, when, unless, whenUnnamed, meter }: Limit, inFull: boolean): string {

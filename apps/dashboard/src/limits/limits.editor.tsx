@@ -105,6 +105,7 @@ function LimitFields({
           <ScopeFields draft={draft} bind={bind} />
           {draft.kind === 'budget' && (
             <BudgetFields
+              draft={draft}
               bind={bind}
               targets={budgets.map(({ name }) => name.trim())}
               inherits={inherits}

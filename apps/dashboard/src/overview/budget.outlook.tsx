@@ -48,6 +48,9 @@ export function Outlook({ budget }: { budget: BudgetOutlook }): ReactNode {
 
   function verdict(): ReactNode {
     const left = `${formatRoundedAmount(quota - used, meter)} left`;
+    if (used >= quota && chainRemaining === null) {
+      return <span className="font-normal">Spent; its chain has no ceiling</span>;
+    }
     if (used >= quota && chainRemaining) {
       return (
         <span className="font-normal">

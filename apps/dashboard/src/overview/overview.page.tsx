@@ -24,7 +24,7 @@ function troubleOf({
   chainRemaining = 0,
 }: BudgetOutlook): string | undefined {
   // Calls go on for as long as another budget of its chain can pay.
-  if (chainRemaining > Math.max(0, quota - used)) return undefined;
+  if (chainRemaining === null || chainRemaining > Math.max(0, quota - used)) return undefined;
   const share = shareOf(used, quota);
   if (share >= 1) return 'spent';
   if (share >= WARNING_SHARE) return 'past 80%';

@@ -12,6 +12,7 @@ const PERIODS: Record<Period, string> = {
   day: 'a day',
   week: 'a week',
   month: 'a month',
+  year: 'a year',
   lifetime: 'in all',
 };
 const UNITS: [number, string][] = [
@@ -38,7 +39,7 @@ export function describeLabels(labels: Record<string, string> = {}): string {
     .join(', ');
 }
 
-function describeRate({ quota, meter, windowMs = 1 }: PortalLimit): string {
+function describeRate(quota: number, { meter, windowMs = 1 }: PortalLimit): string {
   const [unitMs, unit] = UNITS.find(([ms]) => quota * ms >= windowMs) ?? UNITS.at(-1)!;
   const refill = Number(((quota * unitMs) / windowMs).toPrecision(2));
   const amount = describeAmount(
@@ -49,8 +50,9 @@ function describeRate({ quota, meter, windowMs = 1 }: PortalLimit): string {
 }
 
 function describeSize(limit: PortalLimit): string {
+  if (limit.quota === null) return 'No limit';
   const amount = describeAmount(limit.quota, figuresMeterOf(limit));
-  if (limit.kind === 'bucket') return describeRate(limit);
+  if (limit.kind === 'bucket') return describeRate(limit.quota, limit);
   return `${amount} ${limit.kind === 'concurrency' ? 'at once' : PERIODS[limit.period!]}`;
 }
 

@@ -10,12 +10,14 @@ import { usePortal } from './portal.context';
 const hasFigures = ({ kind, varies }: PortalLimit): boolean => kind === 'budget' && !varies;
 
 function Budget({ limit }: { limit: PortalLimit }): ReactNode {
-  const { name, meter, quota, remaining, used = 0, held, debt, renewsAt, overflowTo } = limit;
+  const quota = limit.quota ?? 0;
+  const { name, meter, rolledOver, remaining, used = 0, held, debt, renewsAt, overflowTo } = limit;
   const { timeZone } = usePortal();
   const now = useNow();
   const notes = [
     describeLabels(limit.labels),
-    `${describeFigure(used, meter)} used`,
+    remaining === null ? 'No limit' : `${describeFigure(used, meter)} used`,
+    rolledOver && `${describeFigure(rolledOver, meter)} rolled over`,
     held && `${describeFigure(held, meter)} set aside for calls in progress`,
     debt && `${describeFigure(debt, meter)} over`,
     overflowTo && `Then “${titleOf(overflowTo)}” is used`,
@@ -30,14 +32,15 @@ function Budget({ limit }: { limit: PortalLimit }): ReactNode {
       </p>
       <p>
         <span className="text-xl font-semibold tracking-tight">
-          {describeFigure(remaining, meter)}
+          {describeFigure(remaining ?? used, meter)}
         </span>
         <span className="text-[13px] text-muted">
           {' '}
-          left{quota > 0 && ` of ${describeFigure(quota, meter)}`}
+          {remaining === null ? 'used' : 'left'}
+          {quota > 0 && ` of ${describeFigure(quota, meter)}`}
         </span>
       </p>
-      {quota > 0 && <QuotaBar used={quota - remaining} quota={quota} />}
+      {quota > 0 && <QuotaBar used={quota - remaining!} quota={quota} />}
       <p className="text-xs text-muted">{notes.filter(Boolean).join(' · ')}</p>
       <p className="text-xs text-muted">
         {renewsAt

@@ -57,7 +57,7 @@ function LimitAsItStood({ call }: { call: RefusedCall }): ReactNode {
   const { name, owner, remaining, quota, used, held, debt, overflowTo } = limit;
   const meter = figuresMeterOf(limit);
   const figures = [
-    `${formatAmount(remaining, meter)} left of ${describeAmount(quota, meter)}`,
+    quota !== null && `${formatAmount(remaining!, meter)} left of ${describeAmount(quota, meter)}`,
     used && `${formatAmount(used, meter)} used`,
     held && `${formatAmount(held, meter)} held`,
     debt && `${formatAmount(debt, meter)} in debt`,

@@ -24,7 +24,7 @@ import {
 const MONTHS_PER_PAGE = 6;
 
 function Month({ statement, timeZone }: { statement: Statement; timeZone: string }): ReactNode {
-  const { from, to, final } = statement;
+  const { from, to, final, plans = [] } = statement;
   return (
     <div className="space-y-1">
       <p
@@ -32,6 +32,12 @@ function Month({ statement, timeZone }: { statement: Statement; timeZone: string
       >
         {describeMonth(statement, timeZone)}
       </p>
+      {plans.map((plan) => (
+        <p key={plan.from} className="text-xs text-muted">
+          {plan.name}
+          {plans.length > 1 && `, from ${formatTime(plan.from, 'dayTime', timeZone)}`}
+        </p>
+      ))}
       <Badge tone={final ? 'good' : 'neutral'}>{final ? 'Final' : 'Open'}</Badge>
     </div>
   );

@@ -7,6 +7,7 @@ import { ResourceField } from '../filters/resource.picker';
 import { browserTimeZone } from '../format/time.format';
 import { fromTimeInput, toTimeInput } from '../format/time.input';
 import { FormDialog, TextField, useFields, useNow } from '../ui';
+import { RestartMonthField } from './restart-month.field';
 
 export interface OwnerProps {
   kind: OwnerKind;
@@ -17,7 +18,11 @@ export interface OwnerProps {
 export function NextPlanDialog({ kind, owner }: OwnerProps): ReactNode {
   const { id, name, nextPlan } = owner;
   const initialAt = nextPlan ? toTimeInput(nextPlan.at) : '';
-  const [values, bind] = useFields({ planId: nextPlan?.planId ?? '', at: initialAt });
+  const [values, bind] = useFields({
+    planId: nextPlan?.planId ?? '',
+    at: initialAt,
+    restartMonth: nextPlan?.restartMonth ?? false,
+  });
   const planId = values.planId === owner.planId ? '' : values.planId;
   const typedAt = values.at ? fromTimeInput(values.at) : undefined;
   // The field drops seconds, so a time that was not edited goes back as it came.
@@ -25,7 +30,11 @@ export function NextPlanDialog({ kind, owner }: OwnerProps): ReactNode {
   const now = useNow();
   const isPast = at !== undefined && Date.parse(at) <= now;
   const isCancelling = nextPlan !== undefined && !planId;
-  const edit = useEdit(kind, owner, () => ({ nextPlan: planId ? { planId, at } : undefined }));
+  const edit = useEdit(kind, owner, () => ({
+    nextPlan: planId
+      ? { planId, at, ...(values.restartMonth && { restartMonth: true }) }
+      : undefined,
+  }));
   const { latest, result } = edit;
   const { waiting, warning } = useBalanceLoss(kind, latest, {
     planId: result.nextPlan?.planId ?? latest.planId,
@@ -35,7 +44,7 @@ export function NextPlanDialog({ kind, owner }: OwnerProps): ReactNode {
   return (
     <FormDialog
       title={`Next plan of ${name}`}
-      description={`It stays on ${latest.planName ?? 'no plan'} until then. Balances of limits that both plans have carry over.`}
+      description={`It stays on ${latest.planName ?? 'no plan'} until then. Balances of limits that both plans have carry over${values.restartMonth ? ', except those of the month and year' : ''}.`}
       submitLabel={isCancelling ? 'Cancel the change' : isPast ? 'Change plan now' : 'Schedule'}
       waiting={waiting || (!planId && !nextPlan)}
       done={isCancelling ? 'Change of plan cancelled' : 'Next plan saved'}
@@ -58,6 +67,7 @@ export function NextPlanDialog({ kind, owner }: OwnerProps): ReactNode {
           name="nextPlan.at"
         />
       )}
+      {planId && kind === 'tenant' && <RestartMonthField {...bind('restartMonth')} />}
       <ClashChoices edit={edit} />
       {warning && !isPast && (
         <p>Balances are dropped when the plan takes over. The figures are today's.</p>

@@ -19,7 +19,8 @@ export function NextPlanNotice({ kind, owner }: OwnerProps): ReactNode {
   return (
     <Notice action={action}>
       Moves to <PlanLink of={{ planId: nextPlan.planId, planName: nextPlanName }} /> on{' '}
-      {formatTime(nextPlan.at, 'full')}.
+      {formatTime(nextPlan.at, 'full')}
+      {nextPlan.restartMonth && ', and starts a new billing month'}.
     </Notice>
   );
 }

@@ -18,6 +18,7 @@ export const EVENT_LABELS: Record<WebhookEvent, string> = {
   'price.missing': 'A cost had no price',
   'grant.expired': 'A grant of credit has expired',
   'period.closed': 'Month closed',
+  'tenant.plan_changed': 'Plan changed',
   'key.expiring': 'Key about to expire',
   'key.created': 'Key created',
   'key.updated': 'Key changed',

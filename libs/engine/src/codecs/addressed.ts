@@ -26,7 +26,7 @@ export function addressed(adjustment: Adjustment): object {
       initial: adjustment.initial,
     };
   }
-  const { periodEndMs, used, granted } = adjustment;
+  const { periodEndMs, used, granted, carry } = adjustment;
   const isGrant = isGrantBalance(adjustment) || undefined;
-  return { kind, accountId, balanceId, sourceId, isGrant, periodEndMs, used, granted };
+  return { kind, accountId, balanceId, sourceId, isGrant, periodEndMs, used, granted, carry };
 }

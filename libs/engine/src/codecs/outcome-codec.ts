@@ -69,6 +69,7 @@ export class OutcomeReader {
             held: this.number(),
             granted: this.number(),
             endMs: this.number() + (term.kind === 'budget' ? term.endMs : 0),
+            rolled: term.kind === 'budget' && term.rollover ? this.number() : 0,
           };
     const [exceeded, skipped] = [verdict === EXCEEDED, verdict === SKIPPED];
     return { owner, term, balance, waitMs, exceeded, skipped, charged };
@@ -89,6 +90,7 @@ export function numbersOf({ status, count, atMs, readings, expiresAtMs }: Outcom
     } else {
       const endMs = balance.endMs - (term.kind === 'budget' ? term.endMs : 0);
       numbers.push(balance.used, balance.held, balance.granted, endMs);
+      if (term.kind === 'budget' && term.rollover) numbers.push(balance.rolled);
     }
   }
   return numbers;

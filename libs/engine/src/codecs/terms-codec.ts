@@ -11,7 +11,10 @@ export interface EncodedTerms {
 
 function figuresOf(term: Term): object {
   if (term.kind === 'concurrency') return { max: term.max };
-  if (term.kind === 'budget') return { amount: term.amount, endMs: term.endMs };
+  if (term.kind === 'budget') {
+    const { amount, endMs, rollover, carry } = term;
+    return { amount, endMs, rolloverMax: rollover?.max, carry };
+  }
   return { capacity: term.capacity, refill: term.refill, intervalMs: term.intervalMs };
 }
 

@@ -1,4 +1,11 @@
-import { type Address, addressOf, groupOf, isGrantBalance, sourceOf } from '../rules/balance-id';
+import {
+  type Address,
+  addressOf,
+  groupOf,
+  isBillingBalance,
+  isGrantBalance,
+  sourceOf,
+} from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
 import { NEVER_MS } from '../rules/calendar';
 import type { CallRecord } from '../rules/call-record';
@@ -47,7 +54,8 @@ export function bringUpToDate(
     updateBucket(balance as Bucket, term, editedAtMs, nowMs);
   } else if (term.kind === 'budget' && (balance as Tally).endMs <= nowMs) {
     // A grant has one period, which a settlement may draw on after its end.
-    if (!term.isGrant || (balance as Tally).endMs === 0) startPeriod(balance as Tally, term.endMs);
+    if (!term.isGrant || (balance as Tally).endMs === 0)
+      startPeriod(balance as Tally, term.endMs, term.carry);
   }
 }
 
@@ -125,7 +133,7 @@ export class Accounts {
     const tally = (found as Tally | undefined) ?? emptyTally();
     if (tally.endMs > adjustment.periodEndMs) return;
     if (tally.endMs < adjustment.periodEndMs || adjustment.kind === 'total') {
-      startPeriod(tally, adjustment.periodEndMs);
+      startPeriod(tally, adjustment.periodEndMs, adjustment.carry);
     }
     tally.used = boundedSum(tally.used, adjustment.used);
     tally.granted = boundedSum(tally.granted, adjustment.granted);
@@ -152,6 +160,8 @@ export class Accounts {
   dropResting(nowMs: number): void {
     for (const [accountId, balances] of this.byId) {
       for (const [id, balance] of balances) {
+        // What a month or year left may roll over, however long its owner stays away.
+        if (isBillingBalance(id) && (balance as Tally).endMs > 0) continue;
         if (isAtRest(balance, id === '', this.grants.has(accountId), nowMs)) balances.delete(id);
       }
       if (balances.size === 0) this.drop(accountId);

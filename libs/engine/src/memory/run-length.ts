@@ -17,7 +17,7 @@ export function runLength(readings: Reading[], amounts: number[], wanted: number
       if (amount === 0) continue;
       const room =
         term.kind === 'budget'
-          ? remainderOf(term.amount, balance as Tally) - held
+          ? remainderOf(term, balance as Tally) - held
           : (balance as Bucket).level;
       length = Math.min(length, Math.floor(room / amount));
     }

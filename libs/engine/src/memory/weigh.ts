@@ -17,10 +17,11 @@ export function needOf(term: Term, { action, cost }: Operation): number {
 function unspentAt(chain: Reading[], atMs: number): number {
   let unspent = 0;
   for (const reading of chain) {
-    const { amount, isGrant } = reading.term as BudgetTerm;
+    const term = reading.term as BudgetTerm;
     const tally = reading.balance as Tally;
-    if (atMs >= tally.endMs) unspent += isGrant ? 0 : amount;
-    else unspent += remainderOf(amount, tally);
+    const remainder = remainderOf(term, tally);
+    if (atMs < tally.endMs) unspent += remainder;
+    else if (!term.isGrant) unspent += term.amount + Math.min(remainder, term.rollover?.max ?? 0);
   }
   return unspent;
 }

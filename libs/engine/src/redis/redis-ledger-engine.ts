@@ -16,7 +16,7 @@ const OWNERS_PER_SWEEP = 300;
 const SWEEPS_PER_ROUND = 60;
 const SWEEP_BUDGET_MS = 500;
 
-type TallyPage = [cursor: Buffer, ...rows: [Buffer, Buffer, number, number, number][]];
+type TallyPage = [cursor: Buffer, ...rows: [Buffer, Buffer, number, number, number, number][]];
 
 /** Redis as the ledger uses it, on a connection of its own so that no decision waits behind it. */
 export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
@@ -84,9 +84,9 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
       do {
         const [next, ...rows] = await this.scriptsOf(shard).run<TallyPage>('tallies', kind, cursor);
         cursor = String(next);
-        yield rows.map(([accountId, balanceId, periodEndMs, used, granted]) => {
+        yield rows.map(([accountId, balanceId, periodEndMs, used, granted, rolled]) => {
           const address = { accountId: String(accountId), balanceId: String(balanceId) };
-          return { ...address, periodEndMs, used, granted };
+          return { ...address, periodEndMs, used, granted, rolled };
         });
       } while (cursor !== '0');
     }

@@ -3,6 +3,9 @@ import type { Cost } from '@weir/contracts';
 /** Debts and waits stop growing here, which keeps all arithmetic exact in doubles. */
 export const CEILING = 999_999_999_999_999;
 
+/** The amount of a budget that has none. No tally can reach it. */
+export const NO_CEILING = 5 * CEILING;
+
 /** A cost by meter. A Map, since a meter may be called "constructor". */
 export type Amounts = ReadonlyMap<string, number>;
 

@@ -12,7 +12,7 @@ export function isSpared({ term, exceeded, skipped }: Reading): boolean {
 }
 
 function remainderIn({ term, balance }: Reading): number {
-  return remainderOf((term as BudgetTerm).amount, balance as Tally);
+  return remainderOf(term as BudgetTerm, balance as Tally);
 }
 
 /**
@@ -94,7 +94,10 @@ function freeIn(readings: Reading[], reading: Reading): number {
 export function withdrawalsOf(readings: Reading[], { slot, amount, isVoid }: Withdrawal): number[] {
   const amounts = readings.map(() => 0);
   if (isVoid) {
-    amounts[slot] = Math.min(amount, freeIn(readings, readings[slot]!));
+    const reading = readings[slot]!;
+    // A restart of the month carries over only the part of a grant that was unspent.
+    const credit = reading.term.isGrant ? amount : Math.max(0, (reading.balance as Tally).granted);
+    amounts[slot] = Math.min(amount, credit, freeIn(readings, reading));
     return amounts;
   }
   let left = amount;

@@ -14,6 +14,26 @@ export function balanceIdOf(limit: Limit): string {
   return `${limit.name}:${limit.meter}:${limit.kind === 'budget' ? limit.period : limit.kind}`;
 }
 
+const BILLING_PERIOD = /^([^:]*:[^:]*:(?:month|year))(?:@(\d+))?/;
+
+/** Whether a balance lasts for a billing month or year. */
+export function isBillingBalance(balanceId: string): boolean {
+  return BILLING_PERIOD.test(balanceId);
+}
+
+/**
+ * A restart gives months and years new balances, as the new period may end just when the old would
+ * have. With 0, the id as it is before any restart.
+ */
+export function afterRestart(balanceId: string, restartMs: number): string {
+  return balanceId.replace(BILLING_PERIOD, restartMs > 0 ? `$1@${restartMs}` : '$1');
+}
+
+/** The restart that a balance follows, or 0. */
+export function restartMsOf(balanceId: string): number {
+  return Number(BILLING_PERIOD.exec(balanceId)?.[2] ?? 0);
+}
+
 /** The values among `labels` that choose a balance of a limit with `per`. */
 export function choosingLabels(per: readonly string[], labels: Labels | undefined): Labels {
   const chosen: Labels = {};
@@ -28,7 +48,7 @@ export function labelledBalanceId(
   per: readonly string[],
   labels: Labels | undefined,
 ): string {
-  let identity = `${ownerId} ${balanceId}`;
+  let identity = `${ownerId} ${balanceId.includes('@') ? afterRestart(balanceId, 0) : balanceId}`;
   for (const name of per.length > 1 ? [...per].sort() : per) {
     // No value is empty or holds a NUL.
     identity += `\0${name}=${balanceValue(name, labelOf(labels, name) ?? '')}`;

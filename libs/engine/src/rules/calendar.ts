@@ -6,6 +6,9 @@ export const NEVER_MS = 999_999_999_999_999;
 const HOUR_MS = 3_600_000;
 const SHORTEST_MONTH_MS = 48 * HOUR_MS;
 
+/** A year also depends on when its tenant was made. */
+type CalendarPeriod = Exclude<Period, 'year'>;
+
 /** A tenant's time zone and billing day, as chosen at `sinceMs`. */
 export interface CalendarSetting {
   timeZone: string;
@@ -13,6 +16,8 @@ export interface CalendarSetting {
   sinceMs: number;
   /** A first month of under two days is joined to the next. */
   joinsShortMonth?: true;
+  /** The billing month ends at `sinceMs`, which may be yet to come, and a whole one starts. */
+  restarts?: true;
   /** By date, starts of days in this zone that were stored under other rules. They win over today's. */
   midnights?: Record<string, number>;
 }
@@ -38,6 +43,10 @@ export interface Span {
 
 function zoned(atMs: number, timeZone: string): Temporal.ZonedDateTime {
   return Temporal.Instant.fromEpochMilliseconds(atMs).toZonedDateTimeISO(timeZone);
+}
+
+export function restartAt(atMs: number, timeZone: string): CalendarSetting {
+  return { timeZone, billingDay: zoned(atMs, timeZone).day, sinceMs: atMs, restarts: true };
 }
 
 /** A change of offset always starts a new hour, so a half-hour shift makes one short hour. */
@@ -69,7 +78,7 @@ function firstDay(
   return month.with({ day: billingDay }, { overflow: 'constrain' });
 }
 
-function spanUnder(setting: CalendarSetting, period: Period, atMs: number): Span {
+function spanUnder(setting: CalendarSetting, period: CalendarPeriod, atMs: number): Span {
   const { timeZone, billingDay, midnights } = setting;
   if (period === 'lifetime') return { startMs: 0, endMs: NEVER_MS };
   if (period === 'hour') return hourAt(atMs, timeZone);
@@ -91,7 +100,7 @@ interface Tenure {
 }
 
 /** A tenure's first period starts with it, and so is usually short. */
-function spanIn({ setting, fromMs }: Tenure, period: Period, atMs: number): Span {
+function spanIn({ setting, fromMs }: Tenure, period: CalendarPeriod, atMs: number): Span {
   if (period === 'month' && setting.joinsShortMonth) {
     const firstEndMs = spanUnder(setting, period, fromMs).endMs;
     if (firstEndMs - fromMs < SHORTEST_MONTH_MS) {
@@ -103,9 +112,16 @@ function spanIn({ setting, fromMs }: Tenure, period: Period, atMs: number): Span
   return { startMs: Math.max(startMs, fromMs), endMs };
 }
 
-/** A tenant's periods. A new setting applies from the end of the period in which it was made. */
+/**
+ * A tenant's periods. A new setting applies from the end of the period in which it was made, and a
+ * restart to months and years at once.
+ */
 export class Calendar {
+  /** When billing months restart, oldest first. */
+  readonly restartsMs: number[];
   private readonly lastSpans = new Map<Period, Span>();
+  /** By the start of the first. */
+  private readonly years = new Map<number, Span[]>();
   private readonly settings: CalendarSetting[];
 
   /** `settings` is oldest first, and not empty. */
@@ -114,6 +130,7 @@ export class Calendar {
       ...one,
       midnights: midnightsIn(settings, one.timeZone),
     }));
+    this.restartsMs = settings.filter(({ restarts }) => restarts).map(({ sinceMs }) => sinceMs);
   }
 
   /** One that never changes. It keeps the stored midnights that `settings` have in its zone. */
@@ -127,12 +144,29 @@ export class Calendar {
     ]);
   }
 
-  periodAt(period: Period, atMs: number): Span {
+  periodAt(period: CalendarPeriod, atMs: number): Span {
     const last = this.lastSpans.get(period);
     if (last && last.startMs <= atMs && atMs < last.endMs) return last;
     const span = spanIn(this.tenureAt(period, atMs), period, atMs);
+    if (period === 'month') span.endMs = Math.min(span.endMs, this.betweenRestarts(atMs).endMs);
     this.lastSpans.set(period, span);
     return span;
+  }
+
+  /** A budget's period keeps the end that it began with, even if a restart is to cut it short. */
+  budgetPeriodAt(period: Period, atMs: number, tenantCreatedAtMs: number = 0): Span {
+    if (period === 'year') return this.yearAt(atMs, tenantCreatedAtMs);
+    const span = this.periodAt(period, atMs);
+    const isCut = period === 'month' && this.restartsMs.includes(span.endMs);
+    return isCut ? spanIn(this.tenureAt(period, atMs), period, atMs) : span;
+  }
+
+  /** From the last restart, or 0, to the next. */
+  betweenRestarts(atMs: number): Span {
+    return {
+      startMs: this.restartsMs.findLast((restartMs) => restartMs <= atMs) ?? 0,
+      endMs: this.restartsMs.find((restartMs) => restartMs > atMs) ?? NEVER_MS,
+    };
   }
 
   /** Of the bounds between periods of one kind, the nearest to a time. */
@@ -152,14 +186,48 @@ export class Calendar {
   /** When months start to follow the latest setting, if they still follow a different one. */
   pendingFromMs(nowMs: number): number | undefined {
     const { setting } = this.tenureAt('month', nowMs);
-    const { setting: latest, fromMs } = this.tenureAt('month', Infinity);
+    const { setting: latest, fromMs } = this.tenureAt('month', Infinity, nowMs);
     const isSame = latest.timeZone === setting.timeZone && latest.billingDay === setting.billingDay;
-    return isSame ? undefined : fromMs;
+    return isSame ? undefined : Math.min(fromMs, this.betweenRestarts(nowMs).endMs);
   }
 
-  private tenureAt(period: Period, atMs: number): Tenure {
-    let tenure: Tenure = { setting: this.settings[0]!, fromMs: -Infinity };
-    for (const setting of this.settings.slice(1)) {
+  /** Twelve billing months, by the settings that had been made when the first of them began. */
+  private yearAt(atMs: number, createdAtMs: number): Span {
+    const firstMs =
+      this.betweenRestarts(atMs).startMs ||
+      spanUnder(this.settings[0]!, 'month', createdAtMs).startMs;
+    const years = this.years.get(firstMs) ?? [];
+    this.years.set(firstMs, years);
+    while ((years.at(-1)?.endMs ?? -Infinity) <= atMs) {
+      const startMs = years.at(-1)?.endMs ?? firstMs;
+      const known = new Calendar(
+        this.settings.filter(
+          ({ sinceMs, restarts }, place) => place === 0 || sinceMs < startMs + (restarts ? 1 : 0),
+        ),
+      );
+      let endMs = startMs;
+      for (let month = 0; month < 12; month++) endMs = known.periodAt('month', endMs).endMs;
+      years.push({ startMs, endMs });
+    }
+    const year = years.find(({ endMs }) => atMs < endMs)!;
+    // The clock may be behind the one that made the tenant.
+    return atMs < year.startMs ? { ...year, startMs: atMs } : year;
+  }
+
+  /** Restarts after `restartsByMs` are left out. */
+  private tenureAt(period: CalendarPeriod, atMs: number, restartsByMs: number = atMs): Tenure {
+    const { settings } = this;
+    const restart =
+      period === 'month'
+        ? settings.findLast(({ restarts, sinceMs }) => restarts && sinceMs <= restartsByMs)
+        : undefined;
+    let tenure: Tenure = {
+      setting: restart ?? settings[0]!,
+      fromMs: restart?.sinceMs ?? -Infinity,
+    };
+    for (const setting of settings.slice(settings.indexOf(tenure.setting) + 1)) {
+      if (setting.restarts && period === 'month') break;
+      if (setting.restarts) continue;
       const fromMs =
         setting.sinceMs < tenure.fromMs
           ? tenure.fromMs

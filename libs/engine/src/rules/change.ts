@@ -1,6 +1,7 @@
 import type { Labels } from '@weir/contracts';
 import type { Bucket } from './bucket';
 import type { CallRecord } from './call-record';
+import type { Carry } from './rollover';
 
 export interface BalanceReference {
   tenantId: string;
@@ -15,6 +16,8 @@ export interface BudgetAdjustment extends BalanceReference {
   granted: number;
   /** Of a limit with `per`: the values that chose the balance. */
   labels?: Labels;
+  /** The term's, as this may be what starts its period. */
+  carry?: Carry;
 }
 
 /** Sets a budget to what Postgres has of it, whatever it was. */

@@ -27,6 +27,8 @@ export interface Refusal {
 /** What the journal says of one operation, or of several that are alike. */
 export interface CallFacts {
   atMs: number;
+  /** The restart of the month that its limits followed, or 0. */
+  restartMs: number;
   /** '' for an unknown key that the platform asked about. */
   tenantId: string;
   /** '' without a key. */
@@ -102,6 +104,7 @@ export function factsOfExpiry(hold: HoldRecord): CallFacts {
   const { tenantId, keyId, planId, planVersion, labels } = hold;
   return {
     atMs: hold.expiresAtMs,
+    restartMs: 0,
     tenantId,
     keyId: keyId ?? '',
     planId,
@@ -136,6 +139,7 @@ export function factsOf(record: JournalRecord, degraded: boolean): CallFacts | u
   const hasShadowRefusals = isDone && outcome.readings.some(isExceeded);
   return {
     atMs: outcome.atMs,
+    restartMs: tenant.terms.restartMs ?? 0,
     tenantId: tenant.id,
     keyId: key?.id ?? '',
     planId,

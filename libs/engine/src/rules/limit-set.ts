@@ -5,10 +5,13 @@ import {
   type Labels,
   type Limit,
   meets,
+  type Period,
   takesOverflow,
 } from '@weir/contracts';
-import { balanceIdOf, digestOf } from './balance-id';
+import { NO_CEILING } from './amounts';
+import { afterRestart, balanceIdOf, digestOf } from './balance-id';
 import type { Calendar, Span } from './calendar';
+import { type Carry, carryInto } from './rollover';
 import { ALL_TIME, type BudgetTerm, covers, type Term, type Terms } from './terms';
 
 /** A grant to a lifetime budget that has a balance of its own until it expires. */
@@ -30,6 +33,10 @@ export interface LimitSetOptions {
   only?: (limit: Limit) => boolean;
   /** For a settlement: when its hold was made. */
   heldSinceMs?: number;
+  /** Years are counted from the month that it is in. */
+  tenantCreatedAtMs?: number;
+  /** The limits that the owner had, or will have, at a time. Without it nothing rolls over. */
+  limitsAt?: (atMs: number) => Limit[];
 }
 
 /** Sets of terms that are kept for the ways in which labels can choose among the limits. */
@@ -125,6 +132,10 @@ export class LimitSet {
     }));
   }
 
+  periodAt(period: Period, atMs: number): Span {
+    return this.calendar.budgetPeriodAt(period, atMs, this.options.tenantCreatedAtMs);
+  }
+
   /** When a scheduled plan took over, or 0. */
   takenOverAtMs(nowMs: number): number {
     return this.at(nowMs) === this ? 0 : this.options.next!.atMs;
@@ -177,14 +188,23 @@ export class LimitSet {
       ...grants.map(({ expiresAtMs }) => expiresAtMs),
       ...this.overrideEndsMs,
     ].filter((atMs) => atMs <= nowMs);
+    const { startMs: restartMs, endMs: nextRestartMs } = this.calendar.betweenRestarts(nowMs);
     const coming = this.overrideEndsMs.filter((atMs) => atMs > nowMs);
     return {
       planId: plan?.id ?? '',
       planVersion: plan?.version ?? 0,
-      startMs: Math.max(tenure.startMs, ...expiries, ...limits.map((term) => term.startMs)),
-      endMs: Math.min(tenure.endMs, ...coming, ...limits.map((term) => term.endMs)),
+      startMs: Math.max(
+        tenure.startMs,
+        restartMs,
+        ...expiries,
+        ...limits.map((term) => term.startMs),
+      ),
+      endMs: Math.min(tenure.endMs, nextRestartMs, ...coming, ...limits.map((term) => term.endMs)),
       limits,
-      ...(!this.limits.every(isApplying) && { inForce: this.limits.map(balanceIdOf) }),
+      ...(!this.limits.every(isApplying) && {
+        inForce: this.limits.map((limit) => this.balanceIdAt(limit, nowMs)),
+      }),
+      ...(restartMs > 0 && { restartMs }),
     };
   }
 
@@ -225,8 +245,27 @@ export class LimitSet {
       ...limit,
       ...limit.overrides?.[overrideIndex(limit, labels, nowMs)],
     };
-    const span = limit.kind === 'budget' ? this.calendar.periodAt(limit.period, nowMs) : ALL_TIME;
-    return { ...term, ...span, balanceId: balanceIdOf(limit) } as Term;
+    const balanceId = this.balanceIdAt(limit, nowMs);
+    if (limit.kind !== 'budget') return { ...term, ...ALL_TIME, balanceId } as Term;
+    const span = this.periodAt(limit.period, nowMs);
+    const amount = (term as BudgetLimit).amount ?? NO_CEILING;
+    const carry = this.carryOf(limit, span);
+    return { ...term, ...span, balanceId, amount, ...(carry && { carry }) } as Term;
+  }
+
+  private balanceIdAt(limit: Limit, nowMs: number): string {
+    return afterRestart(balanceIdOf(limit), this.calendar.betweenRestarts(nowMs).startMs);
+  }
+
+  /** Also of a budget without `rollover`, which an edit may give it before its period is over. */
+  private carryOf(limit: BudgetLimit, { startMs }: Span): Carry | undefined {
+    const { limitsAt } = this.options;
+    if (!limitsAt || limit.per) return undefined;
+    return carryInto(startMs, (endMs) => {
+      if (endMs === 0 || this.calendar.restartsMs.includes(endMs)) return undefined;
+      const budget = limitsAt(endMs - 1).find((other) => balanceIdOf(other) === balanceIdOf(limit));
+      return budget && { ...this.periodAt(limit.period, endMs - 1), budget: budget as BudgetLimit };
+    });
   }
 
   /** In the order of paying. Before each budget come its grants, the soonest to expire first. */
@@ -258,10 +297,12 @@ export class LimitSet {
     const edition = JSON.stringify(tried.map(({ budget }) => [budget, starts?.[budget.name]]));
     const { name, mode, whenUnnamed, trialOf } = trial.budget;
 
-    return this.chain(trial.first, nowMs, labels).map(({ overflowTo, ...term }) => {
+    return this.chain(trial.first, nowMs, labels).map(({ overflowTo, carry, ...term }) => {
       // Of several trials of one budget the last counts.
-      const onTrial = tried.findLast(({ real }) => balanceIdOf(real) === term.balanceId);
-      const { amount } = onTrial
+      const onTrial = tried.findLast(
+        ({ real }) => this.balanceIdAt(real, nowMs) === term.balanceId,
+      );
+      const { amount, rollover } = onTrial
         ? (this.termOf(onTrial.budget, nowMs, labels) as BudgetTerm)
         : term;
       const balanceId = `${name}:${digestOf(term.balanceId + edition)}:${term.period}`;
@@ -272,6 +313,7 @@ export class LimitSet {
         whenUnnamed,
         trialOf,
         amount,
+        rollover,
         balanceId,
         realId: term.balanceId,
       };

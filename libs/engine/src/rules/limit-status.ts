@@ -1,9 +1,10 @@
 import type { Decision, LimitBalance, LimitStatus } from '@weir/contracts';
+import { NO_CEILING } from './amounts';
 import { choosingLabels } from './balance-id';
 import { type Bucket, msUntilPermits } from './bucket';
 import { NEVER_MS } from './calendar';
 import { chainAt, type Operation, type Outcome, type Reading } from './operation';
-import { remainderOf, type Tally } from './tally';
+import { remainderOf, rolledOverOf, type Tally } from './tally';
 import { type BudgetTerm, chainEnd, type Term } from './terms';
 import { asIfEnforced } from './trial';
 
@@ -15,6 +16,7 @@ interface Figures {
   used: number;
   held: number;
   granted: number;
+  rolledOver: number;
 }
 
 /** Told each limit of an outcome, with the reading that gives its name and period. */
@@ -44,6 +46,7 @@ function tallyStatus(
   const status: LimitStatus = { name, owner, kind, quota, remaining, resetMs, exceeded };
   if (resetMs !== null) status.windowMs = term.endMs - term.startMs;
   if (debt > 0) status.debt = debt;
+  if (term.kind === 'budget' && term.amount === NO_CEILING) status.quota = status.remaining = null;
   return status;
 }
 
@@ -54,6 +57,7 @@ const noFigures = (): Figures => ({
   used: 0,
   held: 0,
   granted: 0,
+  rolledOver: 0,
 });
 
 /** The chain's holds are shown filling its budgets in order, and only its first is exceeded. */
@@ -66,9 +70,11 @@ function showChain(chain: Reading[], atMs: number, show: Show): void {
   chain.forEach((reading, index) => {
     const { term } = reading;
     const tally = reading.balance as Tally;
-    const amount = term.kind === 'concurrency' ? term.max : (term as BudgetTerm).amount;
+    const budget = term as BudgetTerm;
+    const rolledOver = rolledOverOf(budget, tally);
+    const amount = term.kind === 'concurrency' ? term.max : budget.amount + rolledOver;
     const next = chain[index + 1];
-    const held = next ? Math.min(unplaced, remainderOf(amount, tally)) : unplaced;
+    const held = next ? Math.min(unplaced, remainderOf(budget, tally)) : unplaced;
     const left = amount + tally.granted - tally.used - held;
     unplaced -= held;
     figures.quota += amount + tally.granted;
@@ -76,6 +82,7 @@ function showChain(chain: Reading[], atMs: number, show: Show): void {
     figures.debt += Math.max(0, -left);
     figures.used += tally.used;
     figures.held += held;
+    figures.rolledOver += rolledOver;
     figures.granted += tally.granted + (term.isGrant ? amount : 0);
     if (next?.term.name === term.name) return;
 
@@ -137,6 +144,7 @@ export function limitBalancesOf(operation: Operation, outcome: Outcome): LimitBa
         used: figures!.used,
         granted: figures!.granted,
       });
+      if (term.rollover) balance.rolledOver = figures!.rolledOver;
     }
     balances.push(balance);
   });
@@ -153,8 +161,8 @@ export function aboveQuotaOf(
     statuses.find((status) => status.owner === owner && status.name === name);
   let [quota, remaining] = [0, 0];
   for (let link = named(term.name); link; link = named(link.overflowTo)) {
-    quota += Math.max(0, link.quota);
-    remaining += link.remaining;
+    quota += Math.max(0, link.quota ?? Infinity);
+    remaining += link.remaining ?? Infinity;
   }
   const asked = cost.get(term.meter) ?? 0;
   return quota > 0 && asked > quota ? { meter: term.meter, asked, quota, remaining } : undefined;

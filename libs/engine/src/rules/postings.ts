@@ -69,6 +69,7 @@ export function adjustmentOf(
     used: amount,
     granted: 0,
     labels: term.per && choosingLabels(term.per, labels),
+    carry: term.carry,
   };
 }
 

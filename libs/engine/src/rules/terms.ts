@@ -1,5 +1,6 @@
 import type { BucketLimit, BudgetLimit, ConcurrencyLimit } from '@weir/contracts';
 import { NEVER_MS, type Span } from './calendar';
+import type { Carry } from './rollover';
 
 type Resolved<Kind> = Omit<Kind, 'when' | 'unless' | 'overrides' | 'alertAt'> &
   Span & {
@@ -22,7 +23,12 @@ type Resolved<Kind> = Omit<Kind, 'when' | 'unless' | 'overrides' | 'alertAt'> &
     isSilent?: true;
   };
 
-export type BudgetTerm = Resolved<BudgetLimit>;
+export type BudgetTerm = Resolved<Omit<BudgetLimit, 'amount'>> & {
+  /** NO_CEILING if it has none. */
+  amount: number;
+  /** Set if the period before had `rollover`. */
+  carry?: Carry;
+};
 
 /** A limit as it applies to one call: with its figures, and its period if it has one. */
 export type Term = Resolved<BucketLimit> | BudgetTerm | Resolved<ConcurrencyLimit>;
@@ -36,6 +42,8 @@ export interface Terms extends Span {
   limits: Term[];
   /** Where some limits do not apply: the balance ids of all that are in force. */
   inForce?: string[];
+  /** When the tenant's month was last restarted, if ever. */
+  restartMs?: number;
 }
 
 export const ALL_TIME: Span = { startMs: 0, endMs: NEVER_MS };

@@ -8,7 +8,7 @@ export function asIfEnforced(readings: Reading[]): Reading[] {
     const { realOffset } = reading.term;
     if (realOffset === undefined) return reading;
     const own = reading.balance as Tally;
-    const { used, granted } = readings[slot + realOffset]!.balance as Tally;
-    return { ...reading, balance: { ...own, used: Math.max(0, used + own.used), granted } };
+    const { used, granted, rolled } = readings[slot + realOffset]!.balance as Tally;
+    return { ...reading, balance: { ...own, used: Math.max(0, used + own.used), granted, rolled } };
   });
 }

@@ -20,8 +20,9 @@ class LimitStatus:
     name: str
     owner: str
     kind: str
-    quota: int
-    remaining: int
+    quota: int | None
+    """None for a budget with no ceiling, as is `remaining`."""
+    remaining: int | None
     reset_ms: int | None
     exceeded: bool
     meter: str = "permits"

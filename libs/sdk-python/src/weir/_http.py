@@ -55,13 +55,14 @@ def key_from_headers(headers: Mapping[str, str]) -> str | None:
 def rate_limit_fields(decision: Decision) -> dict[str, str]:
     """A decision's `RateLimit`, `RateLimit-Policy` and `Retry-After`, by lower-case name."""
     overflows = {(limit.owner, limit.overflow_to) for limit in decision.limits}
-    shown = [
+    chains = (
         _whole_chain(limit, decision.limits)
         for limit in decision.limits
         if (limit.owner, limit.name) not in overflows
         and limit.mode != "shadow"
         and not limit.skipped
-    ]
+    )
+    shown = [chain for chain in chains if chain.quota is not None]
     fields = _fields_of(shown, decision.retry_after_ms) if shown else {}
     if sum(map(len, fields.values())) > _MAX_FIELDS_LENGTH:
         tightest = sorted(shown, key=_share_left)[:_ALWAYS_FIT]
@@ -114,7 +115,7 @@ def _whole_chain(first: LimitStatus, limits: list[LimitStatus]) -> LimitStatus:
             resets = [ms for ms in (first.reset_ms, rest.reset_ms) if ms is not None]
             return replace(
                 first,
-                quota=_integer(first.quota) + _integer(rest.quota),
+                quota=None if rest.quota is None else _integer(first.quota) + _integer(rest.quota),
                 remaining=_integer(first.remaining) + _integer(rest.remaining),
                 reset_ms=min(resets, default=None),
             )
@@ -133,7 +134,7 @@ def _fields_of(limits: list[LimitStatus], retry_after_ms: int | None) -> dict[st
 
 
 def _share_left(limit: LimitStatus) -> float:
-    return -1 if limit.exceeded else _integer(limit.remaining) / max(limit.quota, 1)
+    return -1 if limit.exceeded else _integer(limit.remaining) / max(limit.quota or 0, 1)
 
 
 def _policy(limit: LimitStatus) -> str:
@@ -158,8 +159,8 @@ def _state(limit: LimitStatus, retry_after_ms: int | None) -> str:
     return f"{item};t={window};a={remaining};w={window}"
 
 
-def _integer(value: int) -> int:
-    return min(max(value, 0), _MAX_FIELD_INTEGER)
+def _integer(value: int | None) -> int:
+    return min(max(value or 0, 0), _MAX_FIELD_INTEGER)
 
 
 def _seconds(ms: int) -> int:

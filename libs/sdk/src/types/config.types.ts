@@ -22,8 +22,10 @@ export interface TenantEntry extends Omit<CreateTenant, 'planId' | 'nextPlan' | 
   priceList?: string | null;
   /** A plan's `externalId`. If left out, the plan stays. */
   plan?: string | null;
+  /** When `plan` changes: ends the billing month, and starts a whole new one. */
+  restartMonth?: boolean;
   /** A plan that takes over later. If left out, what is scheduled stays. */
-  nextPlan?: { plan: string; at?: string } | null;
+  nextPlan?: { plan: string; at?: string; restartMonth?: boolean } | null;
 }
 
 export interface KeyEntry extends Omit<CreateKey, 'tenantId' | 'planId' | 'nextPlan'> {

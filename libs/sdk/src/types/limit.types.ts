@@ -1,7 +1,7 @@
 import type { Condition, ConditionInput, Labels, LabelsInput } from './label.types';
 import type { PageQuery } from './page.types';
 
-export type Period = 'hour' | 'day' | 'week' | 'month' | 'lifetime';
+export type Period = 'hour' | 'day' | 'week' | 'month' | 'year' | 'lifetime';
 export type LimitMode = 'enforce' | 'shadow';
 export type OwnerKind = 'key' | 'tenant';
 
@@ -46,8 +46,11 @@ export interface BucketLimit<When = ConditionInput>
 
 export interface BudgetLimit<When = ConditionInput> extends LimitFields<When, { amount: number }> {
   kind: 'budget';
-  amount: number;
+  /** Null for no ceiling, which can only end a chain. */
+  amount: number | null;
   period: Period;
+  /** What is left when a month or year ends, up to `max`, counts in the next. Not with `per`. */
+  rollover?: { max: number };
   /** The budget that pays once this one is spent. Null drops the link of the plan's budget. */
   overflowTo?: string | null;
   /** Percentages at which `budget.warning` is sent, in place of 80. */
@@ -72,8 +75,9 @@ export interface LimitStatus {
   name: string;
   owner: OwnerKind;
   kind: Limit['kind'];
-  quota: number;
-  remaining: number;
+  /** Null for a budget with no ceiling, as is `remaining`. */
+  quota: number | null;
+  remaining: number | null;
   /** Until a bucket is full or a period ends. */
   resetMs: number | null;
   exceeded: boolean;
@@ -104,6 +108,8 @@ export interface LimitBalance extends LimitStatus {
   used?: number;
   held?: number;
   granted?: number;
+  /** With `rollover`: the part of `quota` that the last period left. */
+  rolledOver?: number;
 }
 
 /** Unspent credit of a budget that is out of force. */

@@ -88,4 +88,9 @@ export interface NextPlanInput {
   at?: string;
 }
 
-export type NextPlan = Required<NextPlanInput>;
+export interface TenantNextPlanInput extends NextPlanInput {
+  /** Ends the billing month at the change of plan, and starts a whole new one. */
+  restartMonth?: boolean;
+}
+
+export type NextPlan = TenantNextPlanInput & { at: string };

@@ -193,8 +193,8 @@ export interface BudgetOutlook {
   quota: number;
   used: number;
   overflowTo?: string;
-  /** What its whole chain can still pay, if it is in one. */
-  chainRemaining?: number;
+  /** What its whole chain can still pay, if it is in one. Null if that has no ceiling. */
+  chainRemaining?: number | null;
   resetsAt: string | null;
   /** At the pace so far; null if it is spent or will last until it resets. */
   runsOutAt: string | null;

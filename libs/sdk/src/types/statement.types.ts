@@ -25,6 +25,8 @@ export interface Statement {
   to: string;
   /** A final statement never changes. */
   final: boolean;
+  /** The plans that the tenant has been on in the month. Left out if an earlier release made it final. */
+  plans?: { planId: string; externalId?: string; name: string; from: string; to: string }[];
   allowed: number;
   rejected: number;
   /** Charges and settlements that lacked a price. */

@@ -1,6 +1,6 @@
 import type { Limit, LimitInput } from './limit.types';
 import type { TenantPageQuery } from './page.types';
-import type { NextPlan, NextPlanInput } from './plan.types';
+import type { NextPlan, TenantNextPlanInput } from './plan.types';
 
 export interface CreateTenant {
   name: string;
@@ -14,7 +14,7 @@ export interface CreateTenant {
   onOutage?: Tenant['onOutage'];
   planId?: string | null;
   /** A plan that takes over later. `null`, or a new `planId`, cancels it. */
-  nextPlan?: NextPlanInput | null;
+  nextPlan?: TenantNextPlanInput | null;
   limits?: LimitInput[] | null;
   metadata?: Record<string, unknown> | null;
   /** A call's scope must also be among these. With `null`, its plan decides. */
@@ -26,6 +26,8 @@ export interface CreateTenant {
 }
 
 export interface UpdateTenant extends Partial<CreateTenant> {
+  /** With a new `planId`: ends the billing month now, and starts a whole new one. */
+  restartMonth?: boolean;
   /** The version that was read. A stale one is `version_conflict`. */
   version?: number;
   /** Lets the edit take a budget that has unspent credit out of force. */

@@ -9,6 +9,7 @@ export type WebhookEvent =
   | 'price.missing'
   | 'grant.expired'
   | 'period.closed'
+  | 'tenant.plan_changed'
   | 'key.expiring'
   | 'key.created'
   | 'key.updated'

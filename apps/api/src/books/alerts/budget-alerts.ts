@@ -113,7 +113,13 @@ function alertsOfMarks(budget: BudgetState, context: Context): Alert[] {
       roundOf(budget, context),
       percent && `${percent}%`,
     );
-    const data = { ...context.data, percent, quota, used, chainRemaining };
+    const data = {
+      ...context.data,
+      percent,
+      quota,
+      used,
+      chainRemaining: chainRemaining === Infinity ? null : chainRemaining,
+    };
     return { id, type, tenantId, expiresAt, data };
   });
 }

@@ -40,7 +40,7 @@ export class BudgetRefusalsBook implements Book {
     const { name, meter, labels, quota, used = 0, held = 0, resetMs } = refusal.limit();
     const likeness = JSON.stringify([ownerId, name, labels, quota, resetMs && atMs + resetMs]);
     if (this.rows.has(likeness)) return;
-    const figures = { quota, used, held, cost: cost.get(meter) ?? 0 };
+    const figures = { quota: quota!, used, held, cost: cost.get(meter) ?? 0 };
     const details: BudgetRefusal = { atMs, ownerId, limitName: name, labels, figures };
     this.rows.set(likeness, { id: digestOf(likeness), tenantId, details: JSON.stringify(details) });
   }

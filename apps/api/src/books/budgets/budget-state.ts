@@ -5,8 +5,9 @@ import {
   budgetChains,
   type BudgetTerm,
   type BudgetTotal,
-  emptyTally,
+  NO_CEILING,
   remainderOf,
+  rolledOverOf,
 } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { isDeleted } from '../../catalog/owners/eligibility';
@@ -14,6 +15,7 @@ import { type Found, lookupQuery } from '../../catalog/owners/lookup-query';
 import { ownersIn, referencesTo, type StoredOwner } from '../../catalog/owners/owners';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { readTotals } from '../../sync/budget-totals';
+import { tallyOf } from '../../sync/rolled-totals';
 
 const WARNING_PERCENT = 80;
 
@@ -43,6 +45,7 @@ interface Part {
   endMs: number;
   /** When it ends, or its override does. */
   changesAtMs: number;
+  /** Infinite without a ceiling, as is what remains. */
   quota: number;
   used: number;
   remaining: number;
@@ -70,7 +73,7 @@ export const keyOf = (ownerId: string, balanceId: string): string => `${ownerId}
 
 export function marksReached({ used, quota, alertAt }: BudgetState): Mark[] {
   const isAt = (percent: number): boolean =>
-    used > 0 && BigInt(used) * 100n >= BigInt(quota) * BigInt(percent);
+    used > 0 && quota < Infinity && BigInt(used) * 100n >= BigInt(quota) * BigInt(percent);
   const marks = (alertAt ?? [WARNING_PERCENT])
     .filter(isAt)
     .map((percent): Mark => ({ type: 'budget.warning', percent: alertAt && percent }));
@@ -128,18 +131,24 @@ export function budgetsOf(
     });
 }
 
-function partOf(term: BudgetTerm, balanceId: string, total: BudgetTotal | undefined): Part {
-  const tally = { ...emptyTally(), ...total };
-  const endMs = total?.periodEndMs ?? term.endMs;
+function partOf(
+  term: BudgetTerm,
+  balanceId: string,
+  total: BudgetTotal | undefined,
+  nowMs: number,
+): Part {
+  const tally = tallyOf(term, total, nowMs);
+  const { endMs } = tally;
+  const hasCeiling = term.amount !== NO_CEILING;
   return {
     name: term.name,
     balanceId,
-    hasTotal: total !== undefined,
+    hasTotal: total !== undefined && total.periodEndMs > nowMs,
     endMs,
     changesAtMs: Math.min(endMs, term.until ? Date.parse(term.until) : endMs),
-    quota: term.amount + tally.granted,
+    quota: hasCeiling ? term.amount + rolledOverOf(term, tally) + tally.granted : Infinity,
     used: tally.used,
-    remaining: remainderOf(term.amount, tally),
+    remaining: hasCeiling ? remainderOf(term, tally) : Infinity,
   };
 }
 
@@ -192,7 +201,9 @@ export async function readBudgetStates(
   );
   return [...chains.values()].flatMap(({ terms, ids, budgets }) => {
     const ownerId = budgets[0]!.owner.id;
-    const chain = ids.map((id, at) => partOf(terms[at]!, id, totals.get(keyOf(ownerId, id))));
+    const chain = ids.map((id, at) =>
+      partOf(terms[at]!, id, totals.get(keyOf(ownerId, id)), nowMs),
+    );
     return budgets
       .map((budget) => stateOf(budget, chain))
       .filter(({ parts }) => parts.some(({ hasTotal }) => hasTotal));

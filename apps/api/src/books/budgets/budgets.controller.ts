@@ -49,7 +49,10 @@ async function readFullest(
     const least = keys[limit - 1]?.fullness ?? -Infinity;
     const budgets = (
       await readBudgetStates(client, await withOwners(client, keys, nowMs), nowMs)
-    ).filter(({ term, fullness }) => term.mode === 'enforce' && fullness >= least);
+    ).filter(
+      ({ term, quota, fullness }) =>
+        term.mode === 'enforce' && quota < Infinity && fullness >= least,
+    );
     if (budgets.length >= top || keys.length < limit)
       return budgets.sort(fullestFirst).slice(0, top);
   }
@@ -83,7 +86,7 @@ function outlookOf(budget: BudgetState, sinceMs: number, nowMs: number): BudgetO
     quota: Math.max(0, quota),
     used,
     overflowTo: term.overflowTo ?? undefined,
-    chainRemaining,
+    chainRemaining: chainRemaining === Infinity ? null : chainRemaining,
     resetsAt: endMs === NEVER_MS ? null : iso(endMs),
     runsOutAt: runsOutAt(budget, sinceMs, nowMs),
   };

@@ -63,18 +63,21 @@ async function stamp(client: ClientBase, keys: TotalKey[], nowMs: number): Promi
   // Compaction would otherwise move a total between its reading and its stamp.
   await client.query(`${LOCK_TOTALS}; SET LOCAL jit = off`);
   const live = await withOwners(client, keys, nowMs);
-  const owners = new Map(live.map(({ ownerId, owner }) => [ownerId, owner.key ?? owner.tenant]));
+  const owners = new Map(live.map(({ ownerId, owner }) => [ownerId, owner]));
   const stamps = new Map<string, Stamp>();
   const add = (stamp: Stamp): void => {
-    const takeoverMs = owners.get(stamp.ownerId)?.nextPlanAtMs ?? 0;
+    const owner = owners.get(stamp.ownerId);
+    const takeoverMs = (owner?.key ?? owner?.tenant)?.nextPlanAtMs ?? 0;
     if (takeoverMs > nowMs) stamp.untilMs = Math.min(stamp.untilMs, takeoverMs);
+    const restartMs = owner?.limits.calendar.betweenRestarts(nowMs).endMs ?? NEVER_MS;
+    stamp.untilMs = Math.min(stamp.untilMs, restartMs);
     stamps.set(keyOf(stamp.ownerId, stamp.balanceId), stamp);
   };
 
   for (const key of keys) add({ ...key, fullness: '', isMarked: false, untilMs: NEVER_MS });
   for (const budget of await readBudgetStates(client, live, nowMs)) {
     const { owner, term, parts, chainChangesAtMs: untilMs } = budget;
-    const fullness = term.mode === 'enforce' ? budget.fullness : '';
+    const fullness = term.mode === 'enforce' && budget.quota < Infinity ? budget.fullness : '';
     const isMarked = marksReached(budget).length > 0;
     for (const { balanceId } of parts) {
       add({ ownerId: owner.id, balanceId, fullness, isMarked, untilMs });
@@ -89,10 +92,13 @@ async function stamp(client: ClientBase, keys: TotalKey[], nowMs: number): Promi
 /** True of the totals whose owner, or its plan, is one of these. */
 function isOf(ids: string[]): Sql {
   const planIds = ids.filter((id) => id.startsWith('plan_'));
-  if (planIds.length === 0) return sql`owner_id = ANY (${ids})`;
+  // A tenant's restart of the month also ends its keys' budgets.
+  const isTheirs = sql`owner_id = ANY (${ids}) OR tenant_id IN (
+    SELECT id FROM tenants WHERE id = ANY (${ids}) AND calendar @? '$[*].restarts')`;
+  if (planIds.length === 0) return isTheirs;
   const isOnPlan = (owners: Sql): Sql => sql`EXISTS (SELECT FROM ${owners} WHERE id = owner_id
     AND (plan_id = ANY (${planIds}) OR next_plan_id = ANY (${planIds})))`;
-  return sql`owner_id = ANY (${ids}) OR ${isOnPlan(sql`tenants`)} OR ${isOnPlan(sql`keys`)}`;
+  return sql`${isTheirs} OR ${isOnPlan(sql`tenants`)} OR ${isOnPlan(sql`keys`)}`;
 }
 
 /** Renews the stamps that are stale, of one tenant or of all. Any number of processes may. */

@@ -25,6 +25,8 @@ export interface Gauge {
 export interface Total {
   used: number;
   granted: number;
+  /** What its last period passed on. */
+  rolled: number;
 }
 
 /** What a budget had used before the replay, and was granted, in one period. */
@@ -57,7 +59,8 @@ interface Link extends Total {
   term: BudgetTerm;
 }
 
-const leftIn = ({ term, granted, used }: Link): number => Math.max(0, term.amount + granted - used);
+const leftIn = ({ term, granted, used, rolled }: Link): number =>
+  Math.max(0, term.amount + Math.min(rolled, term.rollover?.max ?? 0) + granted - used);
 
 class ChainGauge implements Gauge {
   private links: Link[] = [];
@@ -89,6 +92,14 @@ class ChainGauge implements Gauge {
     links.at(amount < 0 ? 0 : -1)!.used += unpaid;
   }
 
+  /** A period that begins in the replay gets what the replay left of the one before. */
+  private begin(term: BudgetTerm): Link {
+    const link = { used: 0, granted: 0, rolled: 0, ...this.opening(term), term };
+    const last = this.links.find((link) => link.term.balanceId === term.balanceId);
+    if (last) link.rolled = Math.min(leftIn(last), last.term.rollover?.max ?? 0);
+    return link;
+  }
+
   private renew(atMs: number): void {
     const chain = budgetChains(this.limits.termsAt(atMs)).find(
       ([first]) => first!.name === this.limit.name,
@@ -97,7 +108,7 @@ class ChainGauge implements Gauge {
       (term) =>
         this.links.find(
           (link) => link.term.balanceId === term.balanceId && link.term.endMs === term.endMs,
-        ) ?? { used: 0, granted: 0, ...this.opening(term), term },
+        ) ?? this.begin(term),
     );
     this.untilMs = Math.min(...chain.map(({ endMs }) => endMs));
   }

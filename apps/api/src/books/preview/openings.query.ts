@@ -15,7 +15,7 @@ export async function readBooks(
     client,
     sql`${withFacts(coverage, 'key', 'day')}, totals AS (
         SELECT owner_id AS id, json_agg(json_build_object('balanceId', balance_id,
-          'endMs', period_end, 'used', used, 'granted', granted,
+          'endMs', period_end, 'used', used, 'granted', granted, 'rolled', coalesce(rolled, 0),
           'isRecent', updated_at >= ${time(coverage.windows[0]!.startMs)})) AS totals
         FROM budget_totals WHERE owner_id = ANY (${ownerIds}) AND labels IS NULL
           AND period_end > ${coverage.windows[0]!.startMs}

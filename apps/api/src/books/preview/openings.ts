@@ -18,9 +18,9 @@ export interface OwnerBooks {
  */
 function unpay(chain: BudgetTerm[], totalOf: Opening, cost: number): void {
   const open = chain.findIndex((term) => {
-    const { used = 0, granted = 0 } = totalOf(term) ?? {};
+    const { used = 0, granted = 0, rolled = 0 } = totalOf(term) ?? {};
     // A grant may have expired with something left.
-    return !term.isGrant && used < term.amount + granted;
+    return !term.isGrant && used < term.amount + granted + rolled;
   });
   const reached = open < 0 ? chain.length : open + 1;
   let left = cost;

@@ -11,7 +11,7 @@ export interface OwnerRow {
   limits: Limit[];
   replacedLinks: string[];
 }
-export type TenantRow = OwnerRow & { calendar: string };
+export type TenantRow = OwnerRow & { calendar: string; createdAt: Date };
 export type KeyRow = OwnerRow & { tenantId: string };
 
 const OWNER = sql`id, name, plan_id AS "planId", limits, replaced_links AS "replacedLinks"`;
@@ -24,7 +24,7 @@ export function readTenants(
 ): Promise<TenantRow[]> {
   return rowsOf<TenantRow>(
     client,
-    sql`SELECT ${OWNER}, calendar::text FROM tenants
+    sql`SELECT ${OWNER}, calendar::text, created_at AS "createdAt" FROM tenants
       WHERE deleted_at IS NULL ${andEquals(sql`id`, tenantId)} AND (plan_id = ${planId}
         OR id IN (SELECT tenant_id FROM keys WHERE plan_id = ${planId} AND deleted_at IS NULL))`,
   );

@@ -81,7 +81,7 @@ export class Players {
       new LimitSet(
         effectiveLimits(limits, owner.limits, owner.replacedLinks).filter(isReplayed),
         calendar,
-        { grants },
+        { grants, tenantCreatedAtMs: +tenant.createdAt },
       );
     const today = under(planLimits.get(owner.planId) ?? []);
     const proposed = owner.planId === planId ? under(proposedLimits) : today;

@@ -124,10 +124,12 @@ export class Closing implements OnApplicationBootstrap {
       SELECT * FROM json_to_recordset(${JSON.stringify(drafts)}::text::json) AS drafts (
         "tenantId" text, start timestamptz, finish timestamptz, name text, "externalId" text,
         figures jsonb)`;
-    await tx.$executeRaw(sql`
-      DELETE FROM month_sums USING unnest(
+    for (const table of [sql`month_sums`, sql`month_calls`]) {
+      await tx.$executeRaw(sql`
+      DELETE FROM ${table} USING unnest(
         ${months.map(({ tenant }) => tenant.id)}::text[], ${times(months.map(({ endMs }) => endMs))}
       ) AS closed (id, finish) WHERE tenant_id = id AND month_start < finish`);
+    }
     for (const { tenantId, start, figures } of drafts) {
       if (figures.hasBudgets || start.getTime() < this.sinceMs) continue;
       const message = "A month's sums differ from its usage, so its statement has no budgets";
@@ -155,7 +157,8 @@ function findDue(
 ): Promise<{ id: string; start: Date | null }[]> {
   return tx.$queryRaw(sql`
     SELECT id, start FROM tenants LEFT JOIN open_months ON tenant_id = id
-    WHERE CASE WHEN start IS NULL THEN created_at WHEN finish IS NOT NULL THEN finish
+    WHERE CASE WHEN start IS NULL THEN created_at 
+      WHEN finish IS NOT NULL THEN least(finish, CASE WHEN restart_due_at > start THEN restart_due_at END)
       WHEN ${HAS_UNBILLED} THEN start END <= ${time(dueByMs)} AND ${selection}
     LIMIT ${TENANTS_PER_STEP}`);
 }

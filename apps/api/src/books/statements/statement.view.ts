@@ -8,7 +8,17 @@ export interface Sum {
   amount: string;
 }
 
+export interface PlanSpan {
+  planId: string;
+  externalId?: string;
+  name: string;
+  from: string;
+  to: string;
+}
+
 export interface Figures {
+  /** Statements that are final may lack it. */
+  plans?: PlanSpan[];
   allowed: string;
   rejected: string;
   unpriced?: string | null;
@@ -38,7 +48,7 @@ function budgetsOf(sums: Sum[]): object[] {
 
 /** The contract's statement, with bigints for `exactJson`. */
 export function showStatement(record: StatementRecord): object {
-  const { allowed, rejected, unpriced, sums, hasBudgets, late } = record.figures;
+  const { plans, allowed, rejected, unpriced, sums, hasBudgets, late } = record.figures;
   return {
     tenantId: record.tenantId,
     externalId: record.externalId ?? undefined,
@@ -46,6 +56,7 @@ export function showStatement(record: StatementRecord): object {
     from: record.start,
     to: record.finish,
     final: record.final,
+    plans,
     allowed: BigInt(allowed),
     rejected: BigInt(rejected),
     unpriced: unpriced ? BigInt(unpriced) : undefined,

@@ -24,6 +24,11 @@ const FIXED_COLUMNS: Column<Row>[] = [
   ['allowed', ({ figures }) => figures.allowed],
   ['rejected', ({ figures }) => figures.rejected],
 ];
+/** By `externalId`, or by id where a plan has none. */
+const PLANS_COLUMN: Column<Row> = [
+  'plans',
+  ({ figures }) => asText(figures.plans?.map((plan) => plan.externalId ?? plan.planId).join(', ')),
+];
 const TITLE_ORDER = ['cost.', 'budgets.', 'late.cost.', 'late.budgets.'];
 
 const titleOf = (sum: Sum): string =>
@@ -58,5 +63,6 @@ export async function statementsCsv(
   if (rows.some((row) => row.figures.unpriced)) {
     figures.push(['unpriced', (row) => row.figures.unpriced ?? '0']);
   }
-  return table([...FIXED_COLUMNS, ...(dollars ? figures.map(inDollars) : figures)], rows);
+  const plans = rows.some((row) => row.figures.plans?.length) ? [PLANS_COLUMN] : [];
+  return table([...FIXED_COLUMNS, ...(dollars ? figures.map(inDollars) : figures), ...plans], rows);
 }

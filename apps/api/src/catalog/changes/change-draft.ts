@@ -38,11 +38,20 @@ export interface LimitsEdit {
   after?: object;
 }
 
+/** A tenant's move to another plan. */
+export interface PlanChange {
+  tenantId: string;
+  previousPlanId: string | null;
+  planId: string | null;
+  at: Date;
+}
+
 /** One change in the making. Everything said to it commits with `tx`, or not at all. */
 export class ChangeDraft {
   readonly audits: AuditEntry[] = [];
   readonly touched: string[] = [];
   readonly limitsEdits: LimitsEdit[] = [];
+  readonly planChanges: PlanChange[] = [];
   readonly adjustments: Adjustment[] = [];
   /** Whether its edits may take budgets with unspent credit out of force. */
   allowsDormantCredit = false;
@@ -66,6 +75,11 @@ export class ChangeDraft {
   /** Has the limits of a plan, tenant or key checked before the commit, with all that they reach. */
   checkLimits(edit: LimitsEdit): void {
     this.limitsEdits.push(edit);
+  }
+
+  /** Has it announced, if the plans differ. */
+  changePlan(change: PlanChange): void {
+    if (change.planId !== change.previousPlanId) this.planChanges.push(change);
   }
 
   adjust(adjustment: Adjustment): void {

@@ -16,11 +16,11 @@ export function appendChangeQuery(
     text: `
       WITH next AS (UPDATE installation SET revision = revision + 1 RETURNING revision),
       budgets AS (
-        INSERT INTO budget_deltas (tenant_id, owner_id, balance_id, period_end, used, granted, labels)
-        SELECT "tenantId", "ownerId", "balanceId", "periodEndMs", used, granted, labels
+        INSERT INTO budget_deltas (tenant_id, owner_id, balance_id, period_end, used, granted, labels, carry)
+        SELECT "tenantId", "ownerId", "balanceId", "periodEndMs", used, granted, labels, carry
         FROM jsonb_to_recordset($2::text::jsonb) AS adjustment(
           kind text, "tenantId" text, "ownerId" text, "balanceId" text,
-          "periodEndMs" bigint, used numeric, granted numeric, labels jsonb)
+          "periodEndMs" bigint, used numeric, granted numeric, labels jsonb, carry jsonb)
         WHERE kind = 'budget')
       INSERT INTO changes (revision, touched, adjustments, created_at)
       SELECT revision, ARRAY(SELECT jsonb_array_elements_text($1::text::jsonb)),

@@ -12,8 +12,8 @@ interface Takeover {
   tenantId: string;
   isDeleted: boolean;
   atMs: number;
-  before: object;
-  after: object;
+  before: { planId: string | null };
+  after: { planId: string };
 }
 
 const shown = (planId: string): string => `json_build_object('planId', ${planId},
@@ -22,6 +22,7 @@ const shown = (planId: string): string => `json_build_object('planId', ${planId}
 const takeOver = (kind: OwnerKind): string => `
   UPDATE ${kind}s AS owner SET plan_id = due.next_plan_id, next_plan_id = NULL, next_plan_at = NULL,
     limits_edited_at = greatest(limits_edited_at, due.next_plan_at),
+    ${kind === 'tenant' ? `billing_day = (calendar -> -1 -> 'billingDay')::int,` : ''}
     updated_at = due.next_plan_at, version = version + 1
   FROM (
     SELECT id, plan_id, next_plan_id, next_plan_at FROM ${kind}s
@@ -49,7 +50,12 @@ export async function storeTakeovers(
     id ?? null,
   );
   if (takeovers.length === 0) return 0;
-  for (const takeover of takeovers) draft.touch(takeover.id);
+  for (const { id, isDeleted, before, after, atMs } of takeovers) {
+    draft.touch(id);
+    if (kind === 'key' || isDeleted) continue;
+    const at = new Date(atMs);
+    draft.changePlan({ tenantId: id, previousPlanId: before.planId, planId: after.planId, at });
+  }
   await markReplacedLinks(
     draft,
     takeovers.map((takeover) => takeover.id),

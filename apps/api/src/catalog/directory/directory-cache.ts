@@ -10,7 +10,8 @@ import {
   type TenantRow,
   type TokenRow,
 } from '../owners/lookup-query';
-import { type OwnerPlans, Owners } from '../owners/owners';
+import { Owners } from '../owners/owners';
+import type { OwnerPlans } from '../owners/past-limits';
 import { type Evictable, isFresh, type Subject } from '../owners/subject';
 
 type Cached<Row> = Row & Evictable & { subject?: Subject; freshAt?: number };

@@ -1,13 +1,13 @@
 // Granted credit, as Postgres has it.
 import type { BudgetLimit, Labels, Limit } from '@weir/contracts';
-import { balanceIdOf, isGrantBalance, labelledBalanceId } from '@weir/engine';
+import { afterRestart, balanceIdOf, isGrantBalance, labelledBalanceId } from '@weir/engine';
 import type { Transaction } from '../../platform/postgres/database';
 
 /** A running balance that was granted something. */
 export interface Credit {
   ownerId: string;
   balanceId: string;
-  /** The budget's part of `balanceId`. */
+  /** The budget's part of `balanceId`, as it is before any restart. */
   budgetId: string;
   periodEndMs: number;
   labels: Labels | null;
@@ -24,7 +24,7 @@ export interface CreditFilter {
   inForce?: Map<string, Limit[]>;
 }
 
-const BUDGET_ID = `array_to_string((string_to_array(balance_id, ':'))[1:3], ':')`;
+const BUDGET_ID = `split_part(array_to_string((string_to_array(balance_id, ':'))[1:3], ':'), '@', 1)`;
 const LABEL_NAMES = `(SELECT string_agg(name, ',' ORDER BY name COLLATE "C") FROM jsonb_object_keys(labels) AS name)`;
 const COLUMNS = 'owner_id, balance_id, period_end, labels, granted, used';
 
@@ -73,7 +73,8 @@ export function readCredit(
 
 /** The budget among `limits` that spends this credit, if there is one. */
 export function keeperOf(credit: Credit, limits: Limit[]): BudgetLimit | undefined {
-  const { ownerId, balanceId, budgetId, labels } = credit;
+  const { ownerId, budgetId, labels } = credit;
+  const balanceId = afterRestart(credit.balanceId, 0);
   const budget = limits.find((limit) => balanceIdOf(limit) === budgetId) as BudgetLimit | undefined;
   const isKept = budget?.per
     ? balanceId === labelledBalanceId(ownerId, budgetId, budget.per, labels ?? undefined)

@@ -1,10 +1,23 @@
 import type { GateSettings, Key, Labels, Limit, Metadata, Role, Tenant } from '@weir/contracts';
-import { type ExpiringGrant, LAPSED_GRANT_MS } from '@weir/engine';
+import { type ExpiringGrant, LAPSED_GRANT_MS, type Span } from '@weir/engine';
 
 /** `secret` and `token` go by SHA-256, `key` and `tenant` by id, and `prices` by `pricesName`. */
 export interface Reference {
   kind: 'secret' | 'key' | 'tenant' | 'token' | 'prices';
   value: string;
+}
+
+/** A plan's limits from a time on. */
+export interface PlanVersion {
+  sinceMs: number;
+  limits: Limit[];
+}
+
+/** What an owner had before an edit. */
+interface FormerLimits extends Span {
+  own: Limit[];
+  replacedLinks: string[];
+  planVersions: PlanVersion[] | null;
 }
 
 interface OwnerRow {
@@ -21,6 +34,8 @@ interface OwnerRow {
   /** With those that expired lately. Null when it has none. */
   grants: ExpiringGrant[] | null;
   editedAtMs: number;
+  /** Those in which something may have rolled over, or null. */
+  former: FormerLimits[] | null;
   deleted: boolean;
   deletedAtMs: number | null;
 }
@@ -44,6 +59,7 @@ export interface KeyRow extends OwnerRow {
 export interface TenantRow extends OwnerRow, Pick<Tenant, 'status' | 'onOutage'> {
   /** CalendarSetting[], in JSON. */
   calendar: string;
+  createdAtMs: number;
   allowedScopes: string[] | null;
   callLogDays: number | null;
   priceListId: string | null;
@@ -55,6 +71,8 @@ export interface PlanRow {
   limits: Limit[];
   /** For each trial, the version since which it has been as it is. */
   trialStarts: Record<string, number> | null;
+  /** Oldest first. Null if none of them rolls over. */
+  versions: PlanVersion[] | null;
   allowedScopes: string[] | null;
   callLogDays: number | null;
   priceListId: string | null;
@@ -90,6 +108,11 @@ export interface Found {
 
 const ms = (column: string): string => `(extract(epoch FROM ${column}) * 1000)::bigint`;
 const list = (rows: string): string => `(SELECT coalesce(json_agg(row), '[]') FROM ${rows} AS row)`;
+const ROLLS_OVER = `limits @? '$[*].rollover'`;
+const versionsWhere = (condition: string, isNeeded: string = 'false'): string => `(
+  SELECT CASE WHEN bool_or(${ROLLS_OVER}) OR ${isNeeded} THEN json_agg(json_build_object(
+    'sinceMs', ${ms('created_at')}, 'limits', limits) ORDER BY version) END
+  FROM plan_versions WHERE ${condition})`;
 const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", limits::text,
   nullif(replaced_links, '{}') AS "replacedLinks",
   next_plan_id AS "nextPlanId", ${ms('next_plan_at')} AS "nextPlanAtMs",
@@ -97,6 +120,10 @@ const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", 
       'expiresAtMs', ${ms('grants.expires_at')}, 'createdAtMs', ${ms('grants.created_at')}) ORDER BY position)
     FROM grants WHERE owner_id = ${table}.id AND grants.expires_at > $5::text::timestamptz
       AND voided_at IS NULL) AS grants,
+  (SELECT json_agg(json_build_object('startMs', ${ms('since')}, 'endMs', ${ms('until')},
+      'own', limits, 'replacedLinks', replaced_links, 'planVersions', versions))
+    FROM former_limits former, LATERAL ${versionsWhere('plan_id = former.plan_id AND created_at < until', `former.${ROLLS_OVER}`)} plan (versions)
+    WHERE owner_id = ${table}.id AND (${ROLLS_OVER} OR versions IS NOT NULL)) AS former,
   ${ms('limits_edited_at')} AS "editedAtMs", deleted_at IS NOT NULL AS deleted,
   ${ms('deleted_at')} AS "deletedAtMs"`;
 
@@ -114,6 +141,7 @@ const LOOKUP = `
     WHERE id = ANY($2::text[] || ARRAY(SELECT key_id FROM key_secrets WHERE sha256 = ANY($1)))
   ), found_tenants AS (
     SELECT ${ownerColumns('tenants')}, status, on_outage AS "onOutage", calendar::text,
+      ${ms('created_at')} AS "createdAtMs",
       allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays", price_list_id AS "priceListId"
     FROM tenants WHERE id = ANY($3::text[] || ARRAY(SELECT DISTINCT "tenantId" FROM found_keys))
   ), found_plans AS (
@@ -123,6 +151,7 @@ const LOOKUP = `
           SELECT coalesce(max(version), 0) + 1 FROM plan_versions past WHERE plan_id = plans.id
             AND trial NOT IN (SELECT jsonb_array_elements(past.limits))))
         FROM jsonb_array_elements(limits) trial WHERE trial ? 'trialOf') AS "trialStarts",
+      ${versionsWhere('plan_id = plans.id')} AS versions,
       ${ms('limits_edited_at')} AS "editedAtMs" FROM plans
     WHERE id = ANY(ARRAY(SELECT unnest(ARRAY["planId", "nextPlanId"]) FROM found_keys
       UNION SELECT unnest(ARRAY["planId", "nextPlanId"]) FROM found_tenants))

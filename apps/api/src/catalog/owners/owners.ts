@@ -1,5 +1,5 @@
 import { effectiveLimits, type Limit } from '@weir/contracts';
-import { Calendar, LimitSet, type Owner } from '@weir/engine';
+import { LimitSet, type Owner } from '@weir/engine';
 import { LRUCache } from 'lru-cache';
 import type { Transaction } from '../../platform/postgres/database';
 import { sharedCalendar } from '../calendars';
@@ -11,12 +11,7 @@ import {
   type Reference,
   type TenantRow,
 } from './lookup-query';
-
-/** An owner's stored plan and the one that is scheduled, where it has them. */
-export interface OwnerPlans {
-  plan: PlanRow | undefined;
-  nextPlan: PlanRow | undefined;
-}
+import { limitsOverTime, mayRollOver, type OwnerPlans } from './past-limits';
 
 /** An edit of a plan counts only if it was made while that plan was the owner's. */
 function editedAtMs(row: KeyRow | TenantRow, { plan, nextPlan }: OwnerPlans): number {
@@ -28,26 +23,41 @@ function editedAtMs(row: KeyRow | TenantRow, { plan, nextPlan }: OwnerPlans): nu
   );
 }
 
+const isYearly = (limit: Limit): boolean => limit.kind === 'budget' && limit.period === 'year';
+
+/** The months that an owner's years and rollover count from, where it has those. */
+function agesOf(row: KeyRow | TenantRow, plans: OwnerPlans, tenant: TenantRow): string {
+  const monthOf = (atMs: number): number => sharedCalendar(tenant.calendar).monthAt(atMs).startMs;
+  const { plan, nextPlan } = plans;
+  const hasYears =
+    plan?.limits.some(isYearly) || nextPlan?.limits.some(isYearly) || row.limits.includes('"year"');
+  const yearsFrom = hasYears ? monthOf(tenant.createdAtMs) : '';
+  return `${yearsFrom} ${mayRollOver(row, plans) ? monthOf(row.editedAtMs) : ''}`;
+}
+
 /** Makes the engine's owners from stored rows, sharing one LimitSet among those that are alike. */
 export class Owners {
   private readonly limitSets = new LRUCache<string, LimitSet>({ max: 10_000 });
 
-  of(row: KeyRow | TenantRow, plans: OwnerPlans, { calendar }: TenantRow): Owner {
+  of(row: KeyRow | TenantRow, plans: OwnerPlans, tenant: TenantRow): Owner {
+    const { calendar } = tenant;
     const { plan, nextPlan } = plans;
     const schedule = nextPlan ? `${nextPlan.id} ${nextPlan.version} ${row.nextPlanAtMs}` : '';
-    const likeness = `${plan?.id} ${plan?.version} ${schedule} ${calendar} ${row.limits} ${row.replacedLinks?.join()}`;
-    // Grants are one owner's alone.
-    const shared = row.grants ? undefined : this.limitSets;
+    const likeness = `${plan?.id} ${plan?.version} ${schedule} ${calendar} ${row.limits} ${row.replacedLinks?.join()} ${agesOf(row, plans, tenant)}`;
+    // Grants and a past are one owner's alone.
+    const shared = row.grants || row.former ? undefined : this.limitSets;
     let limits = shared?.get(likeness);
     if (!limits) {
-      limits = limitSetOf(row, plans, sharedCalendar(calendar));
+      limits = limitSetOf(row, plans, tenant);
       shared?.set(likeness, limits);
     }
     return { id: row.id, limits, editedAtMs: editedAtMs(row, plans) };
   }
 }
 
-function limitSetOf(row: KeyRow | TenantRow, plans: OwnerPlans, calendar: Calendar): LimitSet {
+function limitSetOf(row: KeyRow | TenantRow, plans: OwnerPlans, tenant: TenantRow): LimitSet {
+  const calendar = sharedCalendar(tenant.calendar);
+  const limitsAt = mayRollOver(row, plans) ? limitsOverTime(row, plans) : undefined;
   const own = JSON.parse(row.limits) as Limit[];
   const grants = row.grants ?? [];
   const under = (plan: PlanRow | undefined, next?: { atMs: number; limits: LimitSet }): LimitSet =>
@@ -55,6 +65,8 @@ function limitSetOf(row: KeyRow | TenantRow, plans: OwnerPlans, calendar: Calend
       plan,
       grants,
       next,
+      limitsAt,
+      tenantCreatedAtMs: tenant.createdAtMs,
     });
   const { plan, nextPlan } = plans;
   return under(plan, nextPlan && { atMs: row.nextPlanAtMs!, limits: under(nextPlan) });

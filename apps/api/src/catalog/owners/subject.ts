@@ -1,6 +1,6 @@
 import type { Owner, Prices } from '@weir/engine';
 import type { KeyRow, TenantRow } from './lookup-query';
-import type { OwnerPlans } from './owners';
+import type { OwnerPlans } from './past-limits';
 
 /** Something cached, which is marked when the cache stops vouching for it. */
 export interface Evictable {

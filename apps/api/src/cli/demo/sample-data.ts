@@ -34,7 +34,7 @@ async function spend(api: DemoApi, keyId: string, share: number): Promise<void> 
   const path = `/v1/keys/${keyId}`;
   const { limits } = await api.send<Balance>('GET', `${path}/balance`);
   const budget = limits.find(({ name, owner }) => name === 'monthly' && owner === 'key');
-  if (budget?.period !== 'month') return;
+  if (budget?.period !== 'month' || budget.quota === null) return;
   const amount = Math.floor(budget.quota * share) - budget.used!;
   if (amount > 0) {
     await api.send('POST', '/v1/charges', { keyId, cost: { [budget.meter]: amount } });

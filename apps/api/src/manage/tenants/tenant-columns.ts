@@ -1,20 +1,9 @@
 import { type BodyOf, type Routes, TENANT_DEFAULTS } from '@weir/contracts';
 import { clearedTo, createdColumns, editedColumns, nullableJson } from '../../catalog/changes/edit';
-import { planColumns } from '../../catalog/changes/next-plan';
 import type { Prisma, Tenant as TenantRow } from '../../platform/prisma/client';
+import { planAndCalendarColumns } from './tenant-calendar';
 
 export type TenantEdit = BodyOf<Routes['updateTenant']>;
-
-/** The tenant's calendar with the edit's setting appended, or undefined if that is no change. */
-function editedCalendar(
-  row: TenantRow,
-  { timeZone = row.timeZone, billingDay = row.billingDay }: TenantEdit,
-  now: Date,
-): Prisma.InputJsonArray | undefined {
-  if (timeZone === row.timeZone && billingDay === row.billingDay) return undefined;
-  const setting = { timeZone, billingDay, sinceMs: now.getTime(), joinsShortMonth: true };
-  return [...(row.calendar as Prisma.JsonArray), setting];
-}
 
 /** What POST and apply store for a new tenant. */
 export function newTenantColumns(
@@ -24,13 +13,25 @@ export function newTenantColumns(
 ): Prisma.TenantCreateManyInput {
   const { nextPlan, ...settings } = { ...TENANT_DEFAULTS, ...input };
   const { timeZone, billingDay } = settings;
-  const calendar = [{ timeZone, billingDay, sinceMs: 0 }];
+  const { calendar, ...plans } = planAndCalendarColumns(
+    {
+      timeZone,
+      billingDay,
+      calendar: [{ timeZone, billingDay, sinceMs: 0 }],
+      planId: input.planId ?? null,
+      nextPlanId: null,
+      nextPlanAt: null,
+      restartDueAt: null,
+    },
+    { planId: input.planId, nextPlan },
+    now,
+  );
   return {
     ...settings,
     ...createdColumns(input.limits, now),
-    ...planColumns(null, input, calendar, now),
+    ...plans,
     id,
-    calendar,
+    calendar: calendar as object[],
     allowedScopes: nullableJson(input.allowedScopes),
     metadata: (input.metadata ?? {}) as Prisma.InputJsonObject,
   };
@@ -42,11 +43,14 @@ export function editedTenantColumns(
   edit: TenantEdit,
   now: Date,
 ): Prisma.TenantUncheckedUpdateManyInput {
-  const { nextPlan, ...fields } = { ...edit, ...planColumns(row.planId, edit, row.calendar, now) };
+  const { nextPlan, restartMonth, calendar, ...fields } = {
+    ...edit,
+    ...planAndCalendarColumns(row, edit, now),
+  };
   return {
     ...fields,
     ...editedColumns(row, fields, now),
-    calendar: editedCalendar(row, edit, now),
+    calendar: calendar as object[],
     allowedScopes: nullableJson(edit.allowedScopes),
     metadata: clearedTo(edit.metadata, {}) as Prisma.InputJsonObject | undefined,
   };

@@ -3,6 +3,7 @@ import { Calendar, type CalendarSetting } from '@weir/engine';
 import type { AuditEntry } from '../../catalog/changes/change-draft';
 import { dormantLimitsOf, showPlans, type WITH_PLANS } from '../../catalog/changes/next-plan';
 import type { Prisma } from '../../platform/prisma/client';
+import { scheduledRestartOf } from './tenant-calendar';
 
 export type TenantRow = Prisma.TenantGetPayload<{ include: typeof WITH_PLANS }>;
 
@@ -12,16 +13,19 @@ function calendarFrom({ calendar }: TenantRow, now: Date): string | undefined {
 }
 
 export function showTenant(row: TenantRow, now: Date): Tenant {
+  const plans = showPlans(row, now);
+  const restart = scheduledRestartOf(row);
+  if (restart && plans.nextPlan) plans.nextPlan.restartMonth = true;
   return {
     id: row.id,
     name: row.name,
     externalId: row.deletedAt ? row.formerExternalId : row.externalId,
     timeZone: row.timeZone,
-    billingDay: row.billingDay,
+    billingDay: restart && !plans.nextPlan ? restart.billingDay : row.billingDay,
     calendarFrom: calendarFrom(row, now),
     status: row.status as Tenant['status'],
     onOutage: row.onOutage as Tenant['onOutage'],
-    ...showPlans(row, now),
+    ...plans,
     limits: row.limits as Limit[],
     dormantLimits: dormantLimitsOf(row, now),
     metadata: row.metadata as Metadata,

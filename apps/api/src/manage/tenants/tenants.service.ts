@@ -2,20 +2,31 @@ import { Injectable } from '@nestjs/common';
 import type { BodyOf, Page, QueryOf, Routes, Tenant } from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
 import { requireUsablePlans } from '../../access/ownership';
+import { sharedCalendar } from '../../catalog/calendars';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { changesNothing } from '../../catalog/changes/edit';
 import { onPlans, WITH_PLANS } from '../../catalog/changes/next-plan';
 import { storeTakeovers } from '../../catalog/changes/takeovers';
+import { lastPlanChangeMs } from '../../catalog/owners/history';
 import { exactFirst } from '../../platform/http/paging';
-import { alreadyTaken, notFound } from '../../platform/http/problem';
+import { alreadyTaken, invalidField, notFound } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { requireUsablePriceList } from '../price-lists/price-list-store';
 import { Ledger } from '../../sync/ledger.service';
+import { Restarts } from './restarts.job';
 import { editedTenantColumns, newTenantColumns, type TenantEdit } from './tenant-columns';
 import { removeTenants, revokeKeysOf } from './tenant-removal';
 import { showTenant, tenantAudit, type TenantRow } from './tenant.view';
+
+/** Without a change of plan, a restart can only repeat the one that brought the tenant's plan. */
+async function checkRestart(tx: Transaction, row: TenantRow, edit: TenantEdit): Promise<void> {
+  if (!edit.restartMonth || (edit.planId !== undefined && edit.planId !== row.planId)) return;
+  const { restartsMs } = sharedCalendar(JSON.stringify(row.calendar));
+  if (edit.planId !== undefined && restartsMs.includes(await lastPlanChangeMs(tx, row))) return;
+  throw invalidField('restartMonth', "Needs a planId that is not the tenant's plan already");
+}
 
 @Injectable()
 export class Tenants {
@@ -23,6 +34,7 @@ export class Tenants {
     private readonly database: Database,
     private readonly changes: Changes,
     private readonly ledger: Ledger,
+    private readonly restarts: Restarts,
     private readonly clock: Clock,
   ) {}
 
@@ -70,12 +82,13 @@ export class Tenants {
     const { allowDormantCredit = false, ...edit } = request;
     // Credit that was just spent is no longer in use.
     if (edit.limits !== undefined) await this.ledger.isCaughtUp(id);
-    return this.changes.commit(caller, async (draft) => {
+    const committed = await this.changes.commit(caller, async (draft) => {
       draft.allowsDormantCredit = allowDormantCredit;
       await storeTakeovers(draft, 'tenant', { id });
       const current = await this.find(draft.tx, caller, id);
       await this.checkReferences(draft.tx, id, edit);
       await requireUsablePriceList(draft.tx, caller, edit.priceListId, current.priceListId);
+      await checkRestart(draft.tx, current, edit);
       const before = showTenant(current, draft.now);
       const data = editedTenantColumns(current, edit, draft.now);
       draft.confirm();
@@ -83,10 +96,20 @@ export class Tenants {
       const row = await draft.tx.tenant.update({ where: { id }, data, include: WITH_PLANS });
       const after = showTenant(row, draft.now);
       draft.touch(id);
+      draft.changePlan({
+        tenantId: id,
+        previousPlanId: before.planId,
+        planId: after.planId,
+        at: draft.now,
+      });
       draft.checkLimits({ resourceId: id, tenantId: id, before, after });
       draft.audit(tenantAudit('tenant.updated', { before, after }));
       return after;
     });
+    const mayRestart = edit.restartMonth || edit.nextPlan?.restartMonth;
+    // The change stands, and the job does later what fails here.
+    if (mayRestart && committed.obeyed) await this.restarts.finish(id).catch(() => {});
+    return committed;
   }
 
   delete(caller: Caller, id: string, revokeKeys?: boolean): Promise<Committed<void>> {

@@ -6,6 +6,7 @@ import { Changes } from '../../catalog/changes/changes.service';
 import { Jobs } from '../../platform/jobs/jobs';
 import { Database } from '../../platform/postgres/database';
 import { SettledTime } from '../../platform/time/settled-time';
+import { announcePlanChanges } from './plan-changes';
 import { Sender } from './sender.service';
 
 const EVENTS_PER_STEP = 500;
@@ -52,6 +53,7 @@ export class WebhookJobs implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.changes.onChange(announce);
+    this.changes.onChange(announcePlanChanges);
     this.jobs.repeat('Sending webhooks', 1000, () => this.sender.dispatch());
     this.jobs.repeat('Pruning webhook deliveries', sparingly(60_000), () => this.prune());
   }

@@ -15,16 +15,17 @@ interface BudgetDelta {
   balanceId: string;
   periodEndMs: number;
   used: ExactSum;
-  /** As JSON, or ''. */
+  /** Each as JSON, or ''. */
   labels: string;
+  carry: string;
 }
 
 const insertDeltas = rowSender<BudgetDelta>(
-  ['tenantId', 'ownerId', 'balanceId', 'periodEndMs', 'used', 'labels'],
+  ['tenantId', 'ownerId', 'balanceId', 'periodEndMs', 'used', 'labels', 'carry'],
   (sent) => `
-    INSERT INTO budget_deltas (tenant_id, owner_id, balance_id, period_end, used, granted, labels)
+    INSERT INTO budget_deltas (tenant_id, owner_id, balance_id, period_end, used, granted, labels, carry)
     SELECT "tenantId", "ownerId", "balanceId", "periodEndMs"::bigint, used::numeric, 0,
-      nullif(labels, '')::jsonb
+      nullif(labels, '')::jsonb, nullif(carry, '')::jsonb
     FROM ${sent}`,
 );
 
@@ -54,7 +55,16 @@ export class BudgetsBook implements Book {
     if (open?.periodEndMs === periodEndMs) return open;
 
     const labels = term.per ? JSON.stringify(choosingLabels(term.per, facts.balanceLabels)) : '';
-    const row = { tenantId: facts.tenantId, ownerId, balanceId, periodEndMs, used: 0, labels };
+    const carry = term.carry ? JSON.stringify(term.carry) : '';
+    const row = {
+      tenantId: facts.tenantId,
+      ownerId,
+      balanceId,
+      periodEndMs,
+      used: 0,
+      labels,
+      carry,
+    };
     ofLimit.set(id, row);
     this.rows.push(row);
     return row;

@@ -1,8 +1,14 @@
-import { type Address, addressOf, type BudgetTotal, type StoredTally } from '@weir/engine';
+import {
+  type Address,
+  addressOf,
+  type BudgetTotal,
+  carryOfExactly,
+  type StoredTally,
+} from '@weir/engine';
 import { compactTotals, readTotalsPage } from '../budget-totals';
 import type { Stores } from '../stores';
 
-type Shortfall = Pick<BudgetTotal, 'ownerId' | 'balanceId' | 'periodEndMs' | 'used'>;
+type Shortfall = Pick<BudgetTotal, 'ownerId' | 'balanceId' | 'periodEndMs' | 'used' | 'carry'>;
 
 const idOf = ({ accountId, balanceId }: Address, periodEndMs: number): string =>
   `${accountId} ${balanceId} ${periodEndMs}`;
@@ -29,16 +35,29 @@ export async function adoptTallies({ engine, pool, nowMs }: Stores, shard: strin
     }
   }
   // Those that Postgres has never heard of. A detached one does not name its owner, and stays as it is.
-  for (const { accountId: ownerId, balanceId, periodEndMs, used, granted } of tallies.values()) {
+  for (const {
+    accountId: ownerId,
+    balanceId,
+    periodEndMs,
+    used,
+    granted,
+    rolled,
+  } of tallies.values()) {
     if (balanceId === '' || (used === 0 && granted === 0)) continue;
-    shortfalls.push({ ownerId, balanceId, periodEndMs, used: Math.max(0, used) });
+    shortfalls.push({
+      ownerId,
+      balanceId,
+      periodEndMs,
+      used: Math.max(0, used),
+      carry: carryOfExactly(rolled),
+    });
   }
 
   await pool.query(
-    `INSERT INTO budget_deltas (tenant_id, owner_id, balance_id, period_end, used, granted)
-     SELECT coalesce(keys.tenant_id, "ownerId"), "ownerId", "balanceId", "periodEndMs", used, 0
+    `INSERT INTO budget_deltas (tenant_id, owner_id, balance_id, period_end, used, granted, carry)
+     SELECT coalesce(keys.tenant_id, "ownerId"), "ownerId", "balanceId", "periodEndMs", used, 0, carry
      FROM json_to_recordset($1)
-       AS lost("ownerId" text, "balanceId" text, "periodEndMs" bigint, used numeric)
+       AS lost("ownerId" text, "balanceId" text, "periodEndMs" bigint, used numeric, carry jsonb)
      LEFT JOIN keys ON keys.id = "ownerId"
      WHERE keys.id IS NOT NULL OR EXISTS (SELECT FROM tenants WHERE id = "ownerId")`,
     [JSON.stringify(shortfalls)],

@@ -26,6 +26,12 @@ local function isAtRest(balance, isGrant)
   return idleMs >= 0 and balance.level + gain(balance, idleMs) >= balance.capacity
 end
 
+-- What a month or year left may roll over, however long its owner stays away.
+local function mayRollOver(id, balance)
+  local period = string.match(id, '^[^:]*:[^:]*:(%a+)')
+  return (period == 'month' or period == 'year') and balance.endMs > 0
+end
+
 local page = call('HSCAN', isDetached and DETACHED or STATE, ARGV[3], 'COUNT', ARGV[4])
 local fields = page[2]
 for index = 1, #fields, 2 do
@@ -34,7 +40,7 @@ for index = 1, #fields, 2 do
     local account = readAccount(accountId, fields[index + 1], isDetached)
     local balances, isChanged = account.balances, false
     for id, balance in pairs(balances) do
-      if isAtRest(balance, account.source == GRANT) then
+      if isAtRest(balance, account.source == GRANT) and not mayRollOver(id, balance) then
         balances[id], isChanged = nil, true
       end
     end

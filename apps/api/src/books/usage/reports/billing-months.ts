@@ -8,14 +8,15 @@ import type { SharedCalendar } from '../../../catalog/calendars';
  */
 function countsAs(month: Span, settings: CalendarSetting[], midMonthMs: number): boolean {
   const { timeZone, billingDay } =
-    settings.findLast(({ sinceMs }) => sinceMs < month.startMs) ?? settings[0]!;
+    settings.findLast(({ sinceMs, restarts }) => sinceMs < month.startMs + (restarts ? 1 : 0)) ??
+    settings[0]!;
   const alone = Calendar.fixed(timeZone, billingDay, settings).periodAt('month', month.endMs - 1);
   const startMs = Math.max(month.startMs, alone.startMs);
   const named = Calendar.fixed(timeZone, 1, settings).periodAt('month', midMonthMs);
   return named.startMs <= startMs && startMs < named.endMs;
 }
 
-/** After a change of calendar there may be two, or none. */
+/** After a restart or a change of calendar there may be several, or none. */
 function monthsStartingIn(calendar: SharedCalendar, yearAndMonth: string): Span {
   const firstMs = Date.parse(yearAndMonth);
   const months: Span[] = [];

@@ -34,11 +34,21 @@ local function bucketOf(level, fraction, atMs, capacity, refill, intervalMs)
 end
 
 -- A recovery restores every hold, and every budget that is not zero, so an earlier tally is empty.
-local function tallyOf(used, held, granted, endMs, generation)
+local function tallyOf(used, held, granted, endMs, generation, rolled)
   if generation ~= marker.generation then
     return { used = 0, held = 0, granted = 0, endMs = 0 }
   end
-  return { used = used, held = held, granted = granted, endMs = endMs }
+  local tally = { used = used, held = held, granted = granted, endMs = endMs }
+  -- Left out when 0, as a fifth field doubles the table.
+  if rolled and rolled > 0 then
+    tally.rolled = rolled
+  end
+  return tally
+end
+
+-- Unpacking ends in a position, which is no field.
+local function detachedTallyOf(used, held, granted, endMs, generation)
+  return tallyOf(used, held, granted, endMs, generation)
 end
 
 local function unpackOwner(account, packed)
@@ -47,7 +57,7 @@ local function unpackOwner(account, packed)
   while position <= #packed do
     local id, kind, a, b, c, d, e, f, nextPosition = unpackFrom(BALANCE, packed, position)
     assert(kind == 0 or (kind == 1 and d >= 1 and e >= 1 and f >= 1))
-    balances[id] = kind == 1 and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, generation)
+    balances[id] = kind == 1 and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, generation, e)
     position, count = nextPosition, count + 1
   end
   assert(generation >= 0 and generation <= marker.generation and generation % 1 == 0)
@@ -63,7 +73,7 @@ local function unpackDetached(account, packed)
   local isMark = source == '' or source == UNCOUNTED or source == GRANT
   assert(isMark or (#source == SOURCE_LENGTH and tonumber(source, 16)))
   account.balances[''] = isBucket and bucketOf(unpackFrom(DETACHED_BUCKET, packed))
-    or tallyOf(unpackFrom(DETACHED_TALLY, packed))
+    or detachedTallyOf(unpackFrom(DETACHED_TALLY, packed))
   account.source = source
 end
 
@@ -156,7 +166,7 @@ local function packOwner(account)
     count = count + 1
     pieces[count] = b.level
         and pack(BALANCE, id, 1, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
-      or pack(BALANCE, id, 0, b.used, b.held, b.granted, b.endMs, 0, 0)
+      or pack(BALANCE, id, 0, b.used, b.held, b.granted, b.endMs, b.rolled or 0, 0)
   end
   return concat(pieces, '', 1, count)
 end

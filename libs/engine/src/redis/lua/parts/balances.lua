@@ -7,7 +7,23 @@ local function boundedSum(total, amount)
   return sum > TALLY_CEILING and TALLY_CEILING or sum < -TALLY_CEILING and -TALLY_CEILING or sum
 end
 
-local function startPeriod(tally, endMs)
+-- As in rules/rollover.ts.
+local function rolledOutOf(carry, last)
+  local rolled = 0
+  for _, period in ipairs(carry) do
+    local left = period.amount + min(rolled, period.max)
+    if period.endMs == last.endMs then
+      left = period.amount + min(last.rolled or 0, period.max) + last.granted - last.used
+    end
+    rolled = max(0, min(period.max, left))
+  end
+  return rolled
+end
+
+local function startPeriod(tally, endMs, carry)
+  if carry or tally.rolled then
+    tally.rolled = carry and rolledOutOf(carry, tally)
+  end
   tally.used, tally.granted, tally.endMs = 0, 0, endMs
 end
 
@@ -34,7 +50,7 @@ local function adjust(adjustment)
     if balance.endMs > adjustment.periodEndMs then
       return
     elseif balance.endMs < adjustment.periodEndMs or adjustment.kind == 'total' then
-      startPeriod(balance, adjustment.periodEndMs)
+      startPeriod(balance, adjustment.periodEndMs, adjustment.carry)
     end
     balance.used = boundedSum(balance.used, adjustment.used)
     balance.granted = boundedSum(balance.granted, adjustment.granted)

@@ -44,7 +44,7 @@ local function balanceOf(account, term, editedAtMs)
   end
   -- A grant has one period, which a settlement may draw on after its end.
   if term.amount and balance.endMs <= now and (not term.isGrant or balance.endMs == 0) then
-    startPeriod(balance, term.endMs)
+    startPeriod(balance, term.endMs, term.carry)
   end
   return balance
 end
@@ -135,6 +135,9 @@ local function writeOutcome(status, count, expiresAtMs, isCharged)
       numbers[n + 4], numbers[n + 5], numbers[n + 6] = b.used, b.held, b.granted
       numbers[n + 7] = b.endMs - (terms[slot].endMs or 0)
       n = n + 7
+      if terms[slot].rolloverMax then
+        numbers[n + 1], n = b.rolled or 0, n + 1
+      end
     end
   end
   numberCount = n

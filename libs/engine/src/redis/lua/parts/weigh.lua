@@ -18,8 +18,11 @@ local function remainderOf(slot)
   local term, tally = terms[slot], balances[slot]
   local used, granted = tally.used, tally.granted
   if term.realOffset then
-    local real = balances[slot + term.realOffset]
-    used, granted = max(0, real.used + used), real.granted
+    tally = balances[slot + term.realOffset]
+    used, granted = max(0, tally.used + used), tally.granted
+  end
+  if term.rolloverMax then
+    granted = granted + min(tally.rolled or 0, term.rolloverMax)
   end
   local remainder = term.amount + granted - used
   return remainder > 0 and remainder or 0
@@ -32,7 +35,7 @@ local function unspentAt(first, last, atMs)
     if atMs < balances[slot].endMs then
       unspent = unspent + remainderOf(slot)
     elseif not terms[slot].isGrant then
-      unspent = unspent + terms[slot].amount
+      unspent = unspent + terms[slot].amount + min(remainderOf(slot), terms[slot].rolloverMax or 0)
     end
   end
   return unspent
@@ -166,7 +169,8 @@ end
 local function apportionWithdrawal(action)
   local slot, left = action.slot + 1, action.amount
   if action.isVoid then
-    amounts[slot] = min(left, freeIn(slot))
+    local credit = terms[slot].isGrant and left or max(0, balances[slot].granted)
+    amounts[slot] = min(left, credit, freeIn(slot))
     return
   end
   local from = slot
