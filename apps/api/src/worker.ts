@@ -2,6 +2,7 @@
 import { RedisLedgerEngine, StoreClock } from '@weir/engine';
 import { parentPort, workerData } from 'node:worker_threads';
 import { booksOf } from './books';
+import { capsOf } from './platform/engine';
 import { linkThreads } from './platform/jobs/thread-link';
 import { type Log, reasonOf } from './platform/log';
 import { openPool } from './platform/postgres/pool';
@@ -28,7 +29,7 @@ const engine = new RedisLedgerEngine(
     timeoutMs: env.WEIR_REDIS_TIMEOUT_MS,
     clock: new StoreClock(overridesRedis ? nowMs : undefined),
   },
-  env.WEIR_MAX_RECORDS,
+  capsOf(settings),
 );
 await engine.connect();
 

@@ -62,6 +62,8 @@ export type OwnBalance = z.infer<typeof ownBalanceSchema>;
 
 /** How many grants to one budget can be waiting to expire. */
 export const MAX_EXPIRING_GRANTS = 64;
+/** Of all an owner's budgets. Each is a balance that every call reads. */
+export const MAX_OWNERS_EXPIRING_GRANTS = 256;
 
 /** As `labelsSchema`, but a label that is said to be absent stays, as "". */
 const choosingLabelsSchema = labelsSchema.in

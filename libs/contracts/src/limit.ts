@@ -6,6 +6,8 @@ export const MAX_LIMITS = 64;
 export const MAX_METERS = 16;
 const MAX_PER = 3;
 const MAX_OVERRIDES = 256;
+/** In all the conditions and overrides of a list of limits. */
+const MAX_PATTERNS_IN_ALL = 10_000;
 const MAX_ALERTS = 10;
 const MAX_BUCKET_SIZE = 1e12;
 const MAX_FILL_MS = 366 * DAY_MS;
@@ -136,9 +138,19 @@ export const limitSchema = z
   .discriminatedUnion('kind', [bucketSchema, budgetSchema, concurrencySchema])
   .superRefine(checkLimit, { when: ({ issues }) => issues.length === 0 });
 
+export function patternsIn(limits: Limit[]): string[] {
+  return limits
+    .flatMap(({ when, unless, overrides = [] }) => [when, unless, ...overrides.map((one) => one.when)])
+    .flatMap((condition) => Object.values(condition ?? {}).flat());
+}
+
 export const limitsSchema = z
   .array(limitSchema)
   .max(MAX_LIMITS)
+  .refine((limits) => patternsIn(limits).length <= MAX_PATTERNS_IN_ALL, {
+    error: `Must not have more than ${MAX_PATTERNS_IN_ALL} patterns in all`,
+    when: ({ issues }) => issues.length === 0,
+  })
   .superRefine((limits, context) => {
     limits.forEach(({ name }, index) => {
       if (limits.findIndex((other) => other.name === name) < index) {

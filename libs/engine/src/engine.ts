@@ -8,7 +8,7 @@ export interface EngineCaps {
   maxHolds: number;
   /** Idempotency keys and closed reservations that are cached, in all. */
   maxRecords: number;
-  /** Balances that the limits of one name in a tenant keep for labels. */
+  /** Balances for labels that one key may make under one limit name. memory/room.ts has the rest. */
   maxBalances: number;
   /** Journal that a shard may hold before it stops deciding. */
   maxBacklogBytes: number;
@@ -77,6 +77,8 @@ export interface Engine extends Sharded {
   run(shard: string, request: Request): Promise<Result>;
   /** Counts up whenever its store is reached anew, which may then be another. */
   readonly connections: number;
+  /** Whether the shard could record a call now: it is restored, and its store is not full. */
+  isReady(shard: string): Promise<boolean>;
   /** False while the shard is known not to answer. */
   isAnswering(shard: string): boolean;
 }

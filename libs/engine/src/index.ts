@@ -29,4 +29,5 @@ export * from './rules/store-clock';
 export * from './rules/tally';
 export * from './rules/terms';
 export * from './rules/verdict';
+export * from './rules/work';
 export * from './simulate';

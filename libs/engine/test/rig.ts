@@ -11,6 +11,7 @@ import {
   recordsIn,
   callAmounts,
   decisionOf,
+  effectsOf,
   type Engine,
   fingerprintOf,
   type LedgerEngine,
@@ -54,9 +55,9 @@ async function openRoles(kind: EngineKind, nowMs: () => number, caps, journal) {
     clock: new StoreClock(nowMs),
   };
   const engine = new RedisEngine({ ...options, caps, journal, onBatch() {}, onTrouble() {} });
-  const ledger = new RedisLedgerEngine(options, caps.maxRecords);
+  const ledger = new RedisLedgerEngine(options, caps);
   await Promise.all([engine.connect(), ledger.connect()]);
-  return { engine, ledger };
+  return { engine, ledger, namespace: options.namespace };
 }
 
 /** An empty shard, ready to decide at the time that `nowMs` gives, with a book of calls beside it. */
@@ -67,13 +68,24 @@ export async function openShard(kind: EngineKind, nowMs: () => number, caps = CA
   /** The records that the book of calls took for repeats. */
   const doubled = [];
   let folded = { epoch: 1, seq: 0 };
+  let revision = 0;
+  const totals = new Map<string, object>();
+  function post(adjustments: Adjustment[]) {
+    for (const adjustment of adjustments.filter(({ kind }) => kind === 'budget')) {
+      const id = [adjustment.ownerId, adjustment.balanceId, adjustment.periodEndMs].join();
+      const { used = 0, granted = 0 } = totals.get(id) ?? {};
+      const sums = { used: used + adjustment.used, granted: granted + adjustment.granted };
+      totals.set(id, { ...adjustment, kind: 'total', ...sums });
+    }
+  }
   function commitLater(entry: JournalEntry) {
     entries.push(entry);
+    post(recordsIn(entry.bytes).flatMap(effectsOf));
     doubled.push(...recordsIn(entry.bytes).filter((record) => !book.admit(record)));
     folded = { epoch: entry.epoch, seq: entry.seq };
   }
   const commit = async (committed: JournalEntry[]) => (commitLater(committed.at(-1)), true);
-  const { engine, ledger } = await openRoles(kind, nowMs, caps, { commit, commitLater });
+  const { engine, ledger, namespace } = await openRoles(kind, nowMs, caps, { commit, commitLater });
   const [name] = engine.shards;
   await ledger.seal(name, 1);
   await ledger.open(name, 1, 0);
@@ -85,29 +97,41 @@ export async function openShard(kind: EngineKind, nowMs: () => number, caps = CA
   }
   function lookedUp(operation: Operation): Operation {
     const [id] = callIdsOf({ operation, outcome: { status: 'done' } });
-    return { ...operation, lookup: { ...folded, record: calls.get(id) } };
+    const running = [...totals.values()].filter(
+      ({ balanceId, periodEndMs }) =>
+        periodEndMs > nowMs() && operation.balanceIds.includes(balanceId),
+    );
+    return {
+      ...operation,
+      lookup: { ...folded, record: calls.get(id) },
+      totals: { ...folded, revision, totals: running },
+    };
   }
 
   return {
     name,
+    namespace,
     engine,
     ledger,
     calls,
+    totals,
     doubled,
     run,
     /** With all that the engine may ask for already looked up. */
     decide: (operations: Operation[]) => run(operations.map(lookedUp)),
     /** As after a loss of everything but buckets, with only open holds restored. */
-    async recover(totals: Adjustment[] = []) {
+    async recover(restored: Adjustment[] = []) {
+      revision = 0;
       folded = { epoch: folded.epoch + 1, seq: 0 };
       const open = [...calls.values()].filter(({ state }) => state === 'open');
       await ledger.seal(name, folded.epoch);
-      await ledger.restore(name, folded.epoch, [...totals, ...open]);
+      await ledger.restore(name, folded.epoch, [...restored, ...open]);
       await ledger.open(name, folded.epoch, 0, nowMs() + 3 * DAY_MS);
     },
     async adjust(adjustments: Adjustment[]) {
-      const { fence } = await engine.status(name);
-      await ledger.raiseFence(name, [{ revision: fence! + 1, touched: [], adjustments }]);
+      post(adjustments);
+      revision = (await engine.status(name)).fence + 1;
+      await ledger.raiseFence(name, [{ revision, touched: [], adjustments }]);
     },
     async sweep() {
       await ledger.trimJournal(name, folded);

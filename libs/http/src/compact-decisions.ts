@@ -86,7 +86,8 @@ function headOf(decision: Decision): Head {
   return [code, keyId, tenantId, retryAfterMs, otherFieldsOf(decision)];
 }
 
-export function compact(decisions: Decision[]): CompactDecisions {
+/** Parts of a batch can be joined, if each is told how many samples come before its own. */
+export function compact(decisions: Decision[], samplesBefore: number = 0): CompactDecisions {
   const samples: Limit[] = [];
   const latestByName = new Map<string, number[]>();
   const indexOf = (limit: Limit): number => {
@@ -106,7 +107,7 @@ export function compact(decisions: Decision[]): CompactDecisions {
       const index = indexOf(limit);
       const sample = samples[index]!;
       row.push(
-        index,
+        samplesBefore + index,
         (limit.remaining ?? 0) - (sample.remaining ?? 0),
         (limit.resetMs ?? 0) - (sample.resetMs ?? 0),
         (limit.nextMs ?? 0) - (sample.nextMs ?? 0),

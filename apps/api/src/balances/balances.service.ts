@@ -114,6 +114,6 @@ export class Balances {
       },
     ]);
     if (answer === 'unavailable') throw storeAway();
-    return answer === 'key_unknown' ? undefined : answer;
+    return typeof answer === 'object' ? answer : undefined;
   }
 }

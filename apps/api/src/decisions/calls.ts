@@ -104,6 +104,18 @@ export class CheckCall implements Call {
     this.idempotencyKey = request.idempotencyKey;
   }
 
+  get keepsRecord(): boolean {
+    return this.idempotencyKey !== undefined || this.makeHold !== undefined;
+  }
+
+  get mayBeInvalid(): boolean {
+    return typeof this.sent === 'object' || this.makeHold !== undefined;
+  }
+
+  times(count: number): Call {
+    return Object.assign(Object.create(CheckCall.prototype) as CheckCall, this, { count });
+  }
+
   operationFor(subject: Subject, nowMs: number): Operation | undefined {
     if (isDeleted(subject)) return undefined;
     const labels = labelsInForce(subject.key?.labels, this.labels);
@@ -143,6 +155,7 @@ export function chargeCall(request: ChargeRequest): Call {
   return {
     reference: referenceOf(request),
     takesRetiredSecret: true,
+    keepsRecord: idempotencyKey !== undefined,
     idempotencyKey,
     operationFor(subject, nowMs): Operation | undefined {
       if (!isChargeable(subject, nowMs)) return undefined;

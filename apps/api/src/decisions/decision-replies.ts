@@ -17,9 +17,8 @@ function sendJson(
   reply: FastifyReply,
   status: number,
   headers: Record<string, string>,
-  body: object,
+  json: string,
 ): void {
-  const json = JSON.stringify(body);
   headers['content-type'] ??= JSON_TYPE;
   headers['content-length'] = String(Buffer.byteLength(json));
   reply.hijack().raw.writeHead(status, headers).end(json);
@@ -31,13 +30,34 @@ export function sendDecision(reply: FastifyReply, decision: CallDecision): void 
     throw new ProblemError(code, PROBLEMS[code]);
   }
   const status = DECISION_STATUS[decision.code as DecisionCode];
-  sendJson(reply, status, rateLimitFields(decision), decision);
+  sendJson(reply, status, rateLimitFields(decision), JSON.stringify(decision));
 }
 
-export function sendDecisions(reply: FastifyReply, decisions: CallDecision[]): void {
-  if (reply.request.headers.accept?.includes(COMPACT_TYPE)) {
-    sendJson(reply, 200, { 'content-type': COMPACT_TYPE }, compact(decisions));
-  } else {
-    sendJson(reply, 200, {}, { decisions });
+const itemsOf = (list: unknown[]): string => JSON.stringify(list).slice(1, -1);
+
+/** A batch's answer. Each part is turned into text as it comes, so that no step takes long. */
+export class BatchReply {
+  private readonly isCompact: boolean;
+  private readonly rows: string[] = [];
+  private readonly samples: string[] = [];
+  private sampleCount = 0;
+
+  constructor(private readonly reply: FastifyReply) {
+    this.isCompact = reply.request.headers.accept?.includes(COMPACT_TYPE) ?? false;
+  }
+
+  add(decisions: CallDecision[]): void {
+    if (!this.isCompact) return void this.rows.push(itemsOf(decisions));
+    const { limits, rows } = compact(decisions, this.sampleCount);
+    this.rows.push(itemsOf(rows));
+    if (limits.length > 0) this.samples.push(itemsOf(limits));
+    this.sampleCount += limits.length;
+  }
+
+  send(): void {
+    const rows = this.rows.join();
+    if (!this.isCompact) return sendJson(this.reply, 200, {}, `{"decisions":[${rows}]}`);
+    const json = `{"limits":[${this.samples.join()}],"rows":[${rows}]}`;
+    sendJson(this.reply, 200, { 'content-type': COMPACT_TYPE }, json);
   }
 }

@@ -1,18 +1,20 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { type BodyOf, type CallDecision, type Route, routes } from '@weir/contracts';
+import { type BodyOf, type Route, routes } from '@weir/contracts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import type { LinedRequest } from '../platform/http/json-body';
 import { parseInput } from '../platform/http/problem';
 import { ProblemFilter } from '../platform/http/problem.filter';
+import { Batches } from './batches.service';
 import { chargeCall, CheckCall } from './calls';
-import { sendDecision, sendDecisions } from './decision-replies';
-import { bareRefusal, Decisions } from './decisions.service';
+import { sendDecision } from './decision-replies';
+import { Decisions } from './decisions.service';
 import type { Requester, Call } from './metering/call';
 import { Requesters } from './requesters.service';
 import { Reservations } from './reservations.service';
 
-type Request = FastifyRequest<{ Params: { id: string } }> & { requester?: Requester };
+type Request = FastifyRequest<{ Params: { id: string } }> & Pick<LinedRequest, 'line'> & { requester?: Requester };
 type Handler = (
   requester: Requester | undefined,
   request: Request,
@@ -37,6 +39,7 @@ export class DecisionRoutes implements OnModuleInit {
     private readonly host: HttpAdapterHost,
     private readonly requesters: Requesters,
     private readonly decisions: Decisions,
+    private readonly batches: Batches,
     private readonly reservations: Reservations,
     private readonly problems: ProblemFilter,
   ) {}
@@ -54,27 +57,14 @@ export class DecisionRoutes implements OnModuleInit {
     this.serve(routes.checkBatch, async (requester, request, reply) => {
       const { checks, counts } = readChecks(request);
       const calls = checks.map((check, index) => new CheckCall(check, counts?.[index]));
-      sendDecisions(reply, await this.decide(requester, calls, request));
+      await this.batches.answer(requester, calls, reply);
     });
 
     const readCalls = bodyReader(routes.callBatch);
     this.serve(routes.callBatch, async (requester, request, reply) => {
       const calls = readCalls(request).calls.map((call) => reservations.batched(requester, call));
-      const found = calls.filter((call) => call !== undefined);
-      const decided = (await this.decide(requester, found, request)).values();
-      const all = calls.map((call) => (call ? decided.next().value! : bareRefusal('not_found')));
-      sendDecisions(reply, all);
+      await this.batches.answer(requester, calls, reply);
     });
-  }
-
-  private async decide(
-    requester: Requester | undefined,
-    calls: Call[],
-    request: Request,
-  ): Promise<CallDecision[]> {
-    const decisions = await this.decisions.decide(requester, calls);
-    this.decisions.rollBackIfGone(request.socket, calls);
-    return decisions;
   }
 
   private serveOne<R extends Route & { body: z.ZodType }>(
@@ -84,7 +74,8 @@ export class DecisionRoutes implements OnModuleInit {
     const read = bodyReader(route);
     this.serve(route, async (requester, request, reply) => {
       const call = callOf(read(request), request.params.id, requester);
-      const [decision] = await this.decide(requester, [call], request);
+      const [decision] = await this.decisions.decide(requester, [call]);
+      this.decisions.rollBackIfGone(request.socket, [call]);
       sendDecision(reply, decision!);
     });
   }
@@ -100,6 +91,7 @@ export class DecisionRoutes implements OnModuleInit {
         const requester = this.requesters.of(request);
         const admit = (found: Requester | undefined): void => {
           request.requester = found;
+          request.line = found?.tenantId ?? found?.sha256 ?? 'platform';
           done();
         };
         if (requester instanceof Promise) requester.then(admit, done);

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AccessModule } from '../access/access.module';
 import { DirectoryModule } from '../catalog/directory/directory.module';
 import { LedgerModule } from '../sync/ledger.module';
+import { Batches } from './batches.service';
 import { DecisionRoutes } from './decision.routes';
 import { Decisions } from './decisions.service';
 import { ExpiryCharges } from './expiry-charges.job';
@@ -18,6 +19,7 @@ import { SimulationController } from './simulation.controller';
   controllers: [SimulationController],
   providers: [
     Requesters,
+    Batches,
     DecisionRoutes,
     Decisions,
     ExpiryCharges,

@@ -11,9 +11,13 @@ import { Metering } from './metering/metering.service';
 
 const UNAVAILABLE_RETRY_MS = 1000;
 
-export function bareRefusal(code: CallDecision['code']): CallDecision {
+function bareRefusal(code: CallDecision['code']): CallDecision {
   const retryAfterMs = code === 'unavailable' ? UNAVAILABLE_RETRY_MS : null;
   return { allowed: false, code, retryAfterMs, limits: [] };
+}
+
+export function isGone(connection: Socket): boolean {
+  return !connection.writable || connection.readableEnded;
 }
 
 /** Adds what the engine does not know of. */
@@ -65,7 +69,7 @@ export class Decisions {
     const startedAt = performance.now();
     const answers = requester
       ? await this.metering.run(requester, calls)
-      : calls.map((): Answer => 'unavailable');
+      : calls.map(({ answer }): Answer => answer ?? 'unavailable');
     const decisions: CallDecision[] = [];
     calls.forEach((call, index) => addDecisions(decisions, (call.answer = answers[index]!), call));
 
@@ -80,7 +84,7 @@ export class Decisions {
    * idempotency key stands, as its retry may be on the way.
    */
   rollBackIfGone(connection: Socket, calls: Call[]): void {
-    if (connection.writable && !connection.readableEnded) return;
+    if (!isGone(connection)) return;
     const records = calls.flatMap(({ answer, isCounted }) =>
       isCounted && typeof answer === 'object' && !idempotencyOf(answer.operation.action)
         ? recordsOf([answer.operation], [answer.outcome])

@@ -39,6 +39,7 @@ function callOn(reservation: Reservation, changeFor: Change, id?: string): Call 
   return {
     reference: referenceOf({ keyId: keyId ?? undefined, tenantId }),
     reservationId: id,
+    keepsRecord: true,
     operationFor(subject, nowMs, prices): Operation | undefined {
       const { action, ...cost } = changeFor(subject, prices);
       if (action.verb === 'extend' && !isChargeable(subject, nowMs)) return undefined;
@@ -55,6 +56,11 @@ function pricedCallOn(reservation: Reservation, changeFor: Change, id: string): 
   const call = callOn(reservation, changeFor, id);
   if (pricing) call.pricesReference = { kind: 'prices', value: pricing.list };
   return call;
+}
+
+function unknownReservation(): Call {
+  const reference = referenceOf({ tenantId: '' });
+  return { reference, answer: 'not_found', operationFor: () => undefined };
 }
 
 /** Settles a hold that expired at its last known cost. One that was extended since is left alone. */
@@ -131,8 +137,7 @@ export class Reservations {
     return pricedCallOn(reservation, changeFor, id);
   }
 
-  /** Undefined if there is no such reservation. */
-  batched(requester: Requester | undefined, call: BatchedCall): Call | undefined {
+  batched(requester: Requester | undefined, call: BatchedCall): Call {
     const { reserve, charge, settle, release, extend } = call;
     try {
       if (settle) return this.settle(requester, settle.id, settle);
@@ -140,7 +145,7 @@ export class Reservations {
       if (extend) return this.extend(requester, extend.id, extend);
       return reserve ? this.reserve(reserve) : chargeCall(charge!);
     } catch (error) {
-      if (error instanceof ProblemError && error.code === 'not_found') return undefined;
+      if (error instanceof ProblemError && error.code === 'not_found') return unknownReservation();
       throw error;
     }
   }

@@ -22,7 +22,7 @@ export class Readiness {
 
   private async probe(): Promise<string[]> {
     const trusted = this.engine.shards.map(async (shard) => {
-      if (!(await this.engine.status(shard)).ready) throw new Error('The shard needs restoring');
+      if (!(await this.engine.isReady(shard))) throw new Error('The shard needs restoring');
     });
     const [postgres, redis] = await Promise.all([
       succeedsWithin(PROBE_TIMEOUT_MS, this.database.checkWritable()),

@@ -4,6 +4,7 @@ import {
   type BudgetTotal,
   LAPSED_GRANT_MS,
   rolledOutOf,
+  type TotalsLookup,
 } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { appendChangeQuery, LOCK_REVISION } from '../catalog/changes/change-log';
@@ -11,6 +12,7 @@ import { DELETED_BALANCES_KEPT_MS } from '../catalog/owners/eligibility';
 import type { Transaction } from '../platform/postgres/database';
 import { inTransaction } from '../platform/postgres/transaction';
 import { isSameBalance, MAY_ROLL_OVER, type TotalRow, withRollover } from './rolled-totals';
+import { foldedThrough } from './fold/cursors';
 
 /** Taken first by whatever writes to the totals of running periods. */
 export const LOCK_TOTALS = 'SELECT pg_advisory_xact_lock(7270801)';
@@ -65,6 +67,21 @@ export async function readTotals(
   return withRollover(rows).filter(
     (total, place, totals) => total.periodEndMs > nowMs || !isSameBalance(total, totals[place + 1]),
   );
+}
+
+/** As of no revision, if a change came while they were read. */
+export async function lookUpTotals(
+  pool: Pool,
+  shard: string,
+  balances: BalanceReference[],
+  nowMs: number,
+): Promise<TotalsLookup> {
+  const readRevision = async (): Promise<number> =>
+    (await pool.query<{ revision: number }>('SELECT revision::float8 FROM installation')).rows[0]!
+      .revision;
+  const [folded, revision] = await Promise.all([foldedThrough(pool, shard), readRevision()]);
+  const totals = await readTotals(pool, balances, nowMs);
+  return { ...folded, totals, revision: revision === (await readRevision()) ? revision : -1 };
 }
 
 /** The totals that count and follow `after`, of all tenants or of some. Waiting deltas are left out. */

@@ -2,6 +2,7 @@
 import { type CallRecord, digestOf, type HoldRecord, type Lookup } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { HOUR_MS } from '../platform/time/units';
+import { foldedThrough } from './fold/cursors';
 
 const ROWS_PER_STEP = 5000;
 
@@ -110,13 +111,7 @@ export async function lookUpCalls(
   ids: string[],
 ): Promise<(id: string) => Lookup> {
   // First, so that the rows have at least what it says was folded.
-  const { rows } = await pool.query<Lookup>(
-    `SELECT shards.epoch::float8, coalesce(seq, 0)::float8 AS seq FROM shards
-     LEFT JOIN journal_cursors AS cursor ON source = name AND cursor.epoch = shards.epoch
-     WHERE name = $1`,
-    [shard],
-  );
-  const folded = rows[0] ?? { epoch: 0, seq: 0 };
+  const folded = await foldedThrough(pool, shard);
   const records = new Map((await readCalls(pool, ids)).map((call) => [call.id, call]));
   return (id) => ({ ...folded, record: records.get(id) });
 }

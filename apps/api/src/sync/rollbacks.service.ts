@@ -4,7 +4,7 @@ import {
   type OnApplicationBootstrap,
   type OnApplicationShutdown,
 } from '@nestjs/common';
-import { type Engine, type Operation, undosOfEntry } from '@weir/engine';
+import { type Engine, inScriptCalls, type Operation, undosOfEntry, workOf } from '@weir/engine';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ENGINE } from '../platform/engine';
 import { Jobs } from '../platform/jobs/jobs';
@@ -42,7 +42,9 @@ export class Rollbacks implements OnApplicationBootstrap, OnApplicationShutdown 
   /** Keeps trying until the undos are decided and committed. */
   start(undos: Operation[]): void {
     const retry = async (): Promise<void> => {
-      while (!(await this.attempt(undos)) && !this.isStopped) await sleep(RETRY_MS);
+      for (const part of inScriptCalls(undos, workOf)) {
+        while (!(await this.attempt(part)) && !this.isStopped) await sleep(RETRY_MS);
+      }
     };
     const work = retry().finally(() => this.underWay.delete(work));
     this.underWay.add(work);

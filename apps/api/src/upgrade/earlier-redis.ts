@@ -14,6 +14,8 @@ export function redisAway(reason: string): StoreAway {
   return new StoreAway('Redis', message);
 }
 
+const NO_CAPS = { maxRecords: Infinity, maxBalances: Number.MAX_SAFE_INTEGER };
+
 function orAway<Reply>(reply: Promise<Reply>): Promise<Reply> {
   return reply.catch((error: unknown) => {
     throw redisAway(reasonOf(error));
@@ -23,7 +25,7 @@ function orAway<Reply>(reply: Promise<Reply>): Promise<Reply> {
 /** The shards as formats 1 and 2 left them. Their balances are laid out as today's are. */
 export class EarlierRedis extends RedisLedgerEngine {
   constructor(private readonly options: RedisOptions) {
-    super(options, 0);
+    super(options, NO_CAPS);
   }
 
   /** Moves on whenever an older process decides something. */

@@ -43,13 +43,15 @@ function withClues<Item>(entry: Entry<Item>): Entry<Item>[] {
   return patterns.map((pattern) => ({ item, clues: cluesOf(label, pattern), labels: others }));
 }
 
-function textsAt({ label, place, length }: Probe<unknown>, value: string): Iterable<string> {
+function textsAt(probe: Probe<unknown>, value: string): Iterable<string> {
+  const { label, place, length, branches } = probe;
   if (place === 'whole') return [value];
   if (place === 'range') return [addressBits(value).slice(0, length)];
   if (place === 'end') return [value.slice(value.length - length)];
   // `/api/*` also matches `/api`.
   const text = label === 'path' ? `${value}/` : value;
   if (place === 'start') return [text.slice(0, length)];
+  if (branches.size < text.length) return [...branches.keys()].filter((one) => text.includes(one));
   const texts = new Set<string>();
   for (let at = 0; at + length <= text.length; at++) texts.add(text.slice(at, at + length));
   return texts;

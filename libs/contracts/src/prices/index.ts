@@ -1,3 +1,4 @@
+export * from './condition-index';
 export * from './price';
 export * from './price-faults';
 export * from './price-list';

@@ -105,6 +105,7 @@ class BatchWriter {
   private readonly memos: string[] = [];
   /** By the operation's reference. */
   private readonly lookups: Record<number, object> = {};
+  private readonly totals: Record<number, object> = {};
   private readonly latestOwners = new Map<string, number>();
 
   private readonly termsReference = references((terms: Terms) => {
@@ -121,7 +122,7 @@ class BatchWriter {
   private readonly memoReference = references((memo: string) => this.memos.push(memo));
 
   add(operation: Operation, index: number): void {
-    const { action, key, tenant, cost, labels, callLog, priced, unpriced, lookup } = operation;
+    const { action, key, tenant, cost, labels, callLog, priced, unpriced, lookup, totals } = operation;
     const { columns, notes } = this;
     columns.actionOf.push(this.actionReference(this.sentAction(operation)));
     columns.costOf.push(this.costReference(cost));
@@ -134,10 +135,11 @@ class BatchWriter {
     if (lookup) {
       this.lookups[index + 1] = { ...lookup, record: lookup.record && addressed(lookup.record) };
     }
+    if (totals) this.totals[index + 1] = { ...totals, totals: totals.totals.map(addressed) };
     if (callLog) notes.callLogs[index] = callLog;
     const undo = undoIn(action);
     if (undo) {
-      const undone = { ...undo.operation, lookup: undefined, cost: [...undo.operation.cost] };
+      const undone = { ...undo.operation, lookup: undefined, totals: undefined, cost: [...undo.operation.cost] };
       notes.undos[index] = { ...undo, operation: undone };
     }
 
@@ -149,11 +151,11 @@ class BatchWriter {
 
   finish(journals: boolean): WireBatch {
     const encoded = this.terms.map(encodeTerms);
-    const { editedAtMs, memos, lookups, detachedAccountIds: detachedIds } = this;
+    const { editedAtMs, memos, lookups, totals, detachedAccountIds: detachedIds } = this;
     const detachedBefore = detachedIds.length > 0 ? this.detachedBefore : [];
     const rules = withTerms(
       encoded.map((terms) => terms.rules),
-      { ...this.span, editedAtMs, memos, lookups, detachedIds, detachedBefore },
+      { ...this.span, editedAtMs, memos, lookups, totals, detachedIds, detachedBefore },
     );
     const notes = withTerms(
       encoded.map((terms) => terms.whole),

@@ -1,18 +1,13 @@
-import {
-  type Address,
-  addressOf,
-  groupOf,
-  isBillingBalance,
-  isGrantBalance,
-  sourceOf,
-} from '../rules/balance-id';
+import { type Address, addressOf, isBillingBalance, isGrantBalance, sourceOf } from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
 import { NEVER_MS } from '../rules/calendar';
 import type { CallRecord } from '../rules/call-record';
 import type { Adjustment } from '../rules/change';
+import type { JournalPosition } from '../rules/journal';
 import { LAPSED_GRANT_MS } from '../rules/operation';
 import { boundedSum, emptyTally, startPeriod, type Tally } from '../rules/tally';
 import type { Term, Terms } from '../rules/terms';
+import { Room } from './room';
 
 export type Balance = Bucket | Tally;
 
@@ -61,17 +56,32 @@ export function bringUpToDate(
 
 /** Every balance, by account. */
 export class Accounts {
+  readonly room: Room;
+  /** By account: the detached balances that this batch has met, and that are not kept. */
+  readonly unkept = new Map<string, Balance>();
   private readonly byId = new Map<string, Map<string, Balance>>();
-  /** By group, and by group and source. */
-  private readonly groupSizes = new Map<string, number>();
   /** Of each detached account that counts in its group: who made it, or '' if that is not known. */
   private readonly sources = new Map<string, string>();
 
   /** The accounts of grants that expire. They count in no group. */
   private readonly grants = new Set<string>();
 
+  constructor(maxBalances: number) {
+    this.room = new Room(maxBalances);
+  }
+
   find({ accountId, balanceId }: Address): Balance | undefined {
-    return this.byId.get(accountId)?.get(balanceId);
+    return this.byId.get(accountId)?.get(balanceId) ?? this.unkept.get(accountId);
+  }
+
+  /** True if Postgres must be asked what a detached budget has used. */
+  mayLack(address: Address): boolean {
+    return this.room.mayLack(address.accountId) && !(this.find(address) as Tally | undefined)?.endMs;
+  }
+
+  endBatch(position: JournalPosition): void {
+    this.unkept.clear();
+    this.room.endBatch(position);
   }
 
   /** A new detached account counts in its group, unless `source` is null. */
@@ -81,8 +91,9 @@ export class Accounts {
       this.byId.set(accountId, (balances = new Map()));
       if (balanceId === '' && source !== null) {
         this.sources.set(accountId, source);
-        this.countInGroup(accountId, source, 1);
+        this.room.count(accountId, source, 1);
       }
+      this.unkept.delete(accountId);
     }
     balances.set(balanceId, balance);
   }
@@ -90,19 +101,6 @@ export class Accounts {
   keepGrant(address: Address, tally: Balance): void {
     this.keep(address, tally, null);
     this.grants.add(address.accountId);
-  }
-
-  /** How many detached accounts there are of this one's tenant and limit name, or of one source's. */
-  groupSize(accountId: string, source: string = ''): number {
-    return this.groupSizes.get(groupOf(accountId) + source) ?? 0;
-  }
-
-  /**
-   * A group has room for twice the cap, and a source stops once it has as many as are still free.
-   * So one source alone stops at the cap, and always leaves room for those that have fewer.
-   */
-  hasRoom(accountId: string, source: string, maxBalances: number): boolean {
-    return this.groupSize(accountId, source) < 2 * maxBalances - this.groupSize(accountId);
   }
 
   /** Keeps renaming limits from growing an account without end. Credit is never dropped. */
@@ -123,13 +121,22 @@ export class Accounts {
 
     const found = this.find(address);
     const source = sourceOf(adjustment);
+    const { accountId } = address;
+    const isDetached = address.balanceId === '';
+    const fits = !isDetached || this.byId.has(accountId) || !this.room.isFull(accountId);
     if (adjustment.kind === 'bucket') {
       const bucket = (found as Bucket | undefined) ?? structuredClone(adjustment.initial);
       if (!bucket) return;
       addPermits(bucket, Math.max(adjustment.permits, -Math.max(0, bucket.level)));
-      return this.keep(address, bucket, source);
+      if (fits) this.keep(address, bucket, source);
+      else this.unkept.set(accountId, bucket);
+      return;
     }
 
+    const isGrant = isGrantBalance(adjustment);
+    if (adjustment.kind === 'budget' && isDetached && !isGrant && this.mayLack(address)) {
+      return this.room.outdate(accountId, adjustment.periodEndMs);
+    }
     const tally = (found as Tally | undefined) ?? emptyTally();
     if (tally.endMs > adjustment.periodEndMs) return;
     if (tally.endMs < adjustment.periodEndMs || adjustment.kind === 'total') {
@@ -137,11 +144,16 @@ export class Accounts {
     }
     tally.used = boundedSum(tally.used, adjustment.used);
     tally.granted = boundedSum(tally.granted, adjustment.granted);
-    if (isGrantBalance(adjustment)) this.keepGrant(address, tally);
-    else this.keep(address, tally, source);
+    if (isGrant) this.keepGrant(address, tally);
+    else if (fits) this.keep(address, tally, source);
+    else {
+      this.unkept.set(accountId, tally);
+      this.room.leaveOut(accountId, tally.endMs);
+    }
   }
 
   emptyTallies(): void {
+    this.room.forgetLeftOut(Infinity);
     for (const balances of this.byId.values()) {
       for (const balance of balances.values()) {
         if (!isBucket(balance)) Object.assign(balance, emptyTally());
@@ -158,6 +170,7 @@ export class Accounts {
   }
 
   dropResting(nowMs: number): void {
+    this.room.forgetLeftOut(nowMs);
     for (const [accountId, balances] of this.byId) {
       for (const [id, balance] of balances) {
         // What a month or year left may roll over, however long its owner stays away.
@@ -170,17 +183,10 @@ export class Accounts {
 
   private drop(accountId: string): void {
     const source = this.sources.get(accountId);
-    if (source !== undefined) this.countInGroup(accountId, source, -1);
+    if (source !== undefined) this.room.count(accountId, source, -1);
+    this.unkept.delete(accountId);
     this.sources.delete(accountId);
     this.grants.delete(accountId);
     this.byId.delete(accountId);
-  }
-
-  private countInGroup(accountId: string, source: string, step: number): void {
-    for (const part of new Set(['', source])) {
-      const size = this.groupSize(accountId, part) + step;
-      if (size > 0) this.groupSizes.set(groupOf(accountId) + part, size);
-      else this.groupSizes.delete(groupOf(accountId) + part);
-    }
   }
 }

@@ -11,13 +11,13 @@ import { type Accounts, type Balance, bringUpToDate, isBucket, newBalance } from
 export class BalancesInPlay {
   readonly readings: Reading[] = [];
   readonly addresses: Address[] = [];
-  private readonly unkept = new Map<string, Balance>();
+  /** Set once there is known to be room for every new balance. */
+  private hasRoom = false;
   private readonly source: string;
 
   constructor(
     private readonly accounts: Accounts,
     private readonly operation: Operation,
-    private readonly maxBalances: number,
     private readonly nowMs: number,
   ) {
     this.source = (operation.key ?? operation.tenant).id;
@@ -49,8 +49,8 @@ export class BalancesInPlay {
   findRoom(amounts: number[]): boolean {
     for (const [slot, reading] of this.readings.entries()) {
       const { accountId } = this.addresses[slot]!;
-      const isNew = reading.term.per && amounts[slot] !== 0 && this.unkept.has(accountId);
-      if (!isNew || this.hasRoom(accountId)) continue;
+      const isNew = amounts[slot] !== 0 && this.accounts.unkept.has(accountId);
+      if (!isNew || this.fits(slot)) continue;
       if (reading.term.mode === 'enforce') {
         Object.assign(reading, { exceeded: true, waitMs: NEVER_MS });
         return false;
@@ -58,20 +58,24 @@ export class BalancesInPlay {
       Object.assign(reading, { skipped: true, exceeded: false, waitMs: 0 });
       amounts[slot] = 0;
     }
+    this.hasRoom = true;
     return true;
   }
 
-  private hasRoom(accountId: string): boolean {
-    return this.accounts.hasRoom(accountId, this.source, this.maxBalances);
+  private fits(slot: number): boolean {
+    const { per, mode } = this.readings[slot]!.term;
+    const { accountId } = this.addresses[slot]!;
+    return !per || this.accounts.room.admits(accountId, this.source, mode === 'shadow');
   }
 
-  /** A balance that a charge makes past the cap takes none of the room that other sources have. */
+  /** A new balance that a charge has no room for is left out. */
   private changing(slot: number): Balance {
     const { term, balance } = this.readings[slot]!;
     const address = this.addresses[slot]!;
     if (term.isGrant) this.accounts.keepGrant(address, balance);
-    else if (this.unkept.has(address.accountId)) {
-      this.accounts.keep(address, balance, this.hasRoom(address.accountId) ? this.source : null);
+    else if (this.accounts.unkept.has(address.accountId)) {
+      if (this.hasRoom || this.fits(slot)) this.accounts.keep(address, balance, this.source);
+      else if (!isBucket(balance)) this.accounts.room.leaveOut(address.accountId, balance.endMs);
     }
     return balance;
   }
@@ -82,10 +86,10 @@ export class BalancesInPlay {
     for (const term of terms.limits) {
       const balanceId = operation.balanceIds[this.readings.length]!;
       const address = addressOf(operation.tenant.id, id, balanceId);
-      let balance = accounts.find(address) ?? this.unkept.get(address.accountId);
+      let balance = accounts.find(address);
       if (!balance) {
         balance = newBalance(term, nowMs);
-        if (isDetached(term)) this.unkept.set(address.accountId, balance);
+        if (isDetached(term)) accounts.unkept.set(address.accountId, balance);
         else accounts.keep(address, balance);
       }
       bringUpToDate(balance, term, editedAtMs, nowMs);

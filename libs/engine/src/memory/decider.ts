@@ -21,6 +21,7 @@ import { Accounts } from './accounts';
 import { BalancesInPlay } from './balances-in-play';
 import { Holds } from './holds';
 import { IdempotencyKeys } from './idempotency';
+import { recallLeftOut } from './left-out';
 import { FinishedRecords, type Hold } from './records';
 import { runLength } from './run-length';
 import { weigh } from './weigh';
@@ -36,13 +37,15 @@ interface Step {
 export class Decider {
   readonly finished = new FinishedRecords();
   readonly holds: Holds;
+  /** The revision up to which changes have been taken in. */
+  fence = 0;
   private readonly keys = new IdempotencyKeys(this.finished);
 
   /** `accounts` may have the buckets of an earlier epoch. */
   constructor(
     private readonly caps: Pick<EngineCaps, 'maxHolds' | 'maxBalances'>,
     private readonly epoch: number = 0,
-    readonly accounts: Accounts = new Accounts(),
+    readonly accounts: Accounts = new Accounts(caps.maxBalances),
     private readonly onFill?: OnFill,
   ) {
     this.holds = new Holds(accounts, this.finished);
@@ -81,7 +84,10 @@ export class Decider {
     if (repeat) return repeat;
     if (action.verb === 'undo') return { ...outcome, status: this.undo(action, nowMs) };
 
-    const balances = new BalancesInPlay(this.accounts, operation, this.caps.maxBalances, nowMs);
+    if (!recallLeftOut(this.accounts, operation, this.fence)) {
+      return { ...outcome, status: 'needs_totals' };
+    }
+    const balances = new BalancesInPlay(this.accounts, operation, nowMs);
     const step = { operation, balances, outcome };
     outcome.readings = balances.readings;
     if (action.verb === 'read') outcome.status = 'done';
@@ -151,7 +157,7 @@ export class Decider {
     }
     balances.readings.forEach(({ term }, slot) => {
       if (term.per)
-        this.onFill?.('balances', this.accounts.groupSize(balances.addresses[slot]!.accountId));
+        this.onFill?.('balances', this.accounts.room.groupSize(balances.addresses[slot]!.accountId));
     });
   }
 

@@ -20,7 +20,7 @@ import {
   type JournalPosition,
   recordsOf,
 } from '../rules/journal';
-import type { Operation, Outcome } from '../rules/operation';
+import { isPostponed, type Operation, type Outcome } from '../rules/operation';
 import { effectsOf } from '../rules/postings';
 import { covers } from '../rules/terms';
 import { Accounts } from './accounts';
@@ -46,7 +46,7 @@ export class MemoryEngine implements Engine, LedgerEngine {
   readonly shards: [string];
   readonly isShared = false;
   readonly connections = 0;
-  readonly accounts = new Accounts();
+  readonly accounts: Accounts;
   private readonly sender = newSenderId();
   private decider: Decider;
   private entries: JournalEntry[] = [];
@@ -59,6 +59,7 @@ export class MemoryEngine implements Engine, LedgerEngine {
 
   constructor(private readonly options: MemoryOptions) {
     this.shards = [options.inPlaceOf ?? MEMORY_SHARD];
+    this.accounts = new Accounts(options.caps.maxBalances);
     this.decider = new Decider(options.caps);
   }
 
@@ -87,8 +88,10 @@ export class MemoryEngine implements Engine, LedgerEngine {
 
     const { decider } = this;
     decider.finished.seq = this.head.seq + Number(writes.includes(true));
+    decider.fence = this.fence!;
     const outcomes = operations.map((operation) => decider.decide(operation, nowMs));
-    if (outcomes.some(({ status }, index) => writes[index] && status !== 'needs_lookup')) {
+    this.accounts.endBatch({ ...this.head, seq: decider.finished.seq });
+    if (outcomes.some(({ status }, index) => writes[index] && !isPostponed(status))) {
       const entry = this.append(operations, outcomes, nowMs);
       if (!isBinding(operations, outcomes)) journal.commitLater(entry);
       else if (!(await journal.commit([entry]))) return this.discard(entry, operations, outcomes);
@@ -100,6 +103,10 @@ export class MemoryEngine implements Engine, LedgerEngine {
     const { ready, fence, head, trimmedSeq, backlogBytes } = this;
     const nowMs = this.options.nowMs();
     return { ...head, nowMs, ready, isKept: false, fence, trimmedSeq, backlogBytes };
+  }
+
+  async isReady(): Promise<boolean> {
+    return this.ready;
   }
 
   async raiseFence(_shard: string, changes: Change[]): Promise<number> {
@@ -156,6 +163,7 @@ export class MemoryEngine implements Engine, LedgerEngine {
 
   private takeIn(adjustments: Adjustment[]): void {
     for (const adjustment of adjustments) this.decider.adjust(adjustment, this.options.nowMs());
+    this.accounts.endBatch(this.head);
   }
 
   private append(operations: Operation[], outcomes: Outcome[], atMs: number): JournalEntry {

@@ -32,8 +32,8 @@ function waitForChain(chain: Reading[], need: number, nowMs: number): number {
   if (need <= unspent - tallies.reduce((sum, { held }) => sum + held, 0)) return 0;
 
   let waitMs = need <= unspent ? HOLD_RETRY_MS : NEVER_MS;
-  for (const { endMs } of tallies) {
-    const renews = endMs !== NEVER_MS && need <= unspentAt(chain, endMs);
+  for (const [place, { endMs }] of tallies.entries()) {
+    const renews = endMs !== NEVER_MS && !chain[place]!.term.isGrant && need <= unspentAt(chain, endMs);
     if (renews) waitMs = Math.min(waitMs, endMs - nowMs);
   }
   return waitMs;

@@ -9,21 +9,13 @@ const OVERLOADED: Result = { kind: 'unavailable', reason: 'overloaded' };
 const UNRESTORED: Result = { kind: 'unrestored' };
 const OUTDATED: Result = { kind: 'stale', fence: -1, changes: [] };
 
-/** With this many operations waiting, Redis starts on them while this process reads more. */
-const EAGER_OPERATIONS = 32;
-/** Redis needs time for the work itself: a batch with more limits than this is allowed longer. */
-const LIMITS_PER_TIMEOUT = 4000;
+/** With this much work waiting, Redis starts on it while this process reads more. */
+const EAGER_WORK = 128;
 
 export interface BatcherOptions {
   timeoutMs: number;
   journal: Journal;
   onBatch(operations: number): void;
-}
-
-function limitCountOf(operations: Operation[]): number {
-  let count = 0;
-  for (const { balanceIds } of operations) count += balanceIds.length;
-  return count;
 }
 
 function undecidedResult(reply: Reply | undefined, revision: number): Result {
@@ -53,7 +45,7 @@ export class Batcher {
     if (this.sender.inDoubtBatch) return Promise.resolve(AWAY);
     return new Promise((resolve, reject) => {
       if (!this.queue.add({ request, resolve, reject })) resolve(OVERLOADED);
-      else if (this.queue.operations >= EAGER_OPERATIONS) this.flush();
+      else if (this.queue.work >= EAGER_WORK) this.flush();
       else this.flushSoon();
     });
   }
@@ -98,8 +90,7 @@ export class Batcher {
     const operations: Operation[] = [];
     for (const { request } of batch) operations.push(...request.operations);
     this.options.onBatch(operations.length);
-    const allowedMs =
-      this.options.timeoutMs * Math.max(1, limitCountOf(operations) / LIMITS_PER_TIMEOUT);
+    const allowedMs = this.options.timeoutMs;
     const giveUpAt = performance.now() + allowedMs;
 
     let reply = await this.sender.send(operations, revision, allowedMs);

@@ -23,6 +23,10 @@ export class RedisEngine extends RedisShards implements Engine {
     return this.batchers.get(shard)!.run(request);
   }
 
+  async isReady(shard: string): Promise<boolean> {
+    return (await this.scriptsOf(shard).run('ready')) === 1;
+  }
+
   isAnswering(shard: string): boolean {
     return this.batchers.get(shard)!.sender.inDoubtBatch === undefined;
   }

@@ -1,5 +1,5 @@
 import { addressed } from '../codecs/addressed';
-import type { LedgerEngine, StoredTally } from '../engine';
+import type { EngineCaps, LedgerEngine, StoredTally } from '../engine';
 import { addressOf } from '../rules/balance-id';
 import type { Adjustment, BalanceReference, BudgetTotal, Change } from '../rules/change';
 import type { JournalEntry, JournalPosition } from '../rules/journal';
@@ -27,7 +27,7 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
 
   constructor(
     options: RedisOptions,
-    private readonly maxRecords: number,
+    private readonly caps: Pick<EngineCaps, 'maxRecords' | 'maxBalances'>,
   ) {
     super(options);
   }
@@ -63,7 +63,7 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
   }
 
   async seal(shard: string, epoch: number, keepsState: boolean = false): Promise<void> {
-    await this.recoveryStep(shard, 'seal', epoch, { keepsState });
+    await this.recoveryStep(shard, 'seal', epoch, { keepsState, maxBalances: this.caps.maxBalances });
     this.steps.set(shard, 0);
   }
 
@@ -107,7 +107,7 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
 
   async sweep(shard: string): Promise<void> {
     const untilMs = performance.now() + SWEEP_BUDGET_MS;
-    const room = Math.ceil(this.maxRecords / this.shards.length);
+    const room = Math.ceil(this.caps.maxRecords / this.shards.length);
     let hasMore: number;
     let detached: number;
     do

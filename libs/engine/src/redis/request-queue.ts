@@ -1,4 +1,5 @@
 import type { Request, Result } from '../engine';
+import { MAX_SCRIPT_WORK, workOf } from '../rules/work';
 
 export interface Waiting {
   request: Request;
@@ -6,19 +7,17 @@ export interface Waiting {
   reject(error: unknown): void;
 }
 
-/** A script call takes no more requests once it has this many operations. */
-const BATCH_OPERATIONS = 256;
-/** Operations that one tenant may have waiting in this process. */
-const MAX_WAITING_OPERATIONS = 20_000;
+/** What one tenant may have waiting in this process. */
+const MAX_WAITING_WORK = 100_000;
 
 interface Line {
-  waiting: Waiting[];
-  operations: number;
+  requests: { waiting: Waiting; work: number }[];
+  work: number;
 }
 
 /** Requests waiting for a shard, in a line for each tenant, so that none can starve another. */
 export class RequestQueue {
-  operations = 0;
+  work = 0;
   private readonly lines = new Map<string, Line>();
 
   get isEmpty(): boolean {
@@ -30,26 +29,29 @@ export class RequestQueue {
     const { operations } = waiting.request;
     const tenantId = operations[0]?.tenant.id ?? '';
     let line = this.lines.get(tenantId);
-    if (!line) this.lines.set(tenantId, (line = { waiting: [], operations: 0 }));
-    if (line.operations >= MAX_WAITING_OPERATIONS) return false;
-    line.waiting.push(waiting);
-    line.operations += operations.length;
-    this.operations += operations.length;
+    if (!line) this.lines.set(tenantId, (line = { requests: [], work: 0 }));
+    if (line.work >= MAX_WAITING_WORK) return false;
+    let work = 0;
+    for (const operation of operations) work += workOf(operation);
+    line.requests.push({ waiting, work });
+    line.work += work;
+    this.work += work;
     return true;
   }
 
-  /** Takes a request from each line in turn; a line that was served goes to the back. */
-  take(maxOperations: number = BATCH_OPERATIONS): Waiting[] {
+  /** Takes a request from each line in turn while they fit; a line that was served goes to the back. */
+  take(room: number = MAX_SCRIPT_WORK): Waiting[] {
     const taken: Waiting[] = [];
-    const floor = this.operations - maxOperations;
     for (const [tenantId, line] of this.lines) {
-      if (this.operations <= floor) break;
-      const waiting = line.waiting.shift()!;
+      const { waiting, work } = line.requests[0]!;
+      if (work > room && taken.length > 0) break;
       taken.push(waiting);
-      line.operations -= waiting.request.operations.length;
-      this.operations -= waiting.request.operations.length;
+      line.requests.shift();
+      room -= work;
+      line.work -= work;
+      this.work -= work;
       this.lines.delete(tenantId);
-      if (line.waiting.length > 0) this.lines.set(tenantId, line);
+      if (line.requests.length > 0) this.lines.set(tenantId, line);
     }
     return taken;
   }

@@ -11,8 +11,10 @@ import idempotency from './lua/parts/idempotency.lua';
 import inPlay from './lua/parts/in-play.lua';
 import marker from './lua/parts/marker.lua';
 import records from './lua/parts/records.lua';
+import room from './lua/parts/room.lua';
 import verbs from './lua/parts/verbs.lua';
 import weigh from './lua/parts/weigh.lua';
+import ready from './lua/ready.lua';
 import recover from './lua/recover.lua';
 import repair from './lua/repair.lua';
 import status from './lua/status.lua';
@@ -32,7 +34,7 @@ function script(flags: string, ...parts: string[]): Script {
   return { source, sha: hash('sha1', source) };
 }
 
-const state = [bucket, accounts, balances, records, holds, idempotency];
+const state = [bucket, accounts, records, room, balances, holds, idempotency];
 
 export const SCRIPTS = {
   decide: script('', ...state, inPlay, weigh, verbs, decide),
@@ -43,6 +45,7 @@ export const SCRIPTS = {
   sweepAccounts: script('allow-oom', bucket, accounts, sweepAccounts),
   trim: script('allow-oom', trim),
   tallies: script('no-writes', bucket, accounts, tallies),
+  ready: script('', ready),
   status: script('no-writes', status),
 };
 

@@ -47,7 +47,7 @@ function slotsFor({ meter, whenUnnamed }: Term, { cost }: Operation): number {
 /** What a reservation that holds these amounts has of each balance. */
 export function sharesOf(operation: Operation, readings: Reading[], amounts: number[]): Share[] {
   return readings.flatMap((reading, slot) => {
-    if (isSpared(reading)) return [];
+    if (isSpared(reading) || (amounts[slot] === 0 && reading.term.kind !== 'bucket')) return [];
     const ownerId = ownerOf(operation, reading.owner).id;
     const address = addressOf(operation.tenant.id, ownerId, operation.balanceIds[slot]!);
     const isBucket = reading.term.kind === 'bucket' || undefined;

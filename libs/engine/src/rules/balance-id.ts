@@ -85,6 +85,16 @@ export function groupOf(accountId: string): string {
   return accountId.slice(0, -DIGEST_LENGTH);
 }
 
+/** The tenant of a detached account. */
+export function tenantOf(accountId: string): string {
+  return accountId.slice(0, accountId.indexOf(' '));
+}
+
+/** One of a tenant's 4,096 slices of detached accounts, by the start of their digests. */
+export function sliceOf(accountId: string): string {
+  return `${tenantOf(accountId)} ${accountId.slice(-DIGEST_LENGTH, 2 - DIGEST_LENGTH)}`;
+}
+
 /** Who made a detached balance that no call makes: a key its own. Any key may have made a tenant's. */
 export function sourceOf(balance: { tenantId: string; ownerId: string }): string | undefined {
   return balance.ownerId === balance.tenantId ? undefined : balance.ownerId;

@@ -2,6 +2,7 @@ import type { Labels } from '@weir/contracts';
 import type { Bucket } from './bucket';
 import type { CallRecord } from './call-record';
 import type { Carry } from './rollover';
+import type { JournalPosition } from './journal';
 
 export interface BalanceReference {
   tenantId: string;
@@ -49,4 +50,11 @@ export interface Change {
   /** The ids of whatever caches must drop. */
   touched: string[];
   adjustments: Adjustment[];
+}
+
+/** What Postgres has of some budgets, with how much of the journal and which changes that was. */
+export interface TotalsLookup extends JournalPosition {
+  revision: number;
+  /** A budget that is not among them is unused. */
+  totals: BudgetTotal[];
 }

@@ -6,12 +6,14 @@ import {
   type Limit,
   meets,
   type Period,
+  patternsIn,
   takesOverflow,
 } from '@weir/contracts';
 import { NO_CEILING } from './amounts';
 import { afterRestart, balanceIdOf, digestOf } from './balance-id';
 import type { Calendar, Span } from './calendar';
 import { type Carry, carryInto } from './rollover';
+import { overrideIndex } from './overrides';
 import { ALL_TIME, type BudgetTerm, covers, type Term, type Terms } from './terms';
 
 /** A grant to a lifetime budget that has a balance of its own until it expires. */
@@ -41,6 +43,7 @@ export interface LimitSetOptions {
 
 /** Sets of terms that are kept for the ways in which labels can choose among the limits. */
 const MAX_VARIANTS = 500;
+const PATTERNS_PER_UNIT = 32;
 
 function applies({ when, unless }: Limit, labels: Labels | undefined): boolean {
   return (!when || meets(labels, when)) && !(unless && meets(labels, unless, 'every'));
@@ -60,14 +63,6 @@ function lapsedBeforeRenewals(chain: BudgetTerm[], heldSinceMs: number): BudgetT
     ...later.filter(({ isLapsed }) => isLapsed),
     ...later.filter(({ isLapsed }) => !isLapsed),
   ];
-}
-
-/** -1 if none matches. */
-function overrideIndex({ overrides }: Limit, labels: Labels | undefined, nowMs: number): number {
-  const index = overrides?.findIndex(
-    ({ when, until }) => meets(labels, when, 'balance') && (!until || nowMs < Date.parse(until)),
-  );
-  return index ?? -1;
 }
 
 /** A trial of a budget that would keep the real one's balance if it were enforced. */
@@ -98,6 +93,8 @@ function trialsIn(limits: Limit[]): Trial[] {
  * the same limits should share an instance, as a batch sends each set of terms once.
  */
 export class LimitSet {
+  /** What matching a call's labels can cost at worst, in the units of work.ts. */
+  readonly matchingWork: number;
   private readonly conditional: Limit[];
   private readonly overrideEndsMs: number[];
   private readonly trials: Trial[];
@@ -114,6 +111,11 @@ export class LimitSet {
       overrides.flatMap(({ until }) => (until ? Date.parse(until) : [])),
     );
     this.trials = trialsIn(limits);
+    const inexact = patternsIn(limits).filter((pattern) => /[*/]/.test(pattern)).length;
+    this.matchingWork = Math.max(
+      Math.floor(inexact / PATTERNS_PER_UNIT),
+      options.next?.limits.matchingWork ?? 0,
+    );
   }
 
   /** This set, or the one that has taken over from it. */

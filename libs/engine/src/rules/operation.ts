@@ -2,6 +2,7 @@ import type { DecisionCode, Labels, OwnerKind, Priced } from '@weir/contracts';
 import type { Amounts } from './amounts';
 import type { Bucket } from './bucket';
 import type { Lookup } from './call-record';
+import type { TotalsLookup } from './change';
 import type { Tally } from './tally';
 import { chainEnd, type Term, type Terms } from './terms';
 
@@ -135,6 +136,8 @@ export interface Operation {
   unpriced?: Unpriced;
   /** Postgres's answer, if the engine has said `needs_lookup`. */
   lookup?: Lookup;
+  /** Postgres's answer, if the engine has said `needs_totals`. */
+  totals?: TotalsLookup;
 }
 
 /** One balance as an operation left it. */
@@ -166,8 +169,19 @@ export const STATUSES = [
   'too_many_balances',
   /** One of its balances cannot be read, so nothing was done. */
   'damaged',
+  /** A budget that it meets may have been left out for want of room, so nothing was done. */
+  'needs_totals',
+  /** More of its tenant's holds are due than one script call expires, so nothing was done. */
+  'expiring',
 ] as const;
 export type Status = (typeof STATUSES)[number];
+
+const POSTPONED = ['needs_lookup', 'damaged', 'needs_totals', 'expiring'] as const;
+
+/** True if nothing was decided, and the operation may fare better later. */
+export function isPostponed(status: Status): status is (typeof POSTPONED)[number] {
+  return (POSTPONED as readonly Status[]).includes(status);
+}
 
 /** What came of a run of an operation's calls that all went the same way. Mostly there is one call. */
 export interface Outcome {

@@ -5,12 +5,12 @@ import { type Bucket, fullBucket } from './bucket';
 import { recordIdOf } from './call-record';
 import type { BalanceReference, BucketAdjustment, BudgetAdjustment } from './change';
 import type { JournalRecord } from './journal';
-import { type Operation, ownerOf, type Status } from './operation';
+import { isPostponed, type Operation, ownerOf, type Status } from './operation';
 import type { Tally } from './tally';
 import { type BudgetTerm, NO_TERMS, type Term } from './terms';
 
 const UNDONE_VERBS = ['check', 'reserve', 'charge', 'refuse'];
-const UNDECIDED: Status[] = ['repeated', 'idempotency_conflict', 'needs_lookup', 'damaged'];
+const DECIDED_BEFORE: Status[] = ['repeated', 'idempotency_conflict'];
 
 /** What one budget paid of one operation. */
 export interface Posting {
@@ -111,7 +111,7 @@ export function effectsOf(record: JournalRecord): (BucketAdjustment | BudgetAdju
 export function undosOf(records: JournalRecord[], batchName: string): Operation[] {
   return records.flatMap(({ operation, outcome, undoId }, index): Operation[] => {
     if (undoId || !UNDONE_VERBS.includes(operation.action.verb)) return [];
-    if (UNDECIDED.includes(outcome.status)) return [];
+    if (DECIDED_BEFORE.includes(outcome.status) || isPostponed(outcome.status)) return [];
     const id = recordIdOf(`undo:${batchName}:${index}`);
     return [
       {

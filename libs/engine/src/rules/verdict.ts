@@ -1,5 +1,5 @@
 import type { DecisionCode } from '@weir/contracts';
-import type { Operation, Outcome, Reading } from './operation';
+import { isPostponed, type Operation, type Outcome, type Reading } from './operation';
 
 export function refusalCodeOf(
   { term }: Reading,
@@ -30,7 +30,7 @@ export function decisiveReading({ readings }: Outcome): Reading | undefined {
 export function codeOf(operation: Operation, outcome: Outcome): DecisionCode {
   const { status } = outcome;
   if (status === 'done' || status === 'repeated') return 'ok';
-  if (status === 'damaged' || status === 'needs_lookup') return 'unavailable';
+  if (isPostponed(status)) return 'unavailable';
   if (status === 'reservation_closed' || status === 'reservation_expired') {
     throw new Error(`${status} is not a decision`);
   }

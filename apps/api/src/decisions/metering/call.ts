@@ -1,5 +1,5 @@
 import type { Labels } from '@weir/contracts';
-import type { Lookup, Operation, Outcome, Prices } from '@weir/engine';
+import type { Lookup, Operation, Outcome, Prices, TotalsLookup } from '@weir/engine';
 import type { Reference } from '../../catalog/owners/lookup-query';
 import type { Evictable, Subject } from '../../catalog/owners/subject';
 
@@ -25,8 +25,16 @@ export interface Call {
   reservationId?: string;
   /** What Postgres has of its key or hold, once the engine has asked for that. */
   lookup?: Lookup;
-  /** What came of it, once it is decided. */
+  /** Likewise of its budgets. */
+  totals?: TotalsLookup;
+  /** True if the engine will keep a hold or an idempotency key for it. */
+  keepsRecord?: boolean;
+  /** True if `operationFor` may find it invalid for its subject. */
+  mayBeInvalid?: boolean;
+  /** What came of it, once that is known. */
   answer?: Answer;
+  /** Only with a `count`: the same check, so many times. */
+  times?(count: number): Call;
   /** What to do for the subject, or undefined to treat it as unknown. May be asked more than once. */
   operationFor(subject: Subject, nowMs: number, prices?: Prices): Operation | undefined;
 }
@@ -44,7 +52,7 @@ export interface Metered extends Omit<Planned, 'index'> {
   degraded: boolean;
 }
 
-export type Answer = Metered | 'key_unknown' | 'unavailable';
+export type Answer = Metered | 'key_unknown' | 'not_found' | 'unavailable';
 
 /** A key's labels win over a call's, so that a caller cannot leave its team. */
 export function labelsInForce(

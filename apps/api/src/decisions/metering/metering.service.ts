@@ -39,7 +39,7 @@ export class Metering {
   /** Rejects, having charged nothing, only for a revoked access token or a call that is not valid. */
   async run(requester: Requester, calls: Call[]): Promise<Answer[]> {
     const { directory, engine, clock } = this;
-    const answers = new Array<Answer>(calls.length);
+    const answers = calls.map(({ answer }) => answer!);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       if (requester.evicted) {
         const token = await directory.token(requester.sha256!).catch(() => undefined);
@@ -69,8 +69,14 @@ export class Metering {
       const finished =
         running.length === 1 ? await running[0] : !(await Promise.all(running)).includes(false);
       if (finished) return answers;
+      if ([...plan.groups.values()].some(({ isExpiring }) => isExpiring)) attempt -= 1;
     }
-    return Array.from(answers, (answer) => answer ?? 'unavailable');
+    return answers.map((answer) => answer ?? 'unavailable');
+  }
+
+  /** Throws as `run` would for a call that is not valid, and does nothing else. */
+  validate(requester: Requester, calls: Call[]): void {
+    planCalls(this.directory.cache, this.engine, requester, calls, [], this.clock.nowMs());
   }
 
   /** Answers the group's calls, or leaves some for another attempt and gives false. */
@@ -102,13 +108,18 @@ export class Metering {
 
     if (result.kind === 'decided') {
       const unsure: Planned[] = [];
+      const leftOut: Planned[] = [];
       planned.forEach((call, position) => {
         const outcome = result.outcomes[position]!;
         if (outcome.status === 'needs_lookup') unsure.push(call);
+        else if (outcome.status === 'needs_totals') leftOut.push(call);
+        else if (outcome.status === 'expiring') group.isExpiring = true;
         else answers[call.index] = this.answerTo(call, outcome);
       });
       for (const index of unknown) answers[index] = 'key_unknown';
-      return unsure.length === 0 || this.lookUp(shard, unsure, calls, answers);
+      if (unsure.length > 0) await this.lookUp(shard, unsure, calls, answers);
+      if (leftOut.length > 0) await this.lookUpTotals(shard, leftOut, calls, answers);
+      return unsure.length === 0 && leftOut.length === 0 && !group.isExpiring;
     } else if (result.kind === 'other-period') {
       return false;
     } else if (result.kind === 'stale') {
@@ -138,7 +149,7 @@ export class Metering {
     unsure: Planned[],
     calls: Call[],
     answers: Answer[],
-  ): Promise<false> {
+  ): Promise<void> {
     // Asked again, the engine needs what Postgres has yet to fold.
     if (unsure.some(({ index }) => calls[index]!.lookup)) await this.ledger.isCaughtUp();
     const operations = unsure.map(({ operation }) => operation);
@@ -147,7 +158,22 @@ export class Metering {
       if (lookup) calls[index]!.lookup = lookup;
       else answers[index] = 'unavailable';
     });
-    return false;
+  }
+
+  /** Likewise for budgets that the engine may have had no room for. */
+  private async lookUpTotals(
+    shard: string,
+    leftOut: Planned[],
+    calls: Call[],
+    answers: Answer[],
+  ): Promise<void> {
+    if (leftOut.some(({ index }) => calls[index]!.totals)) await this.ledger.isCaughtUp();
+    const operations = leftOut.map(({ operation }) => operation);
+    const found = await this.lookups.findTotals(shard, operations, this.clock.nowMs());
+    leftOut.forEach(({ index }, position) => {
+      if (found) calls[index]!.totals = found[position];
+      else answers[index] = 'unavailable';
+    });
   }
 
   private answerTo({ subject, operation }: Planned, outcome: Outcome): Answer {

@@ -1,7 +1,6 @@
 import { callAmounts, type Engine, NO_TERMS, type Operation, resolve } from '@weir/engine';
 import type { DirectoryCache } from '../../catalog/directory/directory-cache';
-import { isDeleted } from '../../catalog/owners/eligibility';
-import { callLogDaysOf } from '../../catalog/owners/eligibility';
+import { callLogDaysOf, isDeleted } from '../../catalog/owners/eligibility';
 import type { Evictable, Subject } from '../../catalog/owners/subject';
 import type { Answer, Requester, Call, Planned } from './call';
 
@@ -14,6 +13,8 @@ export interface Group {
   parts: Evictable[];
   /** The cache's count of evictions when all of that was fresh. */
   freshAt: number;
+  /** Set if the engine put some calls off while it expires holds, which is no failed attempt. */
+  isExpiring?: boolean;
 }
 
 const ONE_CALL = callAmounts(undefined);
@@ -78,6 +79,7 @@ export function planCalls(
       const days = callLogDaysOf(subject, nowMs);
       if (days) operation.callLog = { days, idempotencyKey: call.idempotencyKey };
       if (call.lookup) operation.lookup = call.lookup;
+      if (call.totals) operation.totals = call.totals;
       group.planned.push({ index, subject, operation });
     } else {
       group.unknown.push(index);

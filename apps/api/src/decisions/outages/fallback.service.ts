@@ -3,6 +3,7 @@ import {
   type OnApplicationBootstrap,
   type OnApplicationShutdown,
 } from '@nestjs/common';
+import { isPostponed } from '@weir/engine';
 import { readChangesSince } from '../../catalog/changes/change-log';
 import { Directory } from '../../catalog/directory/directory.service';
 import { capsOf } from '../../platform/engine';
@@ -69,7 +70,7 @@ export class Fallback implements OnApplicationBootstrap, OnApplicationShutdown {
       if (outcomes === 'again') return false;
       outcomes?.forEach((outcome, position) => {
         const { index, subject, operation } = local[position]!;
-        if (outcome.status === 'needs_lookup') return;
+        if (isPostponed(outcome.status)) return;
         answers[index] = { subject, operation, outcome, degraded: true };
       });
       this.metrics.degraded.inc(outcomes?.length ?? 0);

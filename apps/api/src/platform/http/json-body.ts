@@ -1,29 +1,73 @@
 import { LONG_INTEGER_MESSAGE, quoteLongIntegers } from '@weir/contracts';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isUtf8 } from 'node:buffer';
-import { invalidField } from './problem';
+import { Lines } from '../jobs/lines';
+import { invalidField, ProblemError } from './problem';
 
-/** Takes JSON only. An empty body is no body, as clients send one on a bare POST or DELETE. */
+/** A body up to this size is parsed at once. */
+const SMALL_BYTES = 1024;
+/** Of one caller's bodies. More would only age in memory, where it costs each collection. */
+const IN_HAND_BYTES = 32 * 1024;
+const MAX_WAITING_BYTES = 64 * 1024 * 1024;
+
+/** A route that knows its caller before the body is read names the line to wait in. */
+export type LinedRequest = FastifyRequest & { line?: string };
+
+class UnparsedBody {
+  constructor(readonly bytes: Buffer) {}
+}
+
+/**
+ * Takes JSON only. An empty body is no body, as clients send one on a bare POST or DELETE. A large
+ * one waits unparsed, behind its caller's others.
+ */
 export function parseJsonBodies(fastify: FastifyInstance): void {
-  const parse = fastify.getDefaultJsonParser('error', 'ignore');
+  const parseJson = fastify.getDefaultJsonParser('error', 'ignore');
+  const lines = new Lines(IN_HAND_BYTES);
+
+  function parse(
+    request: FastifyRequest,
+    bytes: Buffer,
+    done: (error: Error | null, body?: unknown) => void,
+  ): void {
+    if (bytes.length === 0) return done(null, undefined);
+    if (!isUtf8(bytes)) return done(invalidField('', 'The body is not UTF-8 text'));
+    const json = bytes.toString();
+    void parseJson(request, json, (error, value) => {
+      if (error) {
+        done(invalidField('', 'The body is not valid JSON, or has a "__proto__" field'));
+      } else if (json.includes('"metadata"') && quoteLongIntegers(json) !== json) {
+        // Every other number has a range, which its schema checks.
+        done(invalidField('metadata', LONG_INTEGER_MESSAGE));
+      } else {
+        done(null, value);
+      }
+    });
+  }
+
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser(
     'application/json',
     { parseAs: 'buffer' },
-    (request, body: Buffer, done) => {
-      if (body.length === 0) return done(null, undefined);
-      if (!isUtf8(body)) return done(invalidField('', 'The body is not UTF-8 text'));
-      const json = body.toString();
-      void parse(request, json, (error, value) => {
-        if (error) {
-          done(invalidField('', 'The body is not valid JSON, or has a "__proto__" field'));
-        } else if (json.includes('"metadata"') && quoteLongIntegers(json) !== json) {
-          // Every other number has a range, which its schema checks.
-          done(invalidField('metadata', LONG_INTEGER_MESSAGE));
-        } else {
-          done(null, value);
-        }
-      });
-    },
+    (request, bytes: Buffer, done) =>
+      bytes.length > SMALL_BYTES
+        ? done(null, new UnparsedBody(bytes))
+        : parse(request, bytes, done),
   );
+
+  fastify.addHook('preValidation', (request: LinedRequest, reply, done) => {
+    const { body, headers } = request;
+    if (!(body instanceof UnparsedBody)) return done();
+    if (reply.raw.closed) return void reply.hijack();
+    const line = request.line ?? headers.authorization ?? headers.cookie ?? '';
+    if (lines.waitingSize(line) > MAX_WAITING_BYTES) {
+      return done(new ProblemError('unavailable', 'Too many of your requests are waiting.'));
+    }
+    const start = (): void =>
+      parse(request, body.bytes, (error, value) => {
+        request.body = value;
+        done(error ?? undefined);
+      });
+    reply.raw.once('close', lines.enter(line, body.bytes.length, start));
+  });
 }

@@ -1,4 +1,5 @@
-import type { ClientBase } from 'pg';
+import type { JournalPosition } from '@weir/engine';
+import type { ClientBase, Pool } from 'pg';
 import type { StoredEntry } from '../journal/journal-store';
 
 /** Which entries of one epoch are folded: all up to `seq`, and some beyond. */
@@ -74,4 +75,15 @@ export class Cursors {
       [JSON.stringify(cursors.map((cursor) => ({ ...cursor, beyond: [...cursor.beyond] })))],
     );
   }
+}
+
+/** How much of a shard's current epoch is in the books. */
+export async function foldedThrough(pool: Pool, shard: string): Promise<JournalPosition> {
+  const { rows } = await pool.query<JournalPosition>(
+    `SELECT shards.epoch::float8, coalesce(seq, 0)::float8 AS seq FROM shards
+     LEFT JOIN journal_cursors AS cursor ON source = name AND cursor.epoch = shards.epoch
+     WHERE name = $1`,
+    [shard],
+  );
+  return rows[0] ?? { epoch: 0, seq: 0 };
 }

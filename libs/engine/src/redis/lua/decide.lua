@@ -65,22 +65,22 @@ if now < rules.startMs or now >= rules.endMs then
   return answerOnce({ 'other-period', now })
 end
 local batch = cjson.decode(ARGV[4])
-maxBalances = caps.maxBalances
+marker.maxBalances = caps.maxBalances
 local repeats, firstInBatch = {}, {}
 local mostHolds, mostBalances = 0, 0
-local isJournalled = false
+local isJournalled, hasTotals = false, next(rules.totals) ~= nil
 if envelope.journals then
   recordSeq = marker.seq + 1
 end
 
 -- False if Postgres must be asked for a record. Its answer holds if nothing was dropped since.
 local function isKnown(index, id)
-  if findRecord(id) then
+  local record = findRecord(id)
+  if record and (not record.memoId or findRecord(record.memoId)) then
     return true
   end
   local lookup = rules.lookups[tostring(index)]
-  local isCurrent = lookup
-    and (lookup.epoch > marker.epoch or (lookup.epoch == marker.epoch and lookup.seq >= marker.droppedSeq))
+  local isCurrent = lookup and hasFolded(lookup, marker.epoch, marker.droppedSeq)
   if isCurrent and lookup.record then
     takeIn(lookup.record)
   end
@@ -108,7 +108,7 @@ local function answerRepeat(index, idempotency)
   if first.state == 'undone' then
     return false
   elseif first.fingerprint ~= idempotency.fingerprint then
-    writeOutcome(IDEMPOTENCY_CONFLICT)
+    writeOutcome(STATUS.idempotency_conflict)
     return true
   end
   -- A repeat in the first's own batch is rolled back with it; any other has been answered.
@@ -117,7 +117,7 @@ local function answerRepeat(index, idempotency)
     putRecord(id, first)
   end
   repeats[#repeats + 1] = { index, first.atMs, memo.text, first.outcome, first.reservationId }
-  writeOutcome(REPEATED)
+  writeOutcome(STATUS.repeated)
   return true
 end
 
@@ -132,35 +132,39 @@ local function decide(index, action, wanted)
   slotCount = 0
   if verb == 'refuse' then
     isJournalled = true
-    return writeOutcome(REFUSED, wanted)
+    return writeOutcome(STATUS.refused, wanted)
   end
   local tenant, key = batch.tenants[index], batch.keys[index]
   local tenantId, cost = batch.ownerIds[tenant], batch.costs[batch.costOf[index]]
-  expireDueHolds(tenantId, accountOf(tenantId))
-  if (action.idempotency or action.hold) and needsLookup(index, action) then
-    return writeOutcome(NEEDS_LOOKUP)
+  if not expireDueHolds(tenantId, accounts[tenantId]) and verb ~= 'undo' then
+    return writeOutcome(STATUS.expiring, wanted)
+  elseif (action.idempotency or action.hold) and needsLookup(index, action) then
+    return writeOutcome(STATUS.needs_lookup)
   end
-  isJournalled = isJournalled or verb ~= 'read'
   if action.idempotency and answerRepeat(index, action.idempotency) then
+    isJournalled = true
     return
-  end
-
-  if verb == 'undo' then
+  elseif verb == 'undo' then
+    isJournalled = true
     return writeOutcome(undo(action))
   end
   local before = rules.detachedBefore[index] or 0
-  local taken = before
-  callerId = batch.ownerIds[key] or tenantId
+  local taken, obstacle = before, nil
+  callerId, isRoomFound = batch.ownerIds[key] or tenantId, false
+  totalsLookup = hasTotals and rules.totals[tostring(index)]
   if key > 0 then
-    taken = readOwner(key, taken)
+    taken, obstacle = readOwner(key, taken)
   end
-  taken = taken and readOwner(tenant, taken)
-  if not taken then
+  if taken then
+    taken, obstacle = readOwner(tenant, taken)
+  end
+  if obstacle then
     slotCount = 0
-    return writeOutcome(DAMAGED, wanted)
+    return writeOutcome(obstacle, wanted)
   end
+  isJournalled = isJournalled or verb ~= 'read'
 
-  local status, expiresAtMs, count = DONE, nil, nil
+  local status, expiresAtMs, count = STATUS.done, nil, nil
   if verb == 'check' or verb == 'reserve' or verb == 'charge' then
     status, expiresAtMs, count = admit(tenantId, cost, action, wanted, caps, taken > before)
   elseif verb == 'withdraw' then
@@ -172,9 +176,9 @@ local function decide(index, action, wanted)
     mostHolds = max(mostHolds, accounts[tenantId].holdCount)
   end
   local start = numberCount + 1
-  writeOutcome(status, count or wanted, expiresAtMs, status == DONE and verb ~= 'reserve')
+  writeOutcome(status, count or wanted, expiresAtMs, status == STATUS.done and verb ~= 'reserve')
 
-  local idempotency = status == DONE and action.idempotency
+  local idempotency = status == STATUS.done and action.idempotency
   if idempotency then
     firstInBatch['key:' .. idempotency.id] = true
     remember({
@@ -222,8 +226,8 @@ if isJournalled then
 end
 saveAccounts()
 
-for _, size in next, groupSizes do
-  mostBalances = max(mostBalances, size)
+for field, size in next, counts do
+  mostBalances = string.find(field, '/', 1, true) and mostBalances or max(mostBalances, size)
 end
 local fullest = { mostHolds, mostBalances }
 local reply =

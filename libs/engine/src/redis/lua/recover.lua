@@ -3,7 +3,7 @@
 -- ARGV[2]  'seal', 'restore' or 'open'
 -- ARGV[3]  the new epoch
 -- ARGV[4]  how many steps have followed the seal
--- ARGV[5]  for seal, {keepsState}; for restore, a list of adjustments; for open, {fence, lookUpUntilMs}
+-- ARGV[5]  for seal, {keepsState, maxBalances}; for restore, a list of adjustments; for open, {fence, lookUpUntilMs}
 
 local step, epoch, given = ARGV[2], tonumber(ARGV[3]), cjson.decode(ARGV[5])
 
@@ -23,13 +23,14 @@ if step == 'seal' then
     isKept = kept and true,
     steps = 0,
     fence = -1,
+    maxBalances = given.maxBalances,
     -- The journal's last entry, the bytes written up to it, and how much of that is trimmed.
     seq = 0,
     stamp = 0,
     offset = 0,
     trimmedSeq = 0,
     trimmedOffset = 0,
-    -- The records in the queues, the last entry that a dropped one rested on, and by queue, until
+    -- The weight of the records in the queues, the last entry that a dropped one rested on, and by queue, until
     -- when a key that is not here may be in Postgres.
     recordCount = kept and kept.recordCount or 0,
     droppedSeq = 0,

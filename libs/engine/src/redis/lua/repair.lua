@@ -25,7 +25,7 @@ for _, total in ipairs(cjson.decode(ARGV[4])) do
 end
 
 local tenantId = ARGV[5]
-local names = count > 0 and openHoldNames(tenantId, NEVER) or {}
+local names = count > 0 and openHoldNames(tenantId, NEVER, -1) or {}
 for _, name in ipairs(names) do
   local hold = findRecord(string.match(name, '%S+$'))
   for _, share in ipairs(hold and hold.shares or {}) do

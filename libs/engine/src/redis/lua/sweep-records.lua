@@ -10,11 +10,12 @@ if not isTrusted() then
 end
 
 local dueIds = call('ZRANGEBYSCORE', DUE, '-inf', digits(now), 'LIMIT', 0, PAGE)
+local isMoreDue = #dueIds == PAGE
 for _, id in ipairs(dueIds) do
   local tenantId, record = string.match(id, '^tenant:(.*)'), findRecord(id)
   if tenantId then
     local account = accountOf(tenantId)
-    expireDueHolds(tenantId, account)
+    isMoreDue = not expireDueHolds(tenantId, account) or isMoreDue
     setNextExpiry(tenantId, account.nextExpiryMs)
   elseif record and record.keepUntilMs > now then
     scores[DUE][id] = record.keepUntilMs
@@ -48,7 +49,7 @@ local function drop(item)
   if item.epoch == marker.epoch then
     marker.droppedSeq = max(marker.droppedSeq, item.seq)
   end
-  marker.recordCount = marker.recordCount - #item.ids
+  marker.recordCount = marker.recordCount - item.weight
   call('XTRIM', QUEUES[item.queue], 'MINID', item.atMs .. '-' .. digits(item.count + 1))
 end
 
@@ -74,4 +75,4 @@ if #dueIds > 0 or allowance < PAGE then
   saveRecords()
   saveMarker()
 end
-return { (#dueIds == PAGE or item) and 1 or 0, call('HLEN', DETACHED) }
+return { (isMoreDue or item) and 1 or 0, call('HLEN', DETACHED) }

@@ -8,15 +8,14 @@
 local pack, unpackFrom, concat = struct.pack, struct.unpack, table.concat
 local HEADER = '<ddd' -- generation, nextExpiryMs, holdCount
 local BALANCE = '<sBdddddd' -- balance id, 1 for a bucket, then its fields
-local DETACHED_BUCKET, DETACHED_BUCKET_BYTES = '<dddddd', 48
-local DETACHED_TALLY, DETACHED_TALLY_BYTES = '<ddddd', 40 -- its fields, then the generation
+-- Of a detached account. A tally's fields are followed by the generation.
+local LAYOUT = { bucket = '<dddddd', bucketBytes = 48, tally = '<ddddd', tallyBytes = 40 }
 local DIGEST_LENGTH = 22
 local SOURCE_LENGTH, UNCOUNTED = 7, '-' -- too short to make a tally as long as a bucket
 local GRANT = '+' -- a grant that expires. It is not counted either, and outlasts its end
 local MAX_ARGUMENTS = 4000 -- Lua's stack takes about 8000
 
-local accounts, preloaded = {}, {}
-local groupSizes = {}
+local accounts, counts = {}, {}
 
 local function isDetachedId(accountId)
   return string.find(accountId, ' ', 1, true) ~= nil
@@ -46,63 +45,75 @@ local function tallyOf(used, held, granted, endMs, generation, rolled)
   return tally
 end
 
--- Unpacking ends in a position, which is no field.
-local function detachedTallyOf(used, held, granted, endMs, generation)
-  return tallyOf(used, held, granted, endMs, generation)
-end
-
 local function unpackOwner(account, packed)
   local generation, nextExpiryMs, holdCount, position = unpackFrom(HEADER, packed)
-  local balances, count = {}, 0
+  local balances, count = account.balances, 0
   while position <= #packed do
     local id, kind, a, b, c, d, e, f, nextPosition = unpackFrom(BALANCE, packed, position)
-    assert(kind == 0 or (kind == 1 and d >= 1 and e >= 1 and f >= 1))
+    if kind ~= 0 and not (kind == 1 and d >= 1 and e >= 1 and f >= 1) then
+      error('not a balance')
+    end
     balances[id] = kind == 1 and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, generation, e)
     position, count = nextPosition, count + 1
   end
-  assert(generation >= 0 and generation <= marker.generation and generation % 1 == 0)
   if generation == marker.generation then
     account.nextExpiryMs, account.holdCount = nextExpiryMs, holdCount
+  elseif not (generation >= 0 and generation < marker.generation and generation % 1 == 0) then
+    error('not a generation')
   end
-  account.balances, account.storedCount = balances, count
+  account.storedCount = count
 end
 
 local function unpackDetached(account, packed)
-  local isBucket = #packed >= DETACHED_BUCKET_BYTES
-  local source = string.sub(packed, 1 + (isBucket and DETACHED_BUCKET_BYTES or DETACHED_TALLY_BYTES))
+  local isBucket = #packed >= LAYOUT.bucketBytes
+  local source = string.sub(packed, 1 + (isBucket and LAYOUT.bucketBytes or LAYOUT.tallyBytes))
   local isMark = source == '' or source == UNCOUNTED or source == GRANT
   assert(isMark or (#source == SOURCE_LENGTH and tonumber(source, 16)))
-  account.balances[''] = isBucket and bucketOf(unpackFrom(DETACHED_BUCKET, packed))
-    or detachedTallyOf(unpackFrom(DETACHED_TALLY, packed))
+  local a, b, c, d, e, f = unpackFrom(isBucket and LAYOUT.bucket or LAYOUT.tally, packed)
+  account.balances[''] = isBucket and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, e)
   account.source = source
 end
 
--- A damaged account is left as it is, and must never be taken for an unused one.
-local function readAccount(accountId, packed, isDetached)
-  local account = {
-    balances = {},
-    isDetached = isDetached,
-    isStored = packed and true,
-    isDamaged = false,
-    storedCount = 0,
-    nextExpiryMs = NEVER,
-    holdCount = 0,
-  }
-  if packed then
-    account.isDamaged = not pcall(isDetached and unpackDetached or unpackOwner, account, packed)
+-- Reads the accounts that `fetched` has packed. One that is damaged is left as it is, and must never
+-- be taken for an unused one. They share a pcall, which costs as much as unpacking a balance.
+local function readAccounts(accountIds, first, fetched, isDetached)
+  local unpackAccount, index, account = isDetached and unpackDetached or unpackOwner, 0, nil
+  local function readOn()
+    while index < #fetched do
+      index = index + 1
+      local accountId, packed = accountIds[first + index - 1], fetched[index]
+      if not accounts[accountId] then
+        account = {
+          balances = {},
+          isDetached = isDetached,
+          isStored = packed and true,
+          isDamaged = false,
+          storedCount = 0,
+          nextExpiryMs = NEVER,
+          holdCount = 0,
+        }
+        accounts[accountId] = account
+        if packed then
+          unpackAccount(account, packed)
+        end
+      end
+    end
   end
-  accounts[accountId] = account
-  return account
+  while not pcall(readOn) do
+    account.isDamaged, account.balances = true, {}
+  end
+end
+
+local function readAccount(accountId, packed, isDetached)
+  readAccounts({ accountId }, 1, { packed }, isDetached)
+  return accounts[accountId]
 end
 
 -- Fetches many accounts of one hash with few commands, before any of them is used.
 local function preloadAccounts(hash, accountIds)
   for first = 1, #accountIds, MAX_ARGUMENTS do
     local last = min(#accountIds, first + MAX_ARGUMENTS - 1)
-    local packed = call('HMGET', hash, unpack(accountIds, first, last))
-    for index = first, last do
-      preloaded[accountIds[index]] = packed[index - first + 1]
-    end
+    readAccounts(accountIds, first, call('HMGET', hash, unpack(accountIds, first, last)), hash == DETACHED)
   end
 end
 
@@ -111,31 +122,37 @@ local function accountOf(accountId)
   if account then
     return account
   end
-  local packed, isDetached = preloaded[accountId], isDetachedId(accountId)
-  if packed == nil then
-    packed = call('HGET', isDetached and DETACHED or STATE, accountId)
-  end
-  return readAccount(accountId, packed, isDetached)
+  local isDetached = isDetachedId(accountId)
+  return readAccount(accountId, call('HGET', isDetached and DETACHED or STATE, accountId), isDetached)
 end
 
 local function sourceOf(ownerId)
   return ownerId and string.sub(redis.sha1hex(ownerId), 1, SOURCE_LENGTH) or ''
 end
 
--- How many detached accounts there are of this one's tenant and limit name, or of one source's
--- among them, after adding `step`.
-local function groupSize(accountId, source, step)
-  local field = '#' .. string.sub(accountId, 1, -DIGEST_LENGTH - 2)
-  field = source == '' and field or field .. ' ' .. source
-  groupSizes[field] = (groupSizes[field] or tonumber(call('HGET', DETACHED, field)) or 0) + step
-  return groupSizes[field]
+-- Detached accounts are counted by tenant and limit name, and by tenant.
+local function groupOf(accountId)
+  return '#' .. string.sub(accountId, 1, -DIGEST_LENGTH - 2)
+end
+
+local function tenantOf(accountId)
+  return '#' .. string.match(accountId, '^%S*') .. '/'
+end
+
+-- One of those counts, or one source's part of it, after adding `step`.
+local function countOf(counter, source, step)
+  local field = source == '' and counter or counter .. ' ' .. source
+  counts[field] = (counts[field] or tonumber(call('HGET', DETACHED, field)) or 0) + step
+  return counts[field]
 end
 
 local function countInGroup(accountId, source, step)
   if source ~= UNCOUNTED and source ~= GRANT then
-    groupSize(accountId, '', step)
-    if source ~= '' then
-      groupSize(accountId, source, step)
+    for _, counter in ipairs({ groupOf(accountId), tenantOf(accountId) }) do
+      countOf(counter, '', step)
+      if source ~= '' then
+        countOf(counter, source, step)
+      end
     end
   end
 end
@@ -173,8 +190,8 @@ end
 
 local function packDetached(b)
   return b.level
-      and pack(DETACHED_BUCKET, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
-    or pack(DETACHED_TALLY, b.used, b.held, b.granted, b.endMs, marker.generation)
+      and pack(LAYOUT.bucket, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
+    or pack(LAYOUT.tally, b.used, b.held, b.granted, b.endMs, marker.generation)
 end
 
 local function callInParts(command, hash, arguments)
@@ -205,7 +222,7 @@ local function saveAccounts()
       end
     end
   end
-  for field, size in next, groupSizes do
+  for field, size in next, counts do
     if size > 0 then
       detached[#detached + 1], detached[#detached + 2] = field, digits(size)
     else

@@ -37,6 +37,10 @@ local function adjust(adjustment)
     account.balances, account.isDamaged = {}, false
     return
   end
+  local isLabelled = account.isDetached and not adjustment.isGrant
+  if adjustment.kind == 'budget' and isLabelled and mayLack(adjustment.accountId, account) then
+    return outdate(adjustment.accountId, adjustment.periodEndMs)
+  end
 
   local balance = account.balances[adjustment.balanceId]
   if adjustment.kind == 'bucket' then
@@ -58,7 +62,9 @@ local function adjust(adjustment)
   account.balances[adjustment.balanceId] = balance
   if adjustment.isGrant then
     keepGrant(adjustment.accountId, account)
-  elseif isUnkept(account) then
+  elseif isUnkept(account) and not isFull(adjustment.accountId) then
     keepAccount(adjustment.accountId, account, sourceOf(adjustment.sourceId))
+  elseif isUnkept(account) and balance.endMs then
+    leaveOut(adjustment.accountId, balance.endMs)
   end
 end

@@ -1,6 +1,10 @@
 -- Reservations, as in memory/holds.ts.
 
 local SETTLE_WINDOW_MS = 86400000
+local EXPIRY_PAGE, HOLD_WORK = 200, 4
+
+-- What this script may still spend on expiring holds, in the units of rules/work.ts.
+local expiryAllowance = 1200
 
 local function openHoldName(tenantId, expiresAtMs, id)
   return string.format('%s %015.0f %s', tenantId, expiresAtMs, id)
@@ -61,20 +65,29 @@ local function closeHold(id, hold, state, fingerprint)
   })
 end
 
--- The names of a tenant's open holds that expire before a time.
-local function openHoldNames(tenantId, beforeMs)
+-- The names of a tenant's first open holds that expire before a time; for a count of -1, of all.
+local function openHoldNames(tenantId, beforeMs, count)
   local last = '(' .. openHoldName(tenantId, beforeMs, '')
-  return call('ZRANGEBYLEX', OPEN_HOLDS, '[' .. tenantId .. ' ', last)
+  return call('ZRANGEBYLEX', OPEN_HOLDS, '[' .. tenantId .. ' ', last, 'LIMIT', 0, count)
 end
 
--- Runs before any of the tenant's holds is changed, so OPEN_HOLDS is up to date.
+-- Runs before any of the tenant's holds is changed, so OPEN_HOLDS is up to date. False if some are
+-- left for later scripts.
 local function expireDueHolds(tenantId, account)
   if now < account.nextExpiryMs then
-    return
+    return true
+  elseif account.isExpiring then
+    return false
   end
-  for _, name in ipairs(openHoldNames(tenantId, now + 1)) do
+  local names = openHoldNames(tenantId, now + 1, expiryAllowance > 0 and EXPIRY_PAGE or 2)
+  for index, name in ipairs(names) do
+    if index == EXPIRY_PAGE or (index > 1 and expiryAllowance <= 0) then
+      account.isExpiring = true
+      return false
+    end
     local id = string.match(name, '%S+$')
     local hold = findRecord(id)
+    expiryAllowance = expiryAllowance - HOLD_WORK - (hold and hold.shares and #hold.shares or 0)
     if hold then
       closeHold(id, hold, 'expired')
     else
@@ -84,6 +97,7 @@ local function expireDueHolds(tenantId, account)
   local notDue = '(' .. openHoldName(tenantId, now + 1, '')
   local soonest = call('ZRANGEBYLEX', OPEN_HOLDS, notDue, '(' .. tenantId .. '!', 'LIMIT', 0, 1)[1]
   setNextExpiry(tenantId, soonest and tonumber(string.match(soonest, ' (%d+) ')) or NEVER)
+  return true
 end
 
 -- Buckets outlive a recovery, so only a tally needs its share again.

@@ -1,17 +1,19 @@
 -- The first allowed outcome of each idempotency key, as in memory/idempotency.ts.
 
-local MEMO_SLACK_MS = 3600000
-
-local memoIds = {}
+local memoIds, keptMemos = { brief = {}, lasting = {} }, {}
 
 -- A memo is the terms that an outcome was decided by, stored once for all records that share them.
-local function keepMemo(text, keepUntilMs)
-  memoIds[text] = memoIds[text] or 'memo:' .. string.sub(redis.sha1hex(text), 1, 20)
-  local memo = findRecord(memoIds[text])
-  if not memo or memo.keepUntilMs < keepUntilMs then
-    putTimedRecord(memoIds[text], { text = text, keepUntilMs = keepUntilMs + MEMO_SLACK_MS })
+-- Each script that needs it queues it again, so it is dropped with the last of them.
+local function keepMemo(first)
+  local text, queue = first.memo, queueFor(first.keepUntilMs - first.atMs)
+  local id = memoIds[queue][text] or 'memo:' .. string.sub(redis.sha1hex(queue .. text), 1, 20)
+  memoIds[queue][text] = id
+  if not keptMemos[id] then
+    keptMemos[id] = { text = text, atMs = first.atMs, keepUntilMs = first.keepUntilMs }
+    finishRecord(id, keptMemos[id])
   end
-  return memoIds[text]
+  keptMemos[id].keepUntilMs = max(keptMemos[id].keepUntilMs, first.keepUntilMs)
+  return id
 end
 
 -- `first` is a KeyRecord of rules/call-record.ts.
@@ -21,7 +23,7 @@ local function remember(first, wasRepeated)
     fingerprint = first.fingerprint,
     keepUntilMs = first.keepUntilMs,
     atMs = first.atMs,
-    memoId = keepMemo(first.memo, first.keepUntilMs),
+    memoId = keepMemo(first),
     outcome = cmsgpack.pack(first.outcome),
     reservationId = first.reservationId,
     wasRepeated = wasRepeated,
@@ -34,6 +36,8 @@ local function restoreKey(stored)
   local isUndone = known and stored.state == 'undone' and stored.atMs == known.atMs
   if not known or known.keepUntilMs <= now or isUndone then
     remember(stored, true)
+  elseif known.memoId and not findRecord(known.memoId) then
+    keepMemo(stored)
   end
 end
 

@@ -3,10 +3,26 @@
 
 local MAX_SURPLUS = 64
 local FITS, EXCEEDED, SKIPPED = 0, 1, 2
+-- As STATUSES in rules/operation.ts. In a table, as a script may have only 200 locals.
+local STATUS = {
+  done = 0,
+  refused = 1,
+  repeated = 2,
+  too_many_holds = 3,
+  needs_lookup = 4,
+  idempotency_conflict = 5,
+  reservation_closed = 6,
+  reservation_expired = 7,
+  too_many_balances = 8,
+  damaged = 9,
+  needs_totals = 10,
+  expiring = 11,
+}
 
-local maxBalances -- of the batch
 local slotCount = 0
 local callerId -- the key, or the tenant of a call without one
+local totalsLookup -- what Postgres has of its budgets, if that was asked
+local isRoomFound -- for every new balance
 local terms, balances, accountIds, waits, verdicts, amounts = {}, {}, {}, {}, {}, {}
 
 -- Keeps renaming limits from growing an account without end. Credit is never dropped.
@@ -49,12 +65,30 @@ local function balanceOf(account, term, editedAtMs)
   return balance
 end
 
+-- As in memory/left-out.ts.
+local function recallLeftOut(accountId, account)
+  local last, lookup = mayLack(accountId, account), totalsLookup
+  if not last then
+    return true
+  elseif not (lookup and lookup.revision == marker.fence and hasFolded(lookup, last.epoch, last.seq)) then
+    return false
+  end
+  for _, total in ipairs(lookup.totals) do
+    if total.accountId == accountId then
+      local tally = account.balances[''] or emptyTally()
+      tally.used, tally.granted, tally.endMs = total.used, total.granted, total.periodEndMs
+      account.balances[''] = tally
+    end
+  end
+  return true
+end
+
 -- Adds an owner's balances. `detachedIds` has the accounts of the operation's detached terms, after
--- `taken`. Answers how many of those are then taken, or nil if an account is damaged.
+-- `taken`. Answers how many of those are then taken, or nil and the status that stops the operation.
 local function readBalances(ownerId, ownerTerms, editedAtMs, detachedIds, taken)
   local ownAccount, limits = accountOf(ownerId), ownerTerms.limits
   if ownAccount.isDamaged then
-    return nil
+    return nil, STATUS.damaged
   elseif ownAccount.storedCount > MAX_SURPLUS then
     dropSurplus(ownAccount, ownerTerms)
   end
@@ -66,7 +100,9 @@ local function readBalances(ownerId, ownerTerms, editedAtMs, detachedIds, taken)
       accountId = detachedIds[taken]
       account = accountOf(accountId)
       if account.isDamaged then
-        return nil
+        return nil, STATUS.damaged
+      elseif term.amount and not term.isGrant and not recallLeftOut(accountId, account) then
+        return nil, STATUS.needs_totals
       end
     end
     terms[slot], accountIds[slot], balances[slot] =
@@ -77,8 +113,9 @@ local function readBalances(ownerId, ownerTerms, editedAtMs, detachedIds, taken)
   return taken
 end
 
-local function hasRoom(accountId, source)
-  return groupSize(accountId, source, 0) < 2 * maxBalances - groupSize(accountId, '', 0)
+local function isRoomFor(slot)
+  local term = terms[slot]
+  return not term.isCapped or hasRoom(accountIds[slot], sourceOf(callerId), term.isShadow)
 end
 
 -- Takes from a bucket, or adds to a tally's `field`: 'used', 'held' or 'granted'.
@@ -94,8 +131,11 @@ local function take(slot, amount, field)
     if terms[slot].isGrant then
       keepGrant(accountId, accounts[accountId])
     elseif terms[slot].isDetached and isUnkept(accounts[accountId]) then
-      local source = sourceOf(callerId)
-      keepAccount(accountId, accounts[accountId], hasRoom(accountId, source) and source or UNCOUNTED)
+      if isRoomFound or isRoomFor(slot) then
+        keepAccount(accountId, accounts[accountId], sourceOf(callerId))
+      elseif balance.endMs then
+        leaveOut(accountId, balance.endMs)
+      end
     end
   end
 end
@@ -103,16 +143,15 @@ end
 -- False if an enforced limit needs a new balance past the cap. A shadow limit is then skipped.
 local function findRoom()
   for slot = 1, slotCount do
-    local term, accountId = terms[slot], accountIds[slot]
-    local isNew = term.isCapped and amounts[slot] ~= 0 and isUnkept(accounts[accountId])
-    if isNew and not hasRoom(accountId, sourceOf(callerId)) then
-      if not term.isShadow then
+    if amounts[slot] ~= 0 and isUnkept(accounts[accountIds[slot]]) and not isRoomFor(slot) then
+      if not terms[slot].isShadow then
         verdicts[slot], waits[slot] = EXCEEDED, NEVER
         return false
       end
       verdicts[slot], waits[slot], amounts[slot] = SKIPPED, 0, 0
     end
   end
+  isRoomFound = true
   return true
 end
 

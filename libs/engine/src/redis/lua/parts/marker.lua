@@ -43,6 +43,11 @@ local function isTrusted()
   return marker and marker.ready
 end
 
+-- Whether a look-up was made with the journal folded through an entry.
+local function hasFolded(lookup, epoch, seq)
+  return lookup.epoch > epoch or (lookup.epoch == epoch and lookup.seq >= seq)
+end
+
 local function entryId(seq)
   return digits(marker.epoch) .. '-' .. digits(seq)
 end

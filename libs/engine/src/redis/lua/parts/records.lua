@@ -2,6 +2,8 @@
 -- one counts as lost.
 
 local BRIEF_MS = 3600000
+-- A finished record counts once more towards the cap for each of these in its outcome and terms.
+local BYTES_PER_WEIGHT = 1000
 
 -- A finished record is stored as the list of these, which takes a fraction of a map's bytes.
 local FINISHED_FIELDS = {
@@ -15,6 +17,7 @@ local FINISHED_FIELDS = {
   'reservationId',
   'wasRepeated',
   'extendedAtMs',
+  'text',
 }
 
 local records, changedRecords = {}, {}
@@ -80,8 +83,10 @@ local function finishRecord(id, record)
   record.isFinished, record.seq = true, recordSeq
   putRecord(id, record)
   local queue = queueFor(record.keepUntilMs - (record.atMs or 0))
-  local item = finished[queue] or { epoch = marker.epoch, seq = recordSeq, untilMs = 0, ids = {} }
+  local item = finished[queue] or { epoch = marker.epoch, seq = recordSeq, untilMs = 0, weight = 0, ids = {} }
   item.ids[#item.ids + 1], item.untilMs = id, max(item.untilMs, record.keepUntilMs)
+  local bytes = #(record.text or record.outcome or '')
+  item.weight = item.weight + floor(bytes / BYTES_PER_WEIGHT) + (record.text and 0 or 1)
   finished[queue] = item
 end
 
@@ -120,6 +125,6 @@ local function saveRecords()
   end
   for queue, item in next, finished do
     call('XADD', QUEUES[queue], '*', 'item', cmsgpack.pack(item))
-    marker.recordCount = marker.recordCount + #item.ids
+    marker.recordCount = marker.recordCount + item.weight
   end
 end

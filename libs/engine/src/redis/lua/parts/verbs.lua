@@ -1,16 +1,12 @@
 -- What each verb does to the balances in hand, as in memory/decider.ts.
 -- Each answers a status, and when the hold expires if it leaves one open.
 
-local DONE, REFUSED, REPEATED, TOO_MANY_HOLDS, NEEDS_LOOKUP = 0, 1, 2, 3, 4
-local IDEMPOTENCY_CONFLICT, RESERVATION_CLOSED, RESERVATION_EXPIRED = 5, 6, 7
-local TOO_MANY_BALANCES, DAMAGED = 8, 9
-
 local function reserve(tenantId, action, queueMs)
   local shares = {}
   for slot = 1, slotCount do
     local term, amount = terms[slot], amounts[slot]
     take(slot, amount, 'held')
-    if not isSpared(slot) then
+    if (amount ~= 0 or term.capacity) and not isSpared(slot) then
       shares[#shares + 1] = {
         accountId = accountIds[slot],
         balanceId = term.balanceId,
@@ -22,7 +18,7 @@ local function reserve(tenantId, action, queueMs)
   local hold = { tenantId = tenantId, keepUntilMs = action.hold.settleByMs, shares = shares }
   hold.onExpiry = action.onExpiry
   holdUntil('hold:' .. action.hold.id, hold, now + queueMs + action.ttlMs)
-  return DONE, hold.expiresAtMs
+  return STATUS.done, hold.expiresAtMs
 end
 
 -- check, reserve and charge. A charge has been incurred already, so nothing refuses it.
@@ -33,14 +29,14 @@ local function admit(tenantId, cost, action, wanted, caps, hasDetached)
     fits, queueMs = weigh(verb, cost, action.maxWaitMs or 0)
   end
   if not fits then
-    return REFUSED
+    return STATUS.refused
   elseif verb == 'reserve' and accounts[tenantId].holdCount >= caps.maxHolds then
-    return TOO_MANY_HOLDS
+    return STATUS.too_many_holds
   end
 
   apportion(verb, cost)
   if hasDetached and verb ~= 'charge' and not findRoom() then
-    return TOO_MANY_BALANCES
+    return STATUS.too_many_balances
   elseif verb == 'reserve' then
     return reserve(tenantId, action, queueMs)
   end
@@ -48,7 +44,7 @@ local function admit(tenantId, cost, action, wanted, caps, hasDetached)
   for slot = 1, slotCount do
     take(slot, amounts[slot] * count, 'used')
   end
-  return DONE, nil, count
+  return STATUS.done, nil, count
 end
 
 local function withdraw(action)
@@ -90,28 +86,28 @@ local function changeHold(cost, action)
   local isDue = hold.state == 'open' and hold.expiresAtMs <= now
   if action.expiredAtMs then
     if not isDue or hold.expiresAtMs ~= action.expiredAtMs then
-      return RESERVATION_CLOSED
+      return STATUS.reservation_closed
     end
   elseif now >= hold.keepUntilMs then
-    return RESERVATION_EXPIRED
+    return STATUS.reservation_expired
   elseif hold.state == 'settled' then
     restOn(hold)
     local isSame = verb == 'settle' and hold.fingerprint == action.fingerprint
-    return isSame and REPEATED or RESERVATION_CLOSED
+    return isSame and STATUS.repeated or STATUS.reservation_closed
   elseif hold.state == 'released' then
     restOn(hold)
-    return verb == 'release' and REPEATED or RESERVATION_CLOSED
+    return verb == 'release' and STATUS.repeated or STATUS.reservation_closed
   end
 
   if verb == 'extend' then
     if hold.state ~= 'open' or isDue then
-      return RESERVATION_EXPIRED
+      return STATUS.reservation_expired
     end
     hold.extendedAtMs = now
     holdUntil(id, hold, now + action.ttlMs)
-    return DONE, hold.expiresAtMs
+    return STATUS.done, hold.expiresAtMs
   elseif hold.state == 'charged' and not action.refund then
-    return NEEDS_LOOKUP
+    return STATUS.needs_lookup
   end
 
   for _, adjustment in ipairs(action.refund and action.refund.adjustments or {}) do
@@ -128,7 +124,7 @@ local function changeHold(cost, action)
     end
     closeHold(id, hold, 'released')
   end
-  return DONE
+  return STATUS.done
 end
 
 -- Rolls back, once, a call whose caller never had its answer. One that a retry may have been
@@ -137,13 +133,13 @@ local function undo(action)
   local ownId = 'key:' .. action.id
   if findRecord(ownId) then
     restOn(findRecord(ownId))
-    return REPEATED
+    return STATUS.repeated
   end
   if action.idempotencyId then
     local id = 'key:' .. action.idempotencyId
     local first = findRecord(id)
     if not first or first.wasRepeated or first.atMs ~= action.atMs then
-      return REFUSED
+      return STATUS.refused
     end
     first.state = 'undone'
     finishRecord(id, first)
@@ -156,5 +152,5 @@ local function undo(action)
     adjust(adjustment)
   end
   finishRecord(ownId, { state = 'done', atMs = now, keepUntilMs = now + SETTLE_WINDOW_MS })
-  return DONE
+  return STATUS.done
 end

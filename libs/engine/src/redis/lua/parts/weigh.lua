@@ -53,7 +53,7 @@ local function waitForChain(first, last, need)
   local waitMs = need <= unspent and HOLD_RETRY_MS or NEVER
   for slot = first, last do
     local endMs = balances[slot].endMs
-    if endMs ~= NEVER and need <= unspentAt(first, last, endMs) then
+    if endMs ~= NEVER and not terms[slot].isGrant and need <= unspentAt(first, last, endMs) then
       waitMs = min(waitMs, endMs - now)
     end
   end

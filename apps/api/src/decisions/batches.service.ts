@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { setImmediate } from 'node:timers/promises';
+import { Directory } from '../catalog/directory/directory.service';
+import type { Subject } from '../catalog/owners/subject';
+import { ProblemError } from '../platform/http/problem';
+import { Lines } from '../platform/jobs/lines';
+import { Clock } from '../platform/time/clock';
+import { partsOf } from './batch-parts';
+import { BatchReply } from './decision-replies';
+import { Decisions, isGone } from './decisions.service';
+import type { Call, Requester } from './metering/call';
+import { Metering } from './metering/metering.service';
+
+/** Of one tenant's batches of several parts, whose answers are in memory until they are sent. */
+const IN_HAND_WORK = 10_000;
+
+/** Decides a batch in parts, between which other tenants' calls have Redis and this thread. */
+@Injectable()
+export class Batches {
+  private readonly lines = new Lines(IN_HAND_WORK);
+
+  constructor(
+    private readonly directory: Directory,
+    private readonly metering: Metering,
+    private readonly decisions: Decisions,
+    private readonly clock: Clock,
+  ) {}
+
+  async answer(requester: Requester | undefined, calls: Call[], reply: FastifyReply): Promise<void> {
+    const subjects = requester ? await this.subjectsOf(requester, calls) : [];
+    const { parts, work, tenantId } = partsOf(calls, subjects, this.clock.nowMs());
+    if (requester && parts.length > 1) {
+      if (!(await this.takeTurn(tenantId, work, reply))) return;
+      await this.validate(requester, parts.slice(1));
+    }
+
+    const { socket } = reply.request;
+    const answer = new BatchReply(reply);
+    for (const part of parts) {
+      const isFirst = part === parts[0];
+      if (!isFirst) await setImmediate();
+      if (!isFirst && isGone(socket)) break;
+      const decisions = await this.decisions.decide(requester, part).catch((error: unknown) => {
+        // A problem says that nothing was charged, so a change since the first part cannot be one.
+        if (isFirst || !(error instanceof ProblemError)) throw error;
+        return this.decisions.decide(undefined, part);
+      });
+      answer.add(decisions);
+    }
+    this.decisions.rollBackIfGone(socket, parts.flat());
+    answer.send();
+  }
+
+  /** A call whose subject cannot be looked up is answered here. */
+  private async subjectsOf(
+    { tenantId }: Requester,
+    calls: Call[],
+  ): Promise<(Subject | null | undefined)[]> {
+    const { cache } = this.directory;
+    const find = (): (Subject | null | undefined)[] =>
+      calls.map(({ answer, reference }) => {
+        const subject = answer ? null : cache.subject(reference);
+        return subject && tenantId !== null && subject.tenant.id !== tenantId ? null : subject;
+      });
+    const known = find();
+    if (!known.includes(undefined)) return known;
+    const misses = calls.filter((_, index) => known[index] === undefined);
+    await this.directory.load(misses.map(({ reference }) => reference)).catch(() => {
+      for (const call of misses) call.answer = 'unavailable';
+    });
+    return find();
+  }
+
+  /** False if the caller leaves first. The turn lasts until the answer has been sent. */
+  private takeTurn(tenantId: string, work: number, { raw }: FastifyReply): Promise<boolean> {
+    return new Promise((resolve) => {
+      if (raw.closed) return resolve(false);
+      const leave = this.lines.enter(tenantId, work, () => resolve(true));
+      raw.once('close', () => {
+        resolve(false);
+        leave();
+      });
+    });
+  }
+
+  private async validate(requester: Requester, parts: Call[][]): Promise<void> {
+    for (const part of parts) {
+      const doubtful = part.filter(({ mayBeInvalid }) => mayBeInvalid);
+      if (doubtful.length === 0) continue;
+      this.metering.validate(requester, doubtful);
+      await setImmediate();
+    }
+  }
+}
