@@ -140,7 +140,11 @@ export const limitSchema = z
 
 export function patternsIn(limits: Limit[]): string[] {
   return limits
-    .flatMap(({ when, unless, overrides = [] }) => [when, unless, ...overrides.map((one) => one.when)])
+    .flatMap(({ when, unless, overrides = [] }) => [
+      when,
+      unless,
+      ...overrides.map((one) => one.when),
+    ])
     .flatMap((condition) => Object.values(condition ?? {}).flat());
 }
 

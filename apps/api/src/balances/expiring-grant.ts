@@ -1,4 +1,8 @@
-import { type GrantRequest, MAX_EXPIRING_GRANTS, MAX_OWNERS_EXPIRING_GRANTS } from '@weir/contracts';
+import {
+  type GrantRequest,
+  MAX_EXPIRING_GRANTS,
+  MAX_OWNERS_EXPIRING_GRANTS,
+} from '@weir/contracts';
 import { type BalanceReference, type BudgetTerm, grantBalanceId } from '@weir/engine';
 import type { ChangeDraft } from '../catalog/changes/change-draft';
 import type { StoredOwner } from '../catalog/owners/owners';
@@ -27,7 +31,8 @@ function checkExpiry(
   }
   if (amount <= 0) throw invalidField('expiresAt', 'Only a grant of more than 0 can expire');
   if (expiresAtMs <= nowMs) throw invalidField('expiresAt', 'Must be in the future');
-  const all = (owner.key ?? owner.tenant).grants?.filter((grant) => grant.expiresAtMs > nowMs) ?? [];
+  const all =
+    (owner.key ?? owner.tenant).grants?.filter((grant) => grant.expiresAtMs > nowMs) ?? [];
   if (all.length >= MAX_OWNERS_EXPIRING_GRANTS) {
     const message = `Its budgets have ${all.length} grants that are yet to expire, which is the most they can`;
     throw invalidField('expiresAt', message);

@@ -27,7 +27,11 @@ export class Batches {
     private readonly clock: Clock,
   ) {}
 
-  async answer(requester: Requester | undefined, calls: Call[], reply: FastifyReply): Promise<void> {
+  async answer(
+    requester: Requester | undefined,
+    calls: Call[],
+    reply: FastifyReply,
+  ): Promise<void> {
     const subjects = requester ? await this.subjectsOf(requester, calls) : [];
     const { parts, work, tenantId } = partsOf(calls, subjects, this.clock.nowMs());
     if (requester && parts.length > 1) {

@@ -14,7 +14,8 @@ import type { Requester, Call } from './metering/call';
 import { Requesters } from './requesters.service';
 import { Reservations } from './reservations.service';
 
-type Request = FastifyRequest<{ Params: { id: string } }> & Pick<LinedRequest, 'line'> & { requester?: Requester };
+type Request = FastifyRequest<{ Params: { id: string } }> &
+  Pick<LinedRequest, 'line'> & { requester?: Requester };
 type Handler = (
   requester: Requester | undefined,
   request: Request,

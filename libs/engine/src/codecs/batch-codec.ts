@@ -122,7 +122,8 @@ class BatchWriter {
   private readonly memoReference = references((memo: string) => this.memos.push(memo));
 
   add(operation: Operation, index: number): void {
-    const { action, key, tenant, cost, labels, callLog, priced, unpriced, lookup, totals } = operation;
+    const { action, key, tenant, cost, labels, callLog, priced, unpriced, lookup, totals } =
+      operation;
     const { columns, notes } = this;
     columns.actionOf.push(this.actionReference(this.sentAction(operation)));
     columns.costOf.push(this.costReference(cost));
@@ -139,7 +140,12 @@ class BatchWriter {
     if (callLog) notes.callLogs[index] = callLog;
     const undo = undoIn(action);
     if (undo) {
-      const undone = { ...undo.operation, lookup: undefined, totals: undefined, cost: [...undo.operation.cost] };
+      const undone = {
+        ...undo.operation,
+        lookup: undefined,
+        totals: undefined,
+        cost: [...undo.operation.cost],
+      };
       notes.undos[index] = { ...undo, operation: undone };
     }
 

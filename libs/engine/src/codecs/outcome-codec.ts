@@ -1,3 +1,11 @@
+// An outcome is a list of numbers: a head, then a reading of each balance. Each has a short form
+// for the usual case, as Redis pays for every number.
+//
+//             usual                     in full
+//   head      -1: done, one call        status, count, readings, expiresAtMs
+//   reading   charged, ...              -1 - verdict, waitMs, charged, ...
+//   bucket    level, fraction           level, fraction, atMs less the batch's
+//   tally     used                      used, held, granted, endMs less the term's, rolled
 import type { OwnerKind, Priced } from '@weir/contracts';
 import { Unpackr } from 'msgpackr/unpack';
 import type { KeyRecord } from '../rules/call-record';
@@ -5,6 +13,7 @@ import { countOf, type Operation, type Outcome, type Reading, STATUSES } from '.
 import type { Term, Terms } from '../rules/terms';
 import { encodeTerms } from './terms-codec';
 
+const USUAL_HEAD = -1;
 const EXCEEDED = 1;
 const SKIPPED = 2;
 const unpackr = new Unpackr({ int64AsType: 'number', mapsAsObjects: true });
@@ -38,10 +47,12 @@ export class OutcomeReader {
   }
 
   next(keyTerms: Terms | undefined, tenantTerms: Terms): Outcome {
-    const status = STATUSES[this.number()]!;
-    const count = Math.max(1, this.number());
-    const hasReadings = this.number() > 0;
-    const expiresAtMs = this.number();
+    const first = this.number();
+    const isUsual = first === USUAL_HEAD;
+    const status = isUsual ? 'done' : STATUSES[first]!;
+    const count = isUsual ? 1 : Math.max(1, this.number());
+    const hasReadings = isUsual || this.number() > 0;
+    const expiresAtMs = isUsual ? 0 : this.number();
     const readings: Reading[] = [];
     if (hasReadings) {
       if (keyTerms) for (const term of keyTerms.limits) readings.push(this.reading('key', term));
@@ -51,28 +62,34 @@ export class OutcomeReader {
   }
 
   private reading(owner: OwnerKind, term: Term): Reading {
-    const verdict = this.number();
-    const waitMs = this.number();
-    const charged = this.number();
+    const first = this.number();
+    const isFull = first < 0;
+    const verdict = isFull ? -1 - first : 0;
+    const waitMs = this.numberIf(isFull);
+    const charged = isFull ? this.number() : first;
     const balance =
       term.kind === 'bucket'
         ? {
             level: this.number(),
             fraction: this.number(),
-            atMs: this.number() + this.atMs,
+            atMs: this.numberIf(isFull) + this.atMs,
             capacity: term.capacity,
             refill: term.refill,
             intervalMs: term.intervalMs,
           }
         : {
             used: this.number(),
-            held: this.number(),
-            granted: this.number(),
-            endMs: this.number() + (term.kind === 'budget' ? term.endMs : 0),
-            rolled: term.kind === 'budget' && term.rollover ? this.number() : 0,
+            held: this.numberIf(isFull),
+            granted: this.numberIf(isFull),
+            endMs: this.numberIf(isFull) + (term.kind === 'budget' ? term.endMs : 0),
+            rolled: this.numberIf(isFull),
           };
     const [exceeded, skipped] = [verdict === EXCEEDED, verdict === SKIPPED];
     return { owner, term, balance, waitMs, exceeded, skipped, charged };
+  }
+
+  private numberIf(isWritten: boolean): number {
+    return isWritten ? this.number() : 0;
   }
 
   private number(): number {
@@ -80,20 +97,33 @@ export class OutcomeReader {
   }
 }
 
+function numbersOfReading(reading: Reading, atMs: number): number[] {
+  const { term, balance, waitMs, exceeded, skipped, charged } = reading;
+  const verdict = exceeded ? EXCEEDED : skipped ? SKIPPED : 0;
+  const budget = term.kind === 'budget' ? term : undefined;
+  const [always, mostlyZero] =
+    'level' in balance
+      ? [[balance.level, balance.fraction], [balance.atMs - atMs]]
+      : [
+          [balance.used],
+          [
+            balance.held,
+            balance.granted,
+            balance.endMs - (budget?.endMs ?? 0),
+            budget?.rollover ? balance.rolled : 0,
+          ],
+        ];
+  const isUsual = verdict === 0 && waitMs === 0 && charged >= 0 && !mostlyZero.some(Boolean);
+  return isUsual ? [charged, ...always] : [-1 - verdict, waitMs, charged, ...always, ...mostlyZero];
+}
+
 /** One run of an outcome, as the Lua writes it. */
 export function numbersOf({ status, count, atMs, readings, expiresAtMs }: Outcome): number[] {
-  const numbers = [STATUSES.indexOf(status), count, readings.length, expiresAtMs];
-  for (const { term, balance, waitMs, exceeded, skipped, charged } of readings) {
-    numbers.push(exceeded ? EXCEEDED : skipped ? SKIPPED : 0, waitMs, charged);
-    if ('level' in balance) {
-      numbers.push(balance.level, balance.fraction, balance.atMs - atMs);
-    } else {
-      const endMs = balance.endMs - (term.kind === 'budget' ? term.endMs : 0);
-      numbers.push(balance.used, balance.held, balance.granted, endMs);
-      if (term.kind === 'budget' && term.rollover) numbers.push(balance.rolled);
-    }
-  }
-  return numbers;
+  const isUsual = status === 'done' && count === 1 && expiresAtMs === 0 && readings.length > 0;
+  const head = isUsual
+    ? [USUAL_HEAD]
+    : [STATUSES.indexOf(status), count, readings.length, expiresAtMs];
+  return head.concat(...readings.map((reading) => numbersOfReading(reading, atMs)));
 }
 
 /** The terms and the price that an outcome is decided by, which may have changed by the time of a repeat. */

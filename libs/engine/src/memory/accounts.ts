@@ -1,4 +1,10 @@
-import { type Address, addressOf, isBillingBalance, isGrantBalance, sourceOf } from '../rules/balance-id';
+import {
+  type Address,
+  addressOf,
+  isBillingBalance,
+  isGrantBalance,
+  sourceOf,
+} from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
 import { NEVER_MS } from '../rules/calendar';
 import type { CallRecord } from '../rules/call-record';
@@ -76,7 +82,9 @@ export class Accounts {
 
   /** True if Postgres must be asked what a detached budget has used. */
   mayLack(address: Address): boolean {
-    return this.room.mayLack(address.accountId) && !(this.find(address) as Tally | undefined)?.endMs;
+    return (
+      this.room.mayLack(address.accountId) && !(this.find(address) as Tally | undefined)?.endMs
+    );
   }
 
   endBatch(position: JournalPosition): void {

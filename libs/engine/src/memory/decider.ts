@@ -157,7 +157,10 @@ export class Decider {
     }
     balances.readings.forEach(({ term }, slot) => {
       if (term.per)
-        this.onFill?.('balances', this.accounts.room.groupSize(balances.addresses[slot]!.accountId));
+        this.onFill?.(
+          'balances',
+          this.accounts.room.groupSize(balances.addresses[slot]!.accountId),
+        );
     });
   }
 

@@ -33,7 +33,8 @@ function waitForChain(chain: Reading[], need: number, nowMs: number): number {
 
   let waitMs = need <= unspent ? HOLD_RETRY_MS : NEVER_MS;
   for (const [place, { endMs }] of tallies.entries()) {
-    const renews = endMs !== NEVER_MS && !chain[place]!.term.isGrant && need <= unspentAt(chain, endMs);
+    const renews =
+      endMs !== NEVER_MS && !chain[place]!.term.isGrant && need <= unspentAt(chain, endMs);
     if (renews) waitMs = Math.min(waitMs, endMs - nowMs);
   }
   return waitMs;

@@ -63,7 +63,10 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
   }
 
   async seal(shard: string, epoch: number, keepsState: boolean = false): Promise<void> {
-    await this.recoveryStep(shard, 'seal', epoch, { keepsState, maxBalances: this.caps.maxBalances });
+    await this.recoveryStep(shard, 'seal', epoch, {
+      keepsState,
+      maxBalances: this.caps.maxBalances,
+    });
     this.steps.set(shard, 0);
   }
 

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { balancesOf, idempotencyOf, type Lookup, NO_LOOKUP, type Operation, type TotalsLookup } from '@weir/engine';
+import {
+  balancesOf,
+  idempotencyOf,
+  type Lookup,
+  NO_LOOKUP,
+  type Operation,
+  type TotalsLookup,
+} from '@weir/engine';
 import { coalesced, succeedsWithin } from '../../platform/jobs/waiting';
 import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';

@@ -155,27 +155,40 @@ local function findRoom()
   return true
 end
 
--- The batch's outcomes as one list of numbers, as outcome-codec.ts reads them. Times are given as
--- differences, which are mostly 0 and so take one byte.
+-- The batch's outcomes as one list of numbers, laid out as outcome-codec.ts describes.
 local numbers, numberCount = {}, 0
 
 local function writeOutcome(status, count, expiresAtMs, isCharged)
-  local n = numberCount + 4
-  numbers[n - 3], numbers[n - 2] = status, count or 1
-  numbers[n - 1], numbers[n] = slotCount, expiresAtMs or 0
+  local n = numberCount + 1
+  if status == STATUS.done and count == 1 and not expiresAtMs and slotCount > 0 then
+    numbers[n] = -1
+  else
+    numbers[n], numbers[n + 1], numbers[n + 2], numbers[n + 3] = status, count or 1, slotCount, expiresAtMs or 0
+    n = n + 3
+  end
   for slot = 1, slotCount do
-    local b = balances[slot]
-    numbers[n + 1], numbers[n + 2] = verdicts[slot], waits[slot]
-    numbers[n + 3] = isCharged and amounts[slot] or 0
+    local b, charged = balances[slot], isCharged and amounts[slot] or 0
+    local isUsual = waits[slot] == 0 and verdicts[slot] == FITS and charged >= 0
     if b.level then
-      numbers[n + 4], numbers[n + 5], numbers[n + 6] = b.level, b.fraction, b.atMs - now
-      n = n + 6
+      if isUsual and b.atMs == now then
+        numbers[n + 1], numbers[n + 2], numbers[n + 3] = charged, b.level, b.fraction
+        n = n + 3
+      else
+        numbers[n + 1], numbers[n + 2], numbers[n + 3] = -1 - verdicts[slot], waits[slot], charged
+        numbers[n + 4], numbers[n + 5], numbers[n + 6] = b.level, b.fraction, b.atMs - now
+        n = n + 6
+      end
     else
-      numbers[n + 4], numbers[n + 5], numbers[n + 6] = b.used, b.held, b.granted
-      numbers[n + 7] = b.endMs - (terms[slot].endMs or 0)
-      n = n + 7
-      if terms[slot].rolloverMax then
-        numbers[n + 1], n = b.rolled or 0, n + 1
+      local term = terms[slot]
+      local endMs, rolled = b.endMs - (term.endMs or 0), term.rolloverMax and b.rolled or 0
+      if isUsual and b.held == 0 and b.granted == 0 and endMs == 0 and rolled == 0 then
+        numbers[n + 1], numbers[n + 2] = charged, b.used
+        n = n + 2
+      else
+        numbers[n + 1], numbers[n + 2], numbers[n + 3] = -1 - verdicts[slot], waits[slot], charged
+        numbers[n + 4], numbers[n + 5], numbers[n + 6] = b.used, b.held, b.granted
+        numbers[n + 7], numbers[n + 8] = endMs, rolled
+        n = n + 8
       end
     end
   end
