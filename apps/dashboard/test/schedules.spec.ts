@@ -56,6 +56,33 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
     },
   );
 
+  it('subscribes a tenant with a new month, to budgets that roll over or have no ceiling', async () => {
+    const { api } = installation;
+    const { page } = visitor;
+    const limits = [
+      budget(100, 'year', { name: 'included', rollover: { max: 150 }, overflowTo: 'overage' }),
+      budget(null, 'month', { name: 'overage' }),
+    ];
+    const { id } = await api.create('/v1/tenants', { name: 'Subscriber', planId: free.id, limits });
+    await api.create('/v1/plans', { name: 'Yearly', limits: [] });
+    await api.post('/v1/charges', { tenantId: id, cost: 130 }).expect(200);
+    await page.goto(`/tenants/detail/?id=${id}`);
+    const main = page.getByRole('main');
+    await expectText(main, '100 a year (up to 150 rolls over), then more with no ceiling');
+    await expectText(main, '30 used, no ceiling');
+
+    await visitor.press('Edit');
+    await visitor.pick('Plan', 'Yearly');
+    await page.getByRole('dialog').locator('summary').first().click();
+    await visitor.fill({ 'Roll over up to': '200' });
+    await page.getByLabel('Start a new billing month').check();
+    await visitor.confirm('Save');
+    await expectText(visitor.card('Statements'), /Yearly.*Free/);
+    await expectText(main, '100 a year (up to 200 rolls over), then more with no ceiling');
+    await expectText(main, '0 used, no ceiling');
+    await expectAccessible(page);
+  });
+
   async function openTenant(fields: object) {
     const { id } = await installation.api.create('/v1/tenants', { name: 'Payer', ...fields });
     await visitor.page.goto(`/tenants/detail/?id=${id}`);
