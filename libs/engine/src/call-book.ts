@@ -73,6 +73,7 @@ function keyOf(record: JournalRecord, { id, fingerprint, keepMs }: Idempotency):
     memo: memoOf(operation),
     outcome: numbersOf(outcome),
     reservationId: 'reservationId' in action ? action.reservationId : undefined,
+    holdId: action.verb === 'reserve' && action.onExpiry ? action.hold.id : undefined,
   };
 }
 
@@ -81,7 +82,7 @@ export class CallBook {
   /** Holds that were found to have expired before they were closed. */
   readonly expired: HoldRecord[] = [];
 
-  /** `calls` has what is stored under every id that will be asked about, and is kept up to date. */
+  /** `calls` has what is stored under each record's ids and under their `holdId`s, and is kept up to date. */
   constructor(private readonly calls: Map<string, CallRecord>) {}
 
   /** False if what the record did has been counted already. */
@@ -124,9 +125,18 @@ export class CallBook {
     const isReplaced = before < 1 || record.operation.action.verb === 'reserve';
     const isRetry = !record.undoId && isReplaced && atMs >= (first?.atMs ?? 0);
     const call = !first || isRetry ? keyOf(record, idempotency) : first;
+    if (first && before > 0 && !record.undoId) {
+      this.forgiveExpiry((isRetry ? first : keyOf(record, idempotency)).holdId);
+    }
     const state = standing < 1 ? 'undone' : 'done';
     this.put({ ...call, state, standing: standing === 1 ? undefined : standing });
     return Math.max(before, standing) <= 1;
+  }
+
+  /** A repeat has taken the hold's place, so it costs nothing unless its caller says otherwise. */
+  private forgiveExpiry(holdId: string | undefined): void {
+    const hold = holdId && (this.calls.get(holdId) as HoldRecord | undefined);
+    if (hold && hold.state === 'open') this.put({ ...hold, costSoFar: hold.costSoFar ?? {} });
   }
 
   /** Its closing may have come first, from another process. */

@@ -55,4 +55,20 @@ describe('a call that is decided more than once under its key', () => {
       expect(stored.get('a')).toMatchObject({ state: 'done', reservationId: 'retry' });
     }
   });
+
+  it('charges only the later of two such holds at its expiry', async () => {
+    const records: JournalRecord[] = [];
+    for (const atMs of [0, 1]) {
+      const rig = await rigOn('memory', [budget(100)]);
+      await rig.at(atMs).reserve(1, 60_000, { idempotency, onExpiry: 'charge' });
+      records.push(...rig.shard.journal());
+    }
+    for (const order of ordersOf(records)) {
+      const stored = new Map<string, CallRecord>();
+      const book = new CallBook(stored);
+      for (const record of order) book.admit(record);
+      const holds = records.map(({ operation }) => stored.get(operation.action.hold.id));
+      expect(holds.map(({ costSoFar }) => costSoFar)).toEqual([{}, undefined]);
+    }
+  });
 });

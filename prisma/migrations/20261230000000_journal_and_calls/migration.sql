@@ -85,6 +85,10 @@ DECLARE
 BEGIN
   -- A recovery takes it exclusively, and so waits for the commits in flight.
   PERFORM pg_advisory_xact_lock_shared(7270802);
+  -- Rivals for one place take turns, so that the later sees the earlier. In order, against deadlock.
+  PERFORM pg_advisory_xact_lock(hashtext(shard), (seq % 2147483647)::integer)
+  FROM json_to_recordset(entries) AS sent(shard text, seq bigint, "isAnswered" boolean)
+  WHERE NOT "isAnswered" ORDER BY shard, seq;
   FOR entry IN SELECT * FROM json_to_recordset(entries) AS sent(
     place integer, start integer, length integer, "isAnswered" boolean, shard text, epoch bigint,
     seq bigint, stamp bigint, "previousStamp" bigint, sender text, number bigint, ordinal bigint,

@@ -44,9 +44,10 @@ export class Bookkeeper {
     return folded.includes(true);
   }
 
-  /** Recovers a shard if it needs that, without waiting for a fold. */
+  /** Recovers a shard if it needs that, and gives it the changes that it missed. No fold is waited for. */
   async verify(shard: string): Promise<void> {
-    await this.soundState(shard);
+    const { progress, head } = await this.soundState(shard);
+    if (head.fence !== progress.revision) await this.raise();
   }
 
   /** Every decision before this time is in Postgres. */

@@ -108,6 +108,28 @@ describeWith('postgres', 'redis')('when a store goes back in time', () => {
     await hasty.stop();
   });
 
+  it('never decides again a batch that another process committed before Redis was lost', async () => {
+    const key = await warmKey();
+    const { callBuffer } = Redis.prototype;
+    const failing = jest.spyOn(Redis.prototype, 'callBuffer');
+    failing.mockImplementation(async function (...command) {
+      const reply = await callBuffer.apply(this, command);
+      if (String(reply?.[0]) !== 'decided') return reply;
+      failing.mockRestore();
+      await other.api.post('/v1/check', { key: key.secret, cost: 1, idempotencyKey: 'a' });
+      await redis.send('flushall');
+      throw new Error('upstream failure');
+    });
+    const checks = [{ cost: 1, idempotencyKey: 'a' }, { cost: 10 }];
+    const { body } = await weir.api.post('/v1/check/batch', {
+      checks: checks.map((fields) => ({ key: key.secret, ...fields })),
+    });
+    expect(body.decisions).toMatchObject([{ code: 'unavailable' }, { code: 'unavailable' }]);
+    await decided(weir.api, { key: key.secret, cost: 0 });
+    await weir.app.get(Rollbacks).finishAbandoned();
+    await settlesAt(weir.api, key, 1);
+  });
+
   it('counts every answered call when Redis goes back while Postgres is away', async () => {
     const key = await warmKey();
     const rollBack = await snapshotOfRedis();

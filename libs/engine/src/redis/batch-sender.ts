@@ -14,7 +14,7 @@ import { type StreamEntry, streamedEntries } from './streamed-entries';
 export type Reply =
   | { kind: 'decided'; outcomes: Outcome[]; entries: JournalEntry[] }
   | { kind: 'stale'; fence: number; touched: (Buffer | null)[] }
-  | { kind: 'late' | 'other-period' | 'unrestored' | 'backlog' };
+  | { kind: 'late' | 'other-period' | 'unrestored' | 'backlog' | 'in-doubt' };
 
 type RawReply = [kind: Buffer, atMs: number, ...rest: unknown[]];
 /** The first outcome of an operation that was a repeat; `reference` counts from 1. */
@@ -40,6 +40,8 @@ interface NumberedBatch {
   caps: EngineCaps;
   operations: Operation[];
   wire: WireBatch;
+  /** Set once a try has failed that Redis may have carried out. */
+  mayHaveRun?: true;
 }
 
 export interface SenderOptions {
@@ -53,6 +55,8 @@ export interface SenderOptions {
 
 const NO_BATCH = { epoch: 0, number: 0, ordinal: 0, atMs: 0 };
 const TENANT_CAPS = ['holds', 'balances'] as const;
+/** Failures that leave no doubt that the script did not run. */
+const NOT_RUN = /enableOfflineQueue|^(LOADING|OOM|READONLY|BUSY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN) /;
 const RESEND_PAUSE_MS = 10;
 const RECALL_PAUSE_MS = 25;
 /** The share of the time allowed that is left for a reply to come back in. */
@@ -103,8 +107,9 @@ export class BatchSender {
   ): Promise<Reply | undefined> {
     const batch = this.numbered(operations, revision, this.options.caps);
     const deadlineMs = this.options.clock.nowMs() + Math.ceil(timeoutMs * (1 - REPLY_SHARE));
-    const reply = await this.replyWithin(timeoutMs, () => this.post(batch, deadlineMs));
-    if (reply) return this.accept(reply, batch);
+    const raw = await this.replyWithin(timeoutMs, () => this.post(batch, deadlineMs));
+    const reply = raw && this.accept(raw, batch);
+    if (reply && reply.kind !== 'in-doubt') return reply;
     this.inDoubtBatch = this.rollBack(batch).finally(() => (this.inDoubtBatch = undefined));
     await this.options.journal.abandon(
       { sender: this.id, number: batch.number },
@@ -122,11 +127,16 @@ export class BatchSender {
   }
 
   private post(batch: NumberedBatch, deadlineMs: number): Promise<RawReply> {
-    const { number, revision, caps } = batch;
+    const { number, revision, caps, mayHaveRun } = batch;
     const { journals, rules, operations, notes } = batch.wire;
     const { id: sender, previous } = this;
-    const envelope = { sender, number, deadlineMs, revision, journals, caps, previous };
-    return this.scripts.run<RawReply>('decide', JSON.stringify(envelope), rules, operations, notes);
+    const envelope = { sender, number, deadlineMs, revision, journals, caps, previous, mayHaveRun };
+    return this.scripts
+      .run<RawReply>('decide', JSON.stringify(envelope), rules, operations, notes)
+      .catch((error: Error) => {
+        if (journals && !NOT_RUN.test(error.message)) batch.mayHaveRun = true;
+        throw error;
+      });
   }
 
   private replyWithin(

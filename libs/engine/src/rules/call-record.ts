@@ -30,6 +30,8 @@ export interface KeyRecord extends Recorded {
   memo: string;
   outcome: number[];
   reservationId?: string;
+  /** Of a reservation that is charged at its expiry. */
+  holdId?: string;
   /** How many more times it was decided than undone, if not 1. */
   standing?: number;
 }

@@ -193,10 +193,12 @@ export class Fold {
     const unseen = ids.filter((id) => !this.storedCalls.has(id));
     if (unseen.length === 0) return;
     for (const id of unseen) this.storedCalls.set(id, undefined);
-    for (const call of await readCalls(this.client, unseen)) {
+    const found = await readCalls(this.client, unseen);
+    for (const call of found) {
       this.storedCalls.set(call.id, call);
       this.calls.set(call.id, call);
     }
+    await this.loadCalls(found.flatMap((call) => (call.kind === 'key' && call.holdId) || []));
   }
 
   private async writeCalls(): Promise<void> {

@@ -1,12 +1,12 @@
 -- Decides a batch of operations, at most once, and writes it to the journal.
 --
--- ARGV[2]     {sender, number, deadlineMs, revision, journals, caps, previous}: a sender's batches
---               count up, and `previous` is the {epoch, number, ordinal, atMs} of its last decided
+-- ARGV[2]     {sender, number, deadlineMs, revision, journals, caps, previous, mayHaveRun}: a
+--               sender's batches count up, and `previous` is the {epoch, number, ordinal, atMs} of its last decided
 -- ARGV[3..5]  the batch's rules, operations and notes, as batch-codec.ts writes them
 -- Answers     {'decided', now, epoch, header, outcomes, repeats, entries rested on, fullest}
 --               with no header if not journalled, and the most {holds, balances} in a tenant
 --             {'stale', now, fence, what each revision since the batch's touched...}
---             {'late' | 'other-period' | 'unrestored' | 'backlog', now}
+--             {'late' | 'other-period' | 'unrestored' | 'backlog' | 'in-doubt', now}
 
 local MAX_TOUCHES = 100
 local LAST_REPLY_KEEP_MS = 86400000
@@ -50,6 +50,9 @@ if isTrusted() and hasLost(previous) then
 end
 if last and last.number >= envelope.number then
   return last.number == envelope.number and last.reply or { 'late', now }
+elseif envelope.mayHaveRun and not (isTrusted() and marker.epoch == previous.epoch) then
+  -- It may have been decided before a loss, and committed by another process.
+  return answerOnce({ 'in-doubt', now })
 elseif now >= envelope.deadlineMs then
   return answerOnce({ 'late', now })
 elseif not isTrusted() then
