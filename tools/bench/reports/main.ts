@@ -5,23 +5,13 @@ import pg from 'pg';
 import { startPostgres } from '../../testing/postgres-server';
 import { startRedis } from '../../testing/redis-server';
 import { startWeirProcess } from '../../testing/weir-process';
+import { printLabelBytes, untilCompacted } from './stored';
 import { type Call, latenciesDuring, quantile, send, timeMs } from './measure';
 import { pages, PREVIEW } from './pages';
 import { DENSITY, idOf, seed } from './seed';
-import { LABEL_DENSITY, seedLabels } from './seed-labels';
+import { LABEL_LOAD, labelDensity, seedLabels } from './seed-labels';
 
 const ROUNDS = 5;
-const COMPACTION_LIMIT_MS = 15 * 60_000;
-
-async function untilCompacted(client: pg.Client): Promise<void> {
-  const deadlineMs = Date.now() + COMPACTION_LIMIT_MS;
-  const waiting = 'SELECT FROM usage_deltas UNION ALL SELECT FROM label_deltas LIMIT 1';
-  while ((await client.query(waiting)).rowCount) {
-    if (Date.now() > deadlineMs) throw new Error('Compaction did not finish');
-    await setTimeout(3000);
-  }
-  await client.query('VACUUM ANALYZE');
-}
 
 async function totalsAgree(url: string, seededCalls: number): Promise<void> {
   const from = new Date(Date.now() - 31 * 86_400_000).toISOString();
@@ -70,13 +60,14 @@ try {
   await weir.stop();
   await client.connect();
   console.log(`${os.cpus().length} × ${os.cpus()[0]?.model}, Node ${process.version}\n${DENSITY}`);
-  console.log(LABEL_DENSITY);
-  const seedMs = await timeMs(() => seed(client).then(() => seedLabels(client)));
+  console.log(labelDensity(LABEL_LOAD));
+  const seedMs = await timeMs(() => seed(client).then(() => seedLabels(client, LABEL_LOAD)));
   const [seeded] = (await client.query('SELECT count(*), sum(calls) FROM usage_deltas')).rows;
   console.log(`Seeded ${seeded.sum} calls as ${seeded.count} rows in ${Math.round(seedMs)} ms.`);
 
   weir = await startWeirProcess({ stores });
   console.log(`Compacted them in ${Math.round(await timeMs(() => untilCompacted(client)))} ms.`);
+  await printLabelBytes(client);
   await totalsAgree(weir.url, Number(seeded.sum));
   await measurePages(weir.url);
   await measureDecisions(weir.url);

@@ -46,10 +46,10 @@ function selectBounds(afterId: string): Sql {
       UNION ${periodEnds(sql`budget_totals`)} UNION ${periodEnds(sql`budget_deltas`)}
       UNION ${times(4, 'month', sql`month_start`, sql`month_sums WHERE`)}
       UNION ${times(5, 'day', sql`start, finish`, sql`usage_days WHERE level = 'tenant' AND`)}
-      UNION ${times(6, 'day', sql`day_start, day_finish`, sql`label_deltas WHERE`)}
+      UNION ${times(6, 'day', sql`day_start, day_finish`, sql`label_deltas JOIN label_tenants ON no = tenant_no WHERE`)}
       UNION SELECT id, 6, 'day', (date_part('epoch', unnest(ARRAY[start, finish])) * 1000)::int8
-        FROM zoned, LATERAL (
-          SELECT start, finish FROM label_days WHERE tenant_id = id ORDER BY start DESC LIMIT 1) latest)
+        FROM zoned JOIN label_tenants ON tenant_id = id, LATERAL (
+          SELECT start, finish FROM label_days WHERE tenant_no = no ORDER BY start DESC LIMIT 1) latest)
     SELECT id, calendar, coalesce(json_agg(json_build_array(period, at_ms) ORDER BY rank, at_ms)
       FILTER (WHERE at_ms IS NOT NULL), '[]') AS bounds
     FROM zoned LEFT JOIN stored USING (id) GROUP BY id, calendar ORDER BY id`;

@@ -204,6 +204,34 @@ describe.each([
     }
   });
 
+  it('stores a set once, with one row for all its meters, and counts a long set as several', async () => {
+    const tenantId = await newTenant();
+    const labels = Object.fromEntries(times(8, (at) => [`l${at}`, `${at}`.repeat(256)]));
+    const meters = (from: number) =>
+      Object.fromEntries(times(15, (at) => [`m${from + at}`, at + 1]));
+    const stored = async (table: string) => {
+      const ofTenant = `${table} JOIN label_tenants ON no = tenant_no WHERE tenant_id = $1`;
+      return (await query(weir, `SELECT FROM ${ofTenant}`, [tenantId])).rows.length;
+    };
+    const cost: Record<string, number> = { permits: 0 };
+    for (const from of [0, 10, 0]) {
+      await fold(weir, [{ tenantId, labels, cost: meters(from) }]);
+      for (const [meter, amount] of Object.entries({ permits: 1, ...meters(from) })) {
+        cost[meter] = (cost[meter] ?? 0) + amount;
+      }
+      for (const step of [() => undefined, () => compact(weir)]) {
+        await step();
+        const { groups } = await report(weir, { tenantId, groupBy: 'label.l0' });
+        expect(groups.map((group) => [group.id, group.cost])).toEqual([[labels.l0, cost]]);
+      }
+    }
+    for (const table of ['label_sets', 'label_quarters', 'label_days']) {
+      expect([table, await stored(table)]).toEqual([table, 1]);
+    }
+    const counted = 'SELECT sets FROM label_set_counts WHERE tenant_id = $1';
+    expect((await query(weir, counted, [tenantId])).rows).toEqual([{ sets: 5 }]);
+  });
+
   it('keeps every digit when many large costs come as one', async () => {
     const tenantId = await newTenant();
     await fold(weir, [
@@ -289,7 +317,7 @@ describe.each([
     }
     const { rows } = await query(
       weir,
-      `SELECT FROM refusal_log UNION ALL SELECT FROM label_sets UNION ALL SELECT FROM label_quarters
+      `SELECT FROM refusal_log UNION ALL SELECT FROM label_nodes UNION ALL SELECT FROM label_quarters
        UNION ALL SELECT FROM tenant_meters WHERE meter = 'junk'`,
     );
     expect(rows).toEqual([]);

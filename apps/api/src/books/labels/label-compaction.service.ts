@@ -14,14 +14,14 @@ import {
 } from '../../platform/postgres/sql';
 import { SettledTime } from '../../platform/time/settled-time';
 import { QUARTER_MS } from '../../platform/time/units';
-import { DIMENSIONS } from '../usage/storage/compaction.sql';
 import { readWatermarks } from '../usage/storage/horizon';
 
 const SETS_KEPT_MS = 3 * DAY_MS;
 const LOCK = 7_270_811;
-const ABOUT = sql`tenant_id, key_id, ${DIMENSIONS}, labels`;
-const ADD_TO_KEPT = sql`ON CONFLICT (tenant_id, start, digest) DO UPDATE SET
-  calls = kept.calls + excluded.calls, cost = kept.cost + excluded.cost`;
+const ABOUT = sql`tenant_no, set_id, outcome_id`;
+const SUMS = sql`sum(calls) AS calls, sum_costs(costs) AS costs`;
+const ADD_TO_KEPT = sql`ON CONFLICT (start, ${ABOUT}) DO UPDATE SET
+  calls = kept.calls + excluded.calls, costs = add_costs(kept.costs, excluded.costs)`;
 
 function moveLabelDeltas(maxRows: number): Sql {
   return sql`
@@ -29,20 +29,16 @@ function moveLabelDeltas(maxRows: number): Sql {
       DELETE FROM label_deltas WHERE ctid = ANY (ARRAY(SELECT ctid FROM label_deltas LIMIT ${maxRows}))
       RETURNING *
     ), quarters AS (
-      SELECT start, day_start, day_finish, ${ABOUT}, sum(calls) AS calls, sum(cost) AS cost,
-        count(*) AS deltas,
-        substr(sha256(textsend(concat_ws(' ', key_id, ${DIMENSIONS}, labels))), 1, 16) AS digest
+      SELECT start, day_start, day_finish, ${ABOUT}, ${SUMS}, count(*) AS deltas
       FROM taken GROUP BY start, day_start, day_finish, ${ABOUT}
     ), new_quarters AS (
-      INSERT INTO label_quarters AS kept (start, digest, ${ABOUT}, calls, cost)
-      SELECT start, digest, ${ABOUT}, sum(calls), sum(cost) FROM quarters
-      GROUP BY start, digest, ${ABOUT} ${ADD_TO_KEPT}
+      INSERT INTO label_quarters AS kept (start, ${ABOUT}, calls, costs)
+      SELECT start, ${ABOUT}, ${SUMS} FROM quarters GROUP BY start, ${ABOUT} ${ADD_TO_KEPT}
     ), new_days AS (
-      INSERT INTO label_days AS kept (start, digest, ${ABOUT}, finish, calls, cost)
-      SELECT day_start, digest, ${ABOUT}, min(day_finish), sum(calls), sum(cost) FROM quarters
-      GROUP BY day_start, digest, ${ABOUT}
-      -- Reports sum a set's rows a quarter faster when they lie together.
-      ORDER BY day_start, jsonb_hash(labels) ${ADD_TO_KEPT}
+      INSERT INTO label_days AS kept (start, ${ABOUT}, finish, calls, costs)
+      SELECT day_start, ${ABOUT}, min(day_finish), ${SUMS} FROM quarters GROUP BY day_start, ${ABOUT}
+      -- In the order of the index, which then fills its pages.
+      ORDER BY day_start, ${ABOUT} ${ADD_TO_KEPT}
     )
     SELECT coalesce(sum(deltas), 0)::int AS moved FROM quarters`;
 }
@@ -76,11 +72,14 @@ export class LabelCompaction implements OnApplicationBootstrap {
     const { quartersBeforeMs } = await readWatermarks(database.pools.reports);
     const oldSets = sql`day_start < ${time(this.time.nowMs() - SETS_KEPT_MS)}`;
     await deleteRows(database, 'label_quarters', sql`start < ${time(quartersBeforeMs)}`);
-    await deleteRows(database, 'label_sets', oldSets);
+    await deleteRows(database, 'label_nodes', oldSets);
     await deleteRows(database, 'label_set_counts', oldSets);
     // The embedded database has no autovacuum.
     if (database.embedded) {
-      await vacuum(database, 'label_quarters, label_days, label_sets, label_set_counts');
+      await vacuum(
+        database,
+        'label_quarters, label_days, label_sets, label_nodes, label_set_counts',
+      );
     }
   }
 

@@ -1,20 +1,24 @@
 import type { Labels } from '@weir/contracts';
-import { hash } from 'node:crypto';
 import type { ClientBase } from 'pg';
+import { rowSender } from '../../platform/postgres/insert-rows';
+import { digestOf, findByDigest } from './digests';
 
-export const MAX_SETS_A_DAY = 100_000;
-const MAX_REMEMBERED = 300_000;
+export const PLACES_A_DAY = 100_000;
+const BYTES_A_PLACE = 512;
 
-/** A set of labels in one of a tenant's days. */
+/** A set of labels that one of a tenant's keys had in one of its days. */
 export interface DaySet {
   tenantId: string;
+  tenantNo: number;
+  keyId: string;
   /** In Unix seconds. */
   dayStart: number;
+  dayFinish: number;
   labels: string;
+  /** These two are set by `findSets`; the id only if the set has room in the day. */
+  digest?: string;
+  setId?: number;
 }
-
-/** The hashes of sets that Postgres was seen to have. */
-const remembered = new Set<number>();
 
 /** As JSON that is equal for equal labels, or '' if there are none. */
 export function labelsText(labels: Labels | undefined, without: readonly string[] = []): string {
@@ -25,58 +29,68 @@ export function labelsText(labels: Labels | undefined, without: readonly string[
   return members && `{${members.slice(1)}}`;
 }
 
-/** Two sets with one hash only share a place in their day's count. */
-export function hashOf({ tenantId, dayStart, labels }: DaySet): number {
-  return parseInt(hash('sha256', `${tenantId} ${dayStart} ${labels}`).slice(0, 13), 16);
+/** A long set takes several places, so that a day's room bounds its bytes too. */
+export function placesOf({ labels }: DaySet): number {
+  return Math.ceil(Buffer.byteLength(labels) / BYTES_A_PLACE);
+}
+
+/** Gives their ids to the sets that have room in their day or a later one. Answers the others. */
+export async function findSets(client: ClientBase, sets: DaySet[]): Promise<DaySet[]> {
+  const digests = sets.map((set) => (set.digest = digestOf(`${set.tenantId} ${set.labels}`)));
+  const columns = `id, date_part('epoch', used_until)::int8`;
+  const found = await findByDigest<[number, number]>(client, 'label_sets', columns, digests);
+  return sets.filter((set, at) => {
+    const [id, usedUntil = 0] = found[at] ?? [];
+    if (usedUntil >= set.dayFinish) set.setId = id;
+    return set.setId === undefined;
+  });
+}
+
+const upsertSets = rowSender<DaySet>(
+  ['digest', 'tenantNo', 'dayFinish', 'labels'],
+  (sent) => `
+    INSERT INTO label_sets AS kept (digest, tenant_no, used_until, labels)
+    SELECT digest::uuid, "tenantNo"::int, to_timestamp("dayFinish"::int8), nullif(labels, '')::jsonb
+    FROM ${sent}
+    ON CONFLICT (digest) DO UPDATE SET used_until = greatest(kept.used_until, excluded.used_until)`,
+);
+
+/** Stores sets that `findSets` missed, and gives them their ids. */
+export async function storeSets(client: ClientBase, sets: DaySet[]): Promise<void> {
+  const byDay = [...sets].sort((one, other) => one.dayFinish - other.dayFinish);
+  await upsertSets(client, [...new Map(byDay.map((set) => [set.digest, set])).values()]);
+  await findSets(client, sets);
 }
 
 const ADMIT = `
   WITH fresh AS (
-    SELECT day_start, tenant_id, hash, coalesce(sets, 0)
-      + row_number() OVER (PARTITION BY day_start, tenant_id ORDER BY place) <= $4 AS fits
-    FROM unnest($1::text[], $2::float8[], $3::int8[]) WITH ORDINALITY AS s (tenant_id, day, hash, place)
+    SELECT day_start, tenant_id, places, place, coalesce(sets, 0)
+      + sum(places) OVER (PARTITION BY day_start, tenant_id ORDER BY place) <= ${PLACES_A_DAY} AS fits
+    FROM unnest($1::text[], $2::float8[], $3::int[]) WITH ORDINALITY AS s (tenant_id, day, places, place)
       CROSS JOIN to_timestamp(day) AS day_start
       LEFT JOIN label_set_counts USING (day_start, tenant_id)
-    -- The OFFSET keeps this a look-up for each set, and never a scan of them all.
-    WHERE NOT EXISTS (
-      SELECT FROM label_sets l WHERE l.day_start = to_timestamp(day) AND l.hash = s.hash OFFSET 0)
-  ), new_sets AS (
-    INSERT INTO label_sets (day_start, hash) SELECT day_start, hash FROM fresh WHERE fits
-    ON CONFLICT DO NOTHING
   ), new_counts AS (
     INSERT INTO label_set_counts AS kept (day_start, tenant_id, sets)
-    SELECT day_start, tenant_id, count(*) FROM fresh WHERE fits GROUP BY 1, 2 ORDER BY 1, 2
+    SELECT day_start, tenant_id, sum(places) FROM fresh WHERE fits GROUP BY 1, 2 ORDER BY 1, 2
     ON CONFLICT (day_start, tenant_id) DO UPDATE SET sets = kept.sets + excluded.sets
   )
-  SELECT coalesce(json_agg(hash) FILTER (WHERE fits), '[]') AS admitted,
-    coalesce(json_agg(hash) FILTER (WHERE NOT fits), '[]') AS overflowing
-  FROM fresh`;
+  SELECT json_agg(fits ORDER BY place) AS fits FROM fresh`;
 
-/** Counts new sets into their days, first come first served. Answers those that found no room. */
-export async function admitSets<Row extends DaySet>(
+/** Counts sets that `findSets` missed into their days, first come first served. */
+export async function admitSets(
   client: ClientBase,
-  rows: Row[],
-): Promise<Row[]> {
-  const hashes = rows.map(hashOf);
-  const unknown = new Map<number, DaySet>();
-  hashes.forEach((own, at) => {
-    if (!remembered.has(own)) unknown.set(own, rows[at]!);
-  });
-  if (unknown.size === 0) return [];
-
-  const sets = [...unknown.values()];
-  const answer = await client.query<{ admitted: number[]; overflowing: number[] }>(ADMIT, [
-    sets.map(({ tenantId }) => tenantId),
-    sets.map(({ dayStart }) => dayStart),
-    [...unknown.keys()],
-    MAX_SETS_A_DAY,
+  sets: DaySet[],
+): Promise<{ admitted: DaySet[]; late: DaySet[] }> {
+  const nameOf = ({ dayStart, digest }: DaySet): string => `${dayStart} ${digest}`;
+  const distinct = [...new Map(sets.map((set) => [nameOf(set), set])).values()];
+  const { rows } = await client.query<{ fits: boolean[] }>(ADMIT, [
+    distinct.map(({ tenantId }) => tenantId),
+    distinct.map(({ dayStart }) => dayStart),
+    distinct.map(placesOf),
   ]);
-  const { admitted, overflowing } = answer.rows[0]!;
-  // What this transaction admits is not remembered, since it may yet roll back.
-  for (const fresh of [...admitted, ...overflowing]) unknown.delete(fresh);
-  if (remembered.size + unknown.size > MAX_REMEMBERED) remembered.clear();
-  for (const known of unknown.keys()) remembered.add(known);
-
-  const withoutRoom = new Set(overflowing);
-  return rows.filter((_, at) => withoutRoom.has(hashes[at]!));
+  const fitting = new Set(distinct.filter((_, at) => rows[0]!.fits[at]).map(nameOf));
+  return {
+    admitted: sets.filter((set) => fitting.has(nameOf(set))),
+    late: sets.filter((set) => !fitting.has(nameOf(set))),
+  };
 }

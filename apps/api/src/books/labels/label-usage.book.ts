@@ -1,71 +1,125 @@
-import type { CallFacts } from '@weir/engine';
+import { type CallFacts, type ExactSum } from '@weir/engine';
 import type { ClientBase } from 'pg';
 import { readCalendars } from '../../catalog/calendars';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import type { Book } from '../../sync/book';
-import {
-  DIMENSION_COLUMNS,
-  DIMENSION_FIELDS,
-  isFromStranger,
-  SENT_DIMENSIONS,
-} from '../usage/dimensions';
+import { isFromStranger } from '../usage/dimensions';
 import { nameMeters } from '../usage/meter-names';
 import { type UsageRow, UsageSums } from '../usage/usage.book';
 import { fitIntoFullDays } from './full-days';
-import { admitSets, type DaySet, labelsText } from './label-sets';
+import { type Outcome, outcomeIdsOf, outcomeText } from './label-outcomes';
+import { admitSets, type DaySet, findSets, labelsText, storeSets } from './label-sets';
+import { labelTenantsOf } from './label-tenants';
 
 const QUARTER_SECONDS = 900;
 
-interface LabelRow extends UsageRow, DaySet {
-  dayFinish: number;
+/** A quarter-hour of one set of labels and one outcome, in all its meters. */
+interface LabelRow extends DaySet {
+  second: number;
+  outcome: Outcome;
+  calls: number;
+  /** By the places of the tenant's meters, with holes. */
+  costs: ExactSum[];
+  /** These two are set as it is sent. */
+  outcomeId?: number;
+  costsText?: string;
 }
 
 const insertDeltas = rowSender<LabelRow>(
-  [
-    ...DIMENSION_FIELDS,
-    'degraded',
-    'second',
-    'dayStart',
-    'dayFinish',
-    'labels',
-    'meter',
-    'calls',
-    'cost',
-  ],
+  ['second', 'dayStart', 'dayFinish', 'tenantNo', 'outcomeId', 'setId', 'calls', 'costsText'],
   (sent) => `
-    INSERT INTO label_deltas
-      (${DIMENSION_COLUMNS}, degraded, start, day_start, day_finish, labels, meter, calls, cost)
-    SELECT ${SENT_DIMENSIONS}, degraded::bool, to_timestamp(second::int8),
-      to_timestamp("dayStart"::int8), to_timestamp("dayFinish"::int8), nullif(labels, '')::jsonb,
-      meter, calls::int8, cost::numeric
+    INSERT INTO label_deltas (start, day_start, day_finish, tenant_no, outcome_id, set_id, calls, costs)
+    SELECT to_timestamp(second::int8), to_timestamp("dayStart"::int8), to_timestamp("dayFinish"::int8),
+      "tenantNo"::int, "outcomeId"::int, "setId"::int8, calls::int8,
+      string_to_array("costsText", ',', '')::numeric[]
     FROM ${sent}`,
 );
+
+/** Gives every set an id: its own, or that of what its day has room for of it. */
+async function placeSets(client: ClientBase, sets: DaySet[]): Promise<void> {
+  const fresh = await findSets(client, sets);
+  if (fresh.length === 0) return;
+  const { admitted, late } = await admitSets(client, fresh);
+  // These go first, as a day that has just filled ranks its labels by them.
+  await storeSets(client, admitted);
+  await fitIntoFullDays(client, late);
+  await storeSets(client, await findSets(client, late));
+}
 
 /** The usage of the calls that have labels, by the quarter-hour. */
 export class LabelUsageBook implements Book {
   private readonly sums = new UsageSums(QUARTER_SECONDS);
+  /** The sums know a set by its place among these, so that a long one costs no more. */
+  private readonly places = new Map<string, string>();
 
   constructor(private readonly unreported: readonly string[]) {}
 
   add(facts: CallFacts): void {
     if (!facts.labels || isFromStranger(facts)) return;
     const labels = labelsText(facts.labels, this.unreported);
-    if (labels) this.sums.add(facts, labels);
+    if (!labels) return;
+    let place = this.places.get(labels);
+    if (!place) this.places.set(labels, (place = ` ${this.places.size}`));
+    this.sums.add(facts, place);
   }
 
   async write(client: ClientBase): Promise<void> {
     const usage = this.sums.rows.filter(({ calls, cost }) => calls !== 0 || cost !== 0);
     if (usage.length === 0) return;
+    await nameMeters(client, usage);
+    const { rows, outcomes } = await this.joinMeters(client, usage);
+    const outcomeIds = await outcomeIdsOf(client, outcomes);
+    await placeSets(client, rows);
+    for (const row of rows) {
+      row.outcomeId = outcomeIds.get(row.outcome);
+      row.costsText = row.costs.join();
+    }
+    await insertDeltas(client, rows);
+  }
+
+  private async joinMeters(
+    client: ClientBase,
+    usage: UsageRow[],
+  ): Promise<{ rows: LabelRow[]; outcomes: Map<string, Outcome> }> {
     const calendarOf = await readCalendars(client, usage);
-    const rows = usage.map((row): LabelRow => {
-      const day = calendarOf(row.tenantId).dayAt(row.second * 1000);
-      return Object.assign(row, { dayStart: day.startMs / 1000, dayFinish: day.endMs / 1000 });
-    });
-    await nameMeters(client, rows);
-    const late = new Set(await admitSets(client, rows));
-    // These go first, as a day that has just filled ranks its labels by them.
-    await insertDeltas(client, late.size > 0 ? rows.filter((row) => !late.has(row)) : rows);
-    await fitIntoFullDays(client, [...late]);
-    await insertDeltas(client, [...late]);
+    const tenants = await labelTenantsOf(client, usage);
+    const sets = [...this.places.keys()];
+    const outcomes = new Map<string, Outcome>();
+    const rows = new Map<string, LabelRow>();
+
+    const rowFor = (sum: UsageRow, tenantNo: number): LabelRow => {
+      const { tenantId, keyId, second } = sum;
+      const meter = sum.meter === '' ? '' : 'permits';
+      const text = outcomeText(sum, meter);
+      const name = `${text} ${second}${sum.labels}`;
+      let row = rows.get(name);
+      if (row) return row;
+      if (!outcomes.has(text)) outcomes.set(text, { ...sum, tenantNo, meter });
+      const day = calendarOf(tenantId).dayAt(second * 1000);
+      row = {
+        tenantId,
+        tenantNo,
+        keyId,
+        second,
+        dayStart: day.startMs / 1000,
+        dayFinish: day.endMs / 1000,
+        labels: sets[Number(sum.labels)]!,
+        outcome: outcomes.get(text)!,
+        calls: 0,
+        costs: [0],
+      };
+      rows.set(name, row);
+      return row;
+    };
+
+    for (const sum of usage) {
+      const { no, places } = tenants.get(sum.tenantId)!;
+      const row = rowFor(sum, no);
+      const place = places.get(sum.meter)!;
+      const before = row.costs[place];
+      row.calls += sum.calls;
+      row.costs[place] = before ? BigInt(before) + BigInt(sum.cost) : sum.cost;
+    }
+    return { rows: [...rows.values()], outcomes };
   }
 }

@@ -16,7 +16,7 @@ import { nameMeters } from './meter-names';
 export interface UsageRow extends Dimensions {
   /** When the row's slot starts, in Unix seconds. */
   second: number;
-  /** As JSON, or ''. */
+  /** Tells one set of labels from another. */
   labels: string;
   meter: string;
   calls: number;

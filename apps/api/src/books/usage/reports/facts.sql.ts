@@ -30,17 +30,17 @@ export const IN_WINDOW = sql`start >= window_start AND start < window_finish`;
 export const OUTSIDE_DAYS = sql`(start < days_start OR start >= days_finish)`;
 
 /**
- * Selects from a table of days, named `u`, those that are read for their tenant. Most lie in every
+ * Selects from a table of days those that are read for their tenant. Most lie in every
  * window's days, and are spared the look at their own.
  */
-export function selectDays(select: Sql, windows: Sql, days: Span[], conditions: Sql): Sql {
+export function selectDays(select: Sql, joinedWindows: Sql, days: Span[], conditions: Sql): Sql {
   const { startMs, endMs } = envelopeOf(days);
   const sharedFromMs = Math.max(...days.map((span) => span.startMs));
   const sharedToMs = Math.max(sharedFromMs, Math.min(...days.map((span) => span.endMs)));
   const between = (fromMs: number, toMs: number): Sql =>
     sql`start >= ${time(fromMs)} AND start < ${time(toMs)}`;
   return sql`${select} WHERE ${between(sharedFromMs, sharedToMs)} ${conditions}
-    UNION ALL ${select} JOIN ${windows} USING (tenant_id)
+    UNION ALL ${select} JOIN ${joinedWindows}
     WHERE (${between(startMs, sharedFromMs)} OR ${between(sharedToMs, endMs)})
       AND start >= days_start AND start < days_finish ${conditions}`;
 }
@@ -75,7 +75,7 @@ export function withFacts(coverage: Coverage, detail: Level, grain: Grain): Sql 
       WHERE second >= window_start AND second < window_finish ${andMatching(coverage)}`,
     selectDays(
       sql`SELECT start, finish, ${columns} FROM usage_days u`,
-      sql`windows`,
+      sql`windows USING (tenant_id)`,
       days,
       sql`AND level = ${level} ${filters}`,
     ),

@@ -1,5 +1,6 @@
 import type { UsageQuery } from '@weir/contracts';
 import type pg from 'pg';
+import { readWidth } from '../../labels/label-facts.sql';
 import { tooLarge } from '../../report-output';
 import type { Coverage, Window } from './coverage';
 import { countsEachLimit, type Grouping, groupingsOf } from './groupings';
@@ -74,7 +75,9 @@ export class Groups implements Iterable<Group> {
     totals: Cell[],
   ): Promise<Groups> {
     const groups = new Groups(coverage.windows, query);
-    const { text, values } = selectGroups(coverage, query, totals);
+    const byLabel = groups.groupings.some(({ label }) => label);
+    const labelWidth = byLabel ? await readWidth(client, coverage) : undefined;
+    const { text, values } = selectGroups(coverage, query, totals, labelWidth);
     await client.query('SET LOCAL cursor_tuple_fraction = 1');
     await client.query(`DECLARE report_groups NO SCROLL CURSOR FOR ${text}`, values);
     const fetch = { text: `FETCH ${ROWS_PER_FETCH} FROM report_groups`, rowMode: 'array' } as const;

@@ -23,6 +23,7 @@ function withSums(
   coverage: Coverage,
   groupings: Grouping[],
   { rowsBy, measures }: Pick<Layout, 'rowsBy' | 'measures'>,
+  labelWidth?: number,
 ): Sql {
   const keys = [...groupColumns(groupings), ...rowsBy];
   const columns = measures.map((_, place) => measureColumn(place));
@@ -50,7 +51,7 @@ function withSums(
     labelIds.map((id) => sql`${id} IS DISTINCT FROM ''`),
     ' OR ',
   );
-  return sql`${withAll}, ${labelFacts(coverage, 'day', sql`true`)},
+  return sql`${withAll}, ${labelFacts(coverage, 'day', sql`true`, labelWidth)},
     labelled AS MATERIALIZED (${labelled}), sums AS (
       SELECT * FROM labelled WHERE ${hasAny}
       UNION ALL SELECT ${join(keys)}, ${join(columns.map((column) => sql`sum(${column})`))} FROM (
@@ -84,7 +85,12 @@ function idAndName({ table }: Grouping, place: number): Sql {
 }
 
 /** Selects the report's groups in order, with the columns of `GroupRow`. */
-export function selectGroups(coverage: Coverage, query: UsageQuery, kinds: Cell[]): Sql {
+export function selectGroups(
+  coverage: Coverage,
+  query: UsageQuery,
+  kinds: Cell[],
+  labelWidth?: number,
+): Sql {
   const groupings = groupingsOf(query);
   const keys = groupColumns(groupings);
   const { rowsBy, measures, cells } = layoutFor(kinds);
@@ -101,7 +107,7 @@ export function selectGroups(coverage: Coverage, query: UsageQuery, kinds: Cell[
   ]);
   const hasTenant = detailOf(groupings) !== 'platform';
 
-  return sql`${withSums(coverage, groupings, { rowsBy, measures: [...measures, ...ranks] })},
+  return sql`${withSums(coverage, groupings, { rowsBy, measures: [...measures, ...ranks] }, labelWidth)},
     groups AS MATERIALIZED (
       SELECT * FROM (${groups} OFFSET 0) g WHERE cells IS NOT NULL
       ${query.top ? sql`ORDER BY ${order} LIMIT ${query.top}` : empty}
