@@ -198,7 +198,7 @@ describe('chores', () => {
     const line = 'statements --tenant search-team --period current';
     const [table, csv] = await Promise.all([weir(line), weir(`${line} --csv`)]);
     expect(table.out).toMatch(
-      /Search team +search-team .* open +1 +1 +permits=8003 +monthly=8003\n/,
+      /Search team +search-team .* open +Pro +1 +1 +permits=8003 +monthly=8003\n/,
     );
     expect(csv.out).toMatch(/search-team.*,8003/);
   });
