@@ -10,9 +10,15 @@ const TENANTS = 100;
 export type Installation = Awaited<ReturnType<typeof install>>;
 
 /** One Weir process with `keyCount` keys in use: a bucket and a budget on each, a budget on each tenant. */
-export async function install(postgresUrl: string, redisUrl: string, keyCount: number, env = {}) {
+export async function install(
+  postgresUrl: string,
+  redisUrl: string,
+  keyCount: number,
+  env = {},
+  bin?: string,
+) {
   const stores = { DATABASE_URL: await createDatabase(postgresUrl), REDIS_URL: redisUrl };
-  const weir = await startWeirProcess({ stores, env: { WEIR_REDIS_TIMEOUT_MS: '', ...env } });
+  const weir = await startWeirProcess({ stores, bin, env: { WEIR_REDIS_TIMEOUT_MS: '', ...env } });
   const { api } = weir;
   const planOf = async (...limits: object[]) =>
     (await api.create('/v1/plans', { name: 'Plan', limits })).id;
@@ -53,7 +59,8 @@ export async function install(postgresUrl: string, redisUrl: string, keyCount: n
       await api.get('/v1/usage/labels').expect(200);
       const client = new pg.Client(stores.DATABASE_URL);
       await client.connect();
-      const waiting = `SELECT FROM pg_stat_activity WHERE state <> 'idle' AND application_name ^@ 'weir/'
+      const waiting = `SELECT FROM pg_stat_activity WHERE state <> 'idle' AND datname = current_database()
+          AND pid <> pg_backend_pid() AND backend_type = 'client backend'
         UNION ALL SELECT FROM usage_deltas WHERE ${rolledUp} LIMIT 1`;
       await until(async () => (await client.query(waiting)).rowCount === 0, 180_000);
       await client.end();

@@ -7,7 +7,8 @@ import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { startPostgres } from '../../testing/postgres-server';
 import { findProgram } from '../../testing/programs.mjs';
 import { startRedis } from '../../testing/redis-server';
-import { install } from './installation';
+import { buildReleases, LAST_FORMAT, releaseOf } from '../../upgrade/releases';
+import { install, type Installation } from './installation';
 import { p99AtRate } from './loads';
 import { startPeer, startTraefik } from './peers';
 import {
@@ -23,14 +24,15 @@ import { checkRequests } from './requests';
 import { cpuMicroseconds, peakMegabytes } from './resources';
 import { type Scenario, scenariosFor } from './scenarios';
 
+const KEY_COUNT = 10_000;
 const LARGE_KEY_COUNT = 100_000;
 /** Each heat has rounds of its own, so that no row pays for compacting the usage of far faster ones. */
 const HEATS = [
-  ['empty', 'traefik', 'throttler', 'flexible', 'check', 'gate', 'hot'],
+  ['empty', 'traefik', 'throttler', 'flexible', 'check', 'background', 'gate', 'hot'],
   ['check', 'refused', 'labelled', 'separate', 'chain'],
   ['unpriced', 'priced'],
-  ['flexible', 'batch', 'compact'],
-  ['fetch', 'sdk', 'pairs', 'libraryHot', 'sdkHot', 'library', 'sdkMany'],
+  ['flexible', 'batch', 'backgroundBatch', 'releasedBatch', 'compact'],
+  ['fetch', 'sdk', 'pairs', 'releasedPairs', 'libraryHot', 'sdkHot', 'library', 'sdkMany'],
   ['small', 'large'],
 ];
 /** Precedes every measure: a Node server that has idled is slower for its first seconds. */
@@ -52,10 +54,25 @@ if (!['wrk', 'postgres', 'redis'].every(findProgram)) {
 
 const scratchDir = fs.mkdtempSync(path.join(os.tmpdir(), 'weir-bench-'));
 const [postgres, redis] = await Promise.all([startPostgres({}), startRedis()]);
-const [weir, largeWeir] = await Promise.all([
-  install(postgres.url, redis.url, 10_000),
-  install(postgres.url, `${redis.url}/1`, LARGE_KEY_COUNT),
-]);
+const installations = new Map<string, Installation>();
+
+/** Each is made once. The large one has a Redis database to itself, where its memory is read. */
+async function installed(name: string, keyCount: number, env = {}, bin?: string) {
+  if (!installations.has(name)) {
+    const redisUrl = `${redis.url}/${name === 'large' ? 1 : 0}`;
+    installations.set(name, await install(postgres.url, redisUrl, keyCount, env, bin));
+  }
+  return installations.get(name);
+}
+const weir = await installed('default', KEY_COUNT);
+const others = {
+  largeWeir: () => installed('large', LARGE_KEY_COUNT),
+  backgroundWeir: () => installed('background', KEY_COUNT, { WEIR_COMMIT: 'background' }),
+  async releasedWeir() {
+    await buildReleases();
+    return installed('released', KEY_COUNT, {}, releaseOf(LAST_FORMAT).bin);
+  },
+};
 const peers = {
   empty: await startPeer('empty', redis.url),
   flexible: await startPeer('flexible', redis.url),
@@ -63,21 +80,18 @@ const peers = {
   traefik: await startTraefik(redis.port, scratchDir),
 };
 const inCaller = new Redis(redis.url, { enableAutoPipelining: true });
-const chosen = values.only && [...values.only.split(','), 'flexible'];
-const scenarios = Object.fromEntries(
-  Object.entries(
-    await scenariosFor({ weir, largeWeir, redis: inCaller, ...peers }, scratchDir),
-  ).filter(([name]) => !chosen || chosen.includes(name)),
-);
+const setUps = scenariosFor({ weir, ...others, redis: inCaller, ...peers }, scratchDir);
+const scenarios: Record<string, Scenario> = {};
 
 async function finishWriting(): Promise<void> {
-  for (const installation of [weir, largeWeir])
-    await installation.finishWriting({ rolledUp: true });
+  for (const one of installations.values()) await one.finishWriting({ rolledUp: true });
 }
 
 /** CPU time includes the writing that a run leaves behind. */
 async function measure(scenario: Scenario, duration = seconds, rolledUp = false): Promise<Sample> {
-  const installation = [weir, largeWeir].find((candidate) => candidate === scenario.server);
+  const installation = [...installations.values()].find(
+    (candidate) => candidate === scenario.server,
+  );
   const pids = [scenario.server?.pid ?? 0, redis.pid(), postgres.pid()];
   await scenario.run(WARM_UP_SECONDS);
   const before = pids.map(cpuMicroseconds);
@@ -113,7 +127,11 @@ async function sustain(): Promise<Record<string, Sample>> {
 /** Each row in turn, round after round. */
 async function playHeat(heat: string[]): Promise<Round[]> {
   const names = heat.filter((name) => name in scenarios);
-  if (names.length === 0) return [];
+  const hasMore = (other: string[]) =>
+    other !== heat &&
+    names.every((name) => other.includes(name)) &&
+    names.length < other.filter((name) => name in scenarios).length;
+  if (names.length === 0 || HEATS.some(hasMore)) return [];
   await finishWriting();
   // Each server's first compilation.
   for (const name of names) await scenarios[name].run(WARM_UP_SECONDS);
@@ -142,22 +160,32 @@ async function measureTails(perSecond: number): Promise<Tails[]> {
   return rounds;
 }
 
-try {
-  const heats: Round[][] = [];
-  for (const heat of HEATS) heats.push(await playHeat(heat));
-  printReport(heats, scenarios);
-  printTails(await measureTails(median(heats[0].map(({ flexible }) => flexible.perSecond)) / 2));
-  if (Number(values.sustain) > 0)
-    printRates(Object.entries(await sustain()).map(([title, sample]) => [title, [sample]]));
-
+async function printMemory(largeWeir: Installation): Promise<void> {
   const largeState =
     "redis.call('SELECT', 1) return redis.call('MEMORY', 'USAGE', redis.call('KEYS', '*:state')[1], 'SAMPLES', 0)";
   const bytesPerKey = Number(await redis.send('eval', largeState, 0)) / LARGE_KEY_COUNT;
   console.log(
     `With 100,000 keys: the process peaked at ${Math.round(peakMegabytes(largeWeir.pid))} MB, and Redis holds ${Math.round(bytesPerKey)} bytes a key`,
   );
+}
 
-  for (const installation of [weir, largeWeir]) {
+try {
+  for (const name of values.only?.split(',') ?? Object.keys(setUps)) {
+    if (!setUps[name]) throw new Error(`--only takes some of ${Object.keys(setUps).join(', ')}`);
+    scenarios[name] = await setUps[name]();
+  }
+  const heats: Round[][] = [];
+  for (const heat of HEATS) heats.push(await playHeat(heat));
+  printReport(heats, scenarios);
+  if (!values.only) {
+    printTails(await measureTails(median(heats[0].map(({ flexible }) => flexible.perSecond)) / 2));
+  }
+  if (Number(values.sustain) > 0)
+    printRates(Object.entries(await sustain()).map(([title, sample]) => [title, [sample]]));
+
+  if (scenarios.large) await printMemory(installations.get('large'));
+
+  for (const installation of installations.values()) {
     const tally = await installation.tally();
     const exact = isDeepStrictEqual(tally.decided, tally.reported) && tally.unavailable === 0;
     console.log(
@@ -169,7 +197,7 @@ try {
 } finally {
   inCaller.disconnect();
   await Promise.all(
-    [weir, largeWeir, ...Object.values(peers)].map((server) => server?.stop('SIGKILL')),
+    [...installations.values(), ...Object.values(peers)].map((server) => server?.stop('SIGKILL')),
   );
   await Promise.all([postgres.destroy(), redis.destroy()]);
   fs.rmSync(scratchDir, { recursive: true });

@@ -10,23 +10,28 @@ export type Round = Record<string, Sample>;
 /** Each server's p99 in one round, in milliseconds. */
 export type Tails = Record<'weir' | 'flexible', number>;
 
-/** A scenario, what it is measured against, and the least ratio that will do. */
-const TARGETS: [string, string, number][] = [
-  ['check', 'flexible', 1.3],
-  ['check', 'throttler', 1.3],
-  ['batch', 'flexible', 7],
-  ['compact', 'flexible', 10],
-  ['sdkHot', 'libraryHot', 20],
-  ['sdkMany', 'library', 2],
-  ['pairs', 'sdk', 0.25],
-  ['labelled', 'check', 0.75],
-  ['chain', 'separate', 1],
-  ['priced', 'unpriced', 0.9],
-  ['sdk', 'fetch', 5],
-  ['gate', 'check', 0.9],
-  ['hot', 'check', 0.9],
-  ['refused', 'check', 0.9],
-  ['large', 'small', 0.8],
+/** Each scenario with one that it is measured against. */
+const COMPARISONS = [
+  ['check', 'flexible'],
+  ['background', 'flexible'],
+  ['check', 'background'],
+  ['check', 'throttler'],
+  ['batch', 'flexible'],
+  ['compact', 'flexible'],
+  ['batch', 'backgroundBatch'],
+  ['batch', 'releasedBatch'],
+  ['sdkHot', 'libraryHot'],
+  ['sdkMany', 'library'],
+  ['sdk', 'fetch'],
+  ['pairs', 'sdk'],
+  ['pairs', 'releasedPairs'],
+  ['labelled', 'check'],
+  ['chain', 'separate'],
+  ['priced', 'unpriced'],
+  ['gate', 'check'],
+  ['hot', 'check'],
+  ['refused', 'check'],
+  ['large', 'small'],
 ];
 
 export function median(values: number[]): number {
@@ -74,17 +79,18 @@ export function printReport(heats: Round[][], titles: Record<string, { title: st
   );
 
   printTable([
-    ['Measure', 'Against', 'Ratio', 'Target', 'Met'],
-    ...TARGETS.filter(([name, base]) => roundsWith(name, base)).map(([name, base, target]) => {
-      const ratios = roundsWith(name, base).map(
-        (round) => round[name].perSecond / round[base].perSecond,
-      );
+    ['Measure', 'Against', 'Ratio of rates', "Ratio of Redis's CPU"],
+    ...COMPARISONS.filter((pair) => roundsWith(...pair)).map(([name, base]) => {
+      const ratioOf = (figureOf: (sample: Sample) => number) =>
+        withSpread(
+          roundsWith(name, base).map((round) => figureOf(round[name]) / figureOf(round[base])),
+          2,
+        );
       return [
         titles[name].title,
         titles[base].title,
-        withSpread(ratios, 2),
-        String(target),
-        median(ratios) >= target ? 'yes' : 'no',
+        ratioOf(({ perSecond }) => perSecond),
+        ratioOf(({ cpu }) => cpu.redis),
       ];
     }),
   ]);
