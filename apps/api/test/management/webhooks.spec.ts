@@ -148,6 +148,8 @@ describe('delivery', () => {
     const path = `/v1/webhooks/${hook.id}`;
     receiver.status = 410;
     await newKey();
+    await settle();
+    await weir.api.patch(path, { status: 'active' });
     await newKey();
     await settle();
     const [{ id: deliveryId }] = await logOf(hook);
