@@ -107,7 +107,7 @@ describe.each([
       }));
     const limits = range(3).map((at) => perUser(at, { overrides: overridesOf(at) }));
     const { body } = await weir.api.post('/v1/plans', { name: 'Plan', limits }).expect(400);
-    expect(body.detail).toMatch('limits: Must not have more than 10000 patterns in all');
+    expect(body.detail).toMatch('limits: Must have at most 10,000 patterns in all');
 
     const key = await weir.api.createKey({ limits: limits.slice(0, 2) });
     const decision = await weir.api.post('/v1/check', {

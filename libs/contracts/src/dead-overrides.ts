@@ -3,7 +3,7 @@ import { matchesAny, onlyValueOf, takesAllOf } from './label-patterns';
 import type { Limit } from './limit';
 
 /** Of one limit's patterns with each other. Past it, an override gets the benefit of the doubt. */
-const MAX_COMPARISONS = 200_000;
+const MAX_COMPARISONS = 50_000;
 
 interface Override {
   when: Condition;
@@ -32,7 +32,16 @@ function isOutside(limitWhen: Condition, { when }: Override): boolean {
 /** The overrides of a limit that can never match from `nowMs` on, and why. */
 export function deadOverrides(limit: Limit, nowMs: number): DeadOverride[] {
   const overrides: Override[] = limit.overrides ?? [];
+  const endsMs = overrides.map(endOf);
   let comparisons = 0;
+  const tests = new Map<string, Map<string, (patterns: string[]) => boolean>>();
+
+  function testOf(name: string, pattern: string): (patterns: string[]) => boolean {
+    if (!tests.has(name)) tests.set(name, new Map());
+    const ofLabel = tests.get(name)!;
+    if (!ofLabel.has(pattern)) ofLabel.set(pattern, takesAllOf(name, pattern));
+    return ofLabel.get(pattern)!;
+  }
 
   const takes = (wide: Condition, narrow: Condition): boolean =>
     Object.entries(wide).every(
@@ -40,8 +49,7 @@ export function deadOverrides(limit: Limit, nowMs: number): DeadOverride[] {
         Object.hasOwn(narrow, name) &&
         narrow[name]!.every(
           (pattern) =>
-            (comparisons += patterns.length) <= MAX_COMPARISONS &&
-            takesAllOf(name, patterns, pattern),
+            (comparisons += patterns.length) <= MAX_COMPARISONS && testOf(name, pattern)(patterns),
         ),
     );
 
@@ -58,12 +66,13 @@ export function deadOverrides(limit: Limit, nowMs: number): DeadOverride[] {
     const dead = (field: keyof Override, cause: string): DeadOverride[] => [
       { index, field, message: `Can never match, as ${cause}` },
     ];
-    if (endOf(override) <= nowMs) return dead('until', 'its time has passed. Remove it');
+    if (endsMs[index]! <= nowMs) return dead('until', 'its time has passed. Remove it');
     const { when = {}, unless } = limit;
     if (isOutside(when, override) || (unless && takes(unless, override.when))) {
       return dead('when', 'the limit does not apply to these labels');
     }
-    const outlasting = overrides.slice(0, index).filter((other) => endOf(other) >= endOf(override));
+    if (comparisons > MAX_COMPARISONS) return [];
+    const outlasting = overrides.filter((_, at) => at < index && endsMs[at]! >= endsMs[index]!);
     return areTaking(outlasting, override)
       ? dead('when', 'earlier overrides take all its calls. Put it before them')
       : [];

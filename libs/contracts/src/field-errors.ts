@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { findOversize } from './oversize';
 import type { FieldError } from './problem';
 
 type RawIssue = z.core.$ZodRawIssue;
@@ -13,6 +14,8 @@ const TYPES: Record<string, string> = {
   record: 'an object',
 };
 const UNITS: Record<string, string> = { string: 'character', array: 'item' };
+const FIGURES = new Intl.NumberFormat('en-US');
+const CHOICES = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
 function kindOf(input: unknown): string {
   if (input === null) return 'null';
@@ -29,13 +32,13 @@ function typeMessage({ expected, input }: RawIssue & { code: 'invalid_type' }): 
 
 function boundMessage(origin: string, relation: string, bound: number | bigint): string {
   const unit = UNITS[origin];
-  const figure = `${relation} ${bound.toLocaleString('en-US')}`;
+  const figure = `${relation} ${FIGURES.format(bound)}`;
   return unit ? `Must have ${figure} ${unit}${bound === 1 ? '' : 's'}` : `Must be ${figure}`;
 }
 
 function choiceMessage(values: readonly unknown[]): string {
   const choices = values.map(String);
-  return `Must be ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(choices)}`;
+  return `Must be ${CHOICES.format(choices)}`;
 }
 
 /** For what a schema has no words of its own. It never quotes the input, which may be a secret. */
@@ -85,18 +88,50 @@ function errorsOf(issue: z.core.$ZodIssue, parent: PropertyKey[]): FieldError[] 
 export type Checked<Value> =
   { data: Value; errors?: undefined } | { data?: undefined; errors: FieldError[] };
 
-const IN_PLAIN_WORDS = { error: plainMessage };
+/** More than any answer or form shows. */
+const MAX_ISSUES = 200;
+const UP_TO_FIRST_FAULT = { error: plainMessage, abortEarly: true };
+
+class TooManyIssues extends Error {}
+
+function parse<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+): z.ZodSafeParseResult<z.output<Schema>> {
+  let issues = 0;
+  const error = (issue: RawIssue): string => {
+    if (++issues === MAX_ISSUES) throw new TooManyIssues();
+    return plainMessage(issue);
+  };
+  try {
+    const result = schema.safeParse(input, { error });
+    // zod words the remaining issues when they are first read.
+    void result.error;
+    return result;
+  } catch (thrown) {
+    if (!(thrown instanceof TooManyIssues)) throw thrown;
+    return schema.safeParse(input, UP_TO_FIRST_FAULT);
+  }
+}
 
 /** Parses input, or names each bad field with its cause. */
 export function checkInput<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
 ): Checked<z.output<Schema>> {
-  const { success, data, error } = schema.safeParse(input, IN_PLAIN_WORDS);
+  const oversize = findOversize(schema, input);
+  if (oversize) {
+    const { path, limit } = oversize;
+    const message = limit
+      ? `Must have at most ${FIGURES.format(limit.maximum)} ${limit.unit}`
+      : 'Has too many fields';
+    return { errors: [{ path: path.join('.'), message }] };
+  }
+  const { success, data, error } = parse(schema, input);
   if (success) return { data };
   // A field's later faults follow from its first, but for a schema's own, narrower bound.
   const byPath = new Map<string, FieldError>();
-  for (const issue of error.issues) {
+  for (const issue of error.issues.slice(0, MAX_ISSUES)) {
     for (const fault of errorsOf(issue, [])) {
       const isNarrower = issue.code === 'too_big' || issue.code === 'too_small';
       if (!byPath.has(fault.path) || (isNarrower && issue.origin === 'number')) {

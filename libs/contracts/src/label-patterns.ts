@@ -27,16 +27,19 @@ export function piecesOf(pattern: string): string[] {
 }
 
 function addressOf(value: string): Range[0] | undefined {
-  if (ipaddr.IPv4.isValidFourPartDecimal(value)) return ipaddr.IPv4.parse(value);
+  // ipaddr.js says no by throwing and catching, which is slow.
+  if (!value.includes(':') && ipaddr.IPv4.isValidFourPartDecimal(value))
+    return ipaddr.IPv4.parse(value);
   const text = value.replace(/\/64$/, '');
   return text.includes(':') && ipaddr.IPv6.isValid(text) ? ipaddr.IPv6.parse(text) : undefined;
 }
 
 function rangeOf(name: string, pattern: string): Range | undefined {
   if (name !== 'ip' || !LOOKS_LIKE_RANGE.test(pattern)) return undefined;
-  return addressOf(pattern.split('/')[0]!) && ipaddr.isValidCIDR(pattern)
-    ? ipaddr.parseCIDR(pattern)
-    : undefined;
+  const [text, bits] = pattern.split('/');
+  const address = addressOf(text!);
+  const maxBits = address?.kind() === 'ipv4' ? 32 : 128;
+  return address && Number(bits) <= maxBits ? [address, Number(bits)] : undefined;
 }
 
 export function normalisePattern(name: string, pattern: string): string {
@@ -198,15 +201,23 @@ export function onlyValueOf(name: string, pattern: string): string | undefined {
   return pieces.length === 1 && !rangeOf(name, pattern) ? pieces[0] : undefined;
 }
 
-/** True only if `patterns` match the balance of every value that `pattern` does. */
-export function takesAllOf(name: string, patterns: string[], pattern: string): boolean {
-  if (patterns.includes(pattern) || patterns.includes('*')) return true;
-  if (name === 'path' && isAmbiguousPath(pattern)) return false;
-  const range = rangeOf(name, pattern);
+const rangesOfPatterns = new WeakMap<string[], string[]>();
+
+/** The answer is true only for patterns that match the balance of every value that `pattern` does. */
+export function takesAllOf(name: string, pattern: string): (patterns: string[]) => boolean {
+  const isAmbiguous = name === 'path' && isAmbiguousPath(pattern);
+  const bits = rangeBits(name, pattern);
   // No pattern has a lone surrogate, so only a wildcard can take one.
-  if (!range) return matchesAny(name, patterns, piecesOf(pattern).join('\ud800'), 'balance');
-  return patterns.some((other) => {
-    const wider = rangeOf(name, other);
-    return wider?.[0].kind() === range[0].kind() && wider[1] <= range[1] && range[0].match(wider);
-  });
+  const value = piecesOf(pattern).join('\ud800');
+  return (patterns) => {
+    if (patterns.includes(pattern) || patterns.includes('*')) return true;
+    if (isAmbiguous) return false;
+    if (bits === undefined) return matchesAny(name, patterns, value, 'balance');
+    let ranges = rangesOfPatterns.get(patterns);
+    if (!ranges) {
+      ranges = patterns.flatMap((other) => rangeBits(name, other) ?? []);
+      rangesOfPatterns.set(patterns, ranges);
+    }
+    return ranges.some((wider) => bits.startsWith(wider));
+  };
 }

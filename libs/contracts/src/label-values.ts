@@ -10,6 +10,14 @@ const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');
 const LOCAL_NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b:1::/48');
 /** Escapes of one ASCII character, runs of other escapes, and a percent sign that starts none. */
 const ESCAPES = /%[0-7][\da-f]|(?:%[89a-f][\da-f])+|%/gi;
+/** Escapes that are UTF-8, with T for a trailing byte. Catching each that is not would take seconds. */
+const WHOLE_CHARACTERS = new RegExp(
+  '^(?:%(?:[0-7].|(?:c[2-9a-f]|d.)T|(?:e0%[ab].|ed%[89].|e[1-9a-cef]T)T|(?:f0%[9ab].|f4%8.|f[1-3]T)TT))+$'.replaceAll(
+    'T',
+    '%[89ab].',
+  ),
+  'i',
+);
 /** What would mean something else in a path if it were not escaped. */
 const NEEDS_ESCAPE = /[%/?#\p{Cc}]/u;
 /** What ends a segment or a path for some backends, and is plain text for others. */
@@ -32,12 +40,10 @@ function normaliseIp(value: string): string {
 }
 
 function unescaped(escapes: string): string {
-  try {
-    const text = decodeURIComponent(escapes);
-    return NEEDS_ESCAPE.test(text) ? escapes : text;
-  } catch {
-    return escapes === '%' ? '%25' : escapes;
-  }
+  if (escapes === '%') return '%25';
+  if (!WHOLE_CHARACTERS.test(escapes)) return escapes;
+  const text = decodeURIComponent(escapes);
+  return NEEDS_ESCAPE.test(text) ? escapes : text;
 }
 
 export function isAmbiguousPath(path: string): boolean {
@@ -89,7 +95,8 @@ export function readingsOf(path: string): string[] {
 }
 
 export function isTooLong(value: string): boolean {
-  return value.length > MAX_LABEL_LENGTH && [...value].length > MAX_LABEL_LENGTH;
+  if (value.length <= MAX_LABEL_LENGTH) return false;
+  return value.length > 2 * MAX_LABEL_LENGTH || [...value].length > MAX_LABEL_LENGTH;
 }
 
 /** What chooses a balance: one value for all spellings of a path, and no longer than a label. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { conditionSchema, labelNameSchema } from './label';
+import { withTotal } from './oversize';
 import { amountSchema, DAY_MS, identifierSchema, timeSchema } from './primitives';
 
 export const MAX_LIMITS = 64;
@@ -148,13 +149,27 @@ export function patternsIn(limits: Limit[]): string[] {
     .flatMap((condition) => Object.values(condition ?? {}).flat());
 }
 
-export const limitsSchema = z
+/** Of input that may have any shape. */
+function countPatterns(given: unknown): number {
+  return Array.isArray(given) ? given.reduce((sum: number, one) => sum + patternsOf(one), 0) : 0;
+}
+
+function patternsOf(limitOrOverride: unknown, isOverride: boolean = false): number {
+  const { when, unless, overrides } = Object(limitOrOverride) as Record<string, unknown>;
+  let count = 0;
+  for (const condition of [when, unless]) {
+    if (typeof condition !== 'object' || condition === null || Array.isArray(condition)) continue;
+    for (const patterns of Object.values(condition)) {
+      count += Array.isArray(patterns) ? patterns.length : 1;
+    }
+  }
+  if (isOverride || !Array.isArray(overrides)) return count;
+  return overrides.reduce((sum: number, one) => sum + Math.max(1, patternsOf(one, true)), count);
+}
+
+const limitListSchema = z
   .array(limitSchema)
   .max(MAX_LIMITS)
-  .refine((limits) => patternsIn(limits).length <= MAX_PATTERNS_IN_ALL, {
-    error: `Must not have more than ${MAX_PATTERNS_IN_ALL} patterns in all`,
-    when: ({ issues }) => issues.length === 0,
-  })
   .superRefine((limits, context) => {
     limits.forEach(({ name }, index) => {
       if (limits.findIndex((other) => other.name === name) < index) {
@@ -166,6 +181,13 @@ export const limitsSchema = z
       }
     });
   });
+
+export const limitsSchema = withTotal(
+  limitListSchema,
+  MAX_PATTERNS_IN_ALL,
+  'patterns in all',
+  countPatterns,
+);
 
 /** Of an edit of a plan, key or tenant. */
 export const allowDormantCreditSchema = z

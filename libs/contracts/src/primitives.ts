@@ -110,27 +110,32 @@ export const billingDaySchema = z.int().min(1).max(31);
 
 const MAX_METADATA_DEPTH = 8;
 
-function metadataFault(value: unknown, depth: number): string | undefined {
-  if (typeof value === 'string') {
-    return UNSTORABLE.test(value) ? UNSTORABLE_MESSAGE : undefined;
+const METADATA_TOO_LARGE = `Must not exceed ${MAX_METADATA_BYTES} bytes`;
+
+function metadataFault(metadata: object): string | undefined {
+  let members = 0;
+  function faultIn(value: unknown, depth: number): string | undefined {
+    if (typeof value === 'string') {
+      return UNSTORABLE.test(value) ? UNSTORABLE_MESSAGE : undefined;
+    }
+    if (typeof value === 'number' && !Number.isFinite(value)) return 'Numbers must be finite';
+    if (typeof value !== 'object' || value === null) return undefined;
+    if (depth > MAX_METADATA_DEPTH) return `Must not nest deeper than ${MAX_METADATA_DEPTH} levels`;
+    members += (Array.isArray(value) ? value : Object.keys(value)).length;
+    if (members > MAX_METADATA_BYTES) return METADATA_TOO_LARGE;
+    for (const [name, member] of Object.entries(value)) {
+      const fault = faultIn(name, depth) ?? faultIn(member, depth + 1);
+      if (fault) return fault;
+    }
+    return undefined;
   }
-  if (typeof value === 'number' && !Number.isFinite(value)) return 'Numbers must be finite';
-  if (typeof value !== 'object' || value === null) return undefined;
-  if (depth > MAX_METADATA_DEPTH) return `Must not nest deeper than ${MAX_METADATA_DEPTH} levels`;
-  for (const [name, member] of Object.entries(value)) {
-    const fault = metadataFault(name, depth) ?? metadataFault(member, depth + 1);
-    if (fault) return fault;
-  }
-  return undefined;
+  const bytes = (): number => new TextEncoder().encode(JSON.stringify(metadata)).length;
+  return faultIn(metadata, 1) ?? (bytes() > MAX_METADATA_BYTES ? METADATA_TOO_LARGE : undefined);
 }
 
 export const metadataSchema = z.record(z.string(), z.unknown()).superRefine((value, context) => {
-  const fault = metadataFault(value, 1);
-  if (fault) {
-    context.addIssue({ code: 'custom', message: fault });
-  } else if (new TextEncoder().encode(JSON.stringify(value)).length > MAX_METADATA_BYTES) {
-    context.addIssue({ code: 'custom', message: `Must not exceed ${MAX_METADATA_BYTES} bytes` });
-  }
+  const message = metadataFault(value);
+  if (message) context.addIssue({ code: 'custom', message });
 });
 export type Metadata = z.infer<typeof metadataSchema>;
 

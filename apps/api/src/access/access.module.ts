@@ -4,6 +4,7 @@ import { DirectoryModule } from '../catalog/directory/directory.module';
 import { AccessGuard } from './access.guard';
 import { Authenticator } from './authenticator.service';
 import { EarlyRefusal } from './early-refusal';
+import { RequestTurns } from './request-turns';
 import { RouteInterceptor } from './route.interceptor';
 
 @Module({
@@ -12,6 +13,7 @@ import { RouteInterceptor } from './route.interceptor';
     Authenticator,
     AccessGuard,
     EarlyRefusal,
+    RequestTurns,
     { provide: APP_GUARD, useExisting: AccessGuard },
     { provide: APP_INTERCEPTOR, useClass: RouteInterceptor },
   ],

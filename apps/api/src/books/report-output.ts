@@ -6,15 +6,19 @@ import { Readable } from 'node:stream';
 import { invalidField, ProblemError } from '../platform/http/problem';
 import { TimeSlices } from '../platform/jobs/time-slices';
 
-const SHORTEST_SLICE_MS = 1;
+const SHORTEST_SLICE_MS = 0.25;
 const LONGEST_SLICE_MS = 4;
+
+export function reportSlices(): TimeSlices {
+  return new TimeSlices(SHORTEST_SLICE_MS, LONGEST_SLICE_MS);
+}
 
 /** Maps a list a piece at a time, letting decisions through between pieces. */
 export async function mapInPieces<Item, Result>(
   items: Item[],
   map: (item: Item) => Result,
 ): Promise<Result[]> {
-  const slices = new TimeSlices(SHORTEST_SLICE_MS, LONGEST_SLICE_MS);
+  const slices = reportSlices();
   const results: Result[] = [];
   for (const item of items) {
     results.push(map(item));
@@ -26,7 +30,7 @@ export async function mapInPieces<Item, Result>(
 /** Makes text only as fast as the client takes it, letting decisions through between pieces. */
 export function streamInPieces(parts: Iterable<string>): Readable {
   async function* pieces(): AsyncGenerator<string> {
-    const slices = new TimeSlices(SHORTEST_SLICE_MS, LONGEST_SLICE_MS);
+    const slices = reportSlices();
     let piece = '';
     for (const part of parts) {
       piece += part;

@@ -76,11 +76,17 @@ export class PortalReports {
     const page = await this.keys.list(caller, { ...query, status: 'active', expired: false });
     const isOwn = ({ owner, per, varies }: PortalLimit): boolean =>
       owner === 'key' || (per !== undefined && !varies);
-    const items = page.items.map(async ({ id, name }) => {
+    const items: PortalKeyBalance[] = [];
+    // One by one, so that a page takes a single connection.
+    for (const { id, name } of page.items) {
       const limits = await this.balances.limitsOf(caller, 'key', id);
-      return { id, name, limits: (await this.showLimits(caller, 'key', id, limits)).filter(isOwn) };
-    });
-    return { items: await Promise.all(items), nextCursor: page.nextCursor };
+      items.push({
+        id,
+        name,
+        limits: (await this.showLimits(caller, 'key', id, limits)).filter(isOwn),
+      });
+    }
+    return { items, nextCursor: page.nextCursor };
   }
 
   async usage(caller: Caller, query: QueryOf<Routes['getPortalUsage']>): Promise<UsageReport> {

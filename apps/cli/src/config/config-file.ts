@@ -30,8 +30,11 @@ const MAX_DEPTH = 64;
 const MAX_FIELDS = 5000;
 /** With no name or value between them. The parser would complain of each. */
 const MAX_MARKS_IN_A_ROW = 1000;
+/** Of names, values and comments. Each costs the parser some hundreds of bytes. */
+const MAX_PIECES = 1_000_000;
 const MARK = /^(?:[[\]{},:?-]$|---$|\.\.\.$|[&!%])/;
 const FILLER = /^[\s#\p{Cc}]/u;
+const BLANK = /^[\s\p{Cc}]/u;
 const TIME_FIELDS = ['at', 'from', 'until', 'expiresAt'];
 
 /** For the parser's complaints that are in its own terms. */
@@ -47,6 +50,16 @@ function isJson(text: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** Lexing alone keeps nothing, and is many times quicker than parsing. */
+function hasTooManyPieces(text: string): boolean {
+  if (text.length <= MAX_PIECES) return false;
+  let pieces = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    if (!MARK.test(lexeme) && !BLANK.test(lexeme) && ++pieces > MAX_PIECES) return true;
+  }
+  return false;
 }
 
 /** As after a last `---`. */
@@ -77,6 +90,12 @@ export class ConfigFile {
   ) {
     if (!isUtf8(bytes)) throw this.failure([`${name}: It is not UTF-8 text. Save it as UTF-8`]);
     const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+    if (hasTooManyPieces(text)) {
+      const most = MAX_PIECES.toLocaleString('en-US');
+      throw this.failure([
+        `${name}: It has more than ${most} names, values and comments. Split it`,
+      ]);
+    }
     const composer = new Composer({ merge: true, stringKeys: true });
     let found: Document | undefined;
     for (const document of composer.compose(this.tokensOf(text), true, text.length)) {

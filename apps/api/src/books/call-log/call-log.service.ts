@@ -93,7 +93,7 @@ export class CallLog {
     return (async function* (): AsyncGenerator<string> {
       yield* table(columns, []);
       for (let rows = await read(); rows.length > 0; rows = await read(cursorOf(rows.at(-1)!))) {
-        yield csvRows(columns, rows);
+        yield (await mapInPieces(rows, (row) => csvRows(columns, [row]))).join('');
       }
     })();
   }

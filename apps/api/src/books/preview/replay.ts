@@ -3,7 +3,7 @@ import type { DemandRow } from './demand.query';
 import type { Player } from './players';
 import { QUARTER_SECONDS, steadyCalls, type Trace, TraceReader } from './trace';
 
-/** The longest that a replay keeps decisions waiting. */
+/** The longest that a replay keeps others waiting: previews and, embedded, decisions. */
 const SLICE_MS = 1;
 /** Reading the clock costs about as much as playing a second, so it is read now and then. */
 const STEPS_PER_LOOK = 256;

@@ -7,6 +7,7 @@ import { type Actor, ChangeDraft } from './change-draft';
 import { appendChangeQuery, LOCK_REVISION } from './change-log';
 import { refuseLostCredit } from './credit-in-use';
 import { findAnswer, keepAnswer } from './kept-answers';
+import { refuseTooManyLargeLimits } from './large-limits';
 import { refuseNearMisses } from './near-misses';
 import { markReplacedLinks } from './replaced-links';
 import { requireWholeChains } from './whole-chains';
@@ -90,6 +91,7 @@ export class Changes {
         draft,
         draft.limitsEdits.map(({ resourceId }) => resourceId),
       );
+      await refuseTooManyLargeLimits(draft);
       await requireWholeChains(draft);
       await refuseNearMisses(draft);
       await refuseLostCredit(draft);

@@ -1,6 +1,7 @@
 // A scope, meter or override that is nearly the one meant would be saved, and never match a call.
 // Only what a change adds is checked, so that whatever is stored can still be edited.
 import {
+  type DeadOverride,
   deadOverrides,
   type FieldError,
   hasStraySpace,
@@ -9,8 +10,11 @@ import {
 } from '@weir/contracts';
 import { isDeepStrictEqual } from 'node:util';
 import { invalidFields } from '../../platform/http/problem';
+import { TimeSlices } from '../../platform/jobs/time-slices';
 import type { Transaction } from '../../platform/postgres/database';
 import type { ChangeDraft, LimitsEdit } from './change-draft';
+
+const SLICE_MS = 2;
 
 /** A plan, tenant or key, as the API shows it. */
 interface Shown {
@@ -45,19 +49,45 @@ function strayScopes({ resourceId, before, after }: LimitsEdit): NearMiss[] {
   });
 }
 
-function newlyDeadOverrides({ resourceId, before, after }: LimitsEdit, now: Date): NearMiss[] {
-  const deadIn = (shown?: Shown): (NearMiss & { override: object })[] =>
-    (shown?.limits ?? []).flatMap((limit, place) =>
-      deadOverrides(limit, +now).map(({ index, field, message }) => {
+/** Equal for overrides that differ only in the order of their fields. */
+function textOf(override: object): string {
+  const { when, ...figures } = override as { when: object };
+  return JSON.stringify([when, figures].map((part) => Object.entries(part).sort()));
+}
+
+async function newlyDeadOverrides(edits: LimitsEdit[], now: Date): Promise<NearMiss[]> {
+  const slices = new TimeSlices(SLICE_MS);
+  const deadIn = async (limit: Limit): Promise<(DeadOverride & { override: object })[]> => {
+    if (slices.isSpent()) await slices.next();
+    return deadOverrides(limit, +now).map((dead) => ({
+      ...dead,
+      override: limit.overrides![dead.index]!,
+    }));
+  };
+
+  const misses: NearMiss[] = [];
+  for (const { resourceId, before, after } of edits) {
+    const [stored, given] = [before, after].map((shown?: Shown) => shown?.limits ?? []);
+    let deadBefore: Set<string> | undefined;
+    for (const [place, limit] of given!.entries()) {
+      if (
+        !limit.overrides ||
+        stored!.some((old) => old.name === limit.name && isDeepStrictEqual(old, limit))
+      )
+        continue;
+      for (const { index, field, message, override } of await deadIn(limit)) {
+        if (!deadBefore) {
+          deadBefore = new Set();
+          for (const old of stored!) {
+            for (const dead of await deadIn(old)) deadBefore.add(textOf(dead.override));
+          }
+        }
         const path = `limits.${place}.overrides.${index}.${field}`;
-        return { resourceId, path, message, override: limit.overrides![index]! };
-      }),
-    );
-  const dead = deadIn(after);
-  const stored = dead.length > 0 ? deadIn(before) : [];
-  return dead.filter(
-    ({ override }) => !stored.some((old) => isDeepStrictEqual(old.override, override)),
-  );
+        if (!deadBefore.has(textOf(override))) misses.push({ resourceId, path, message });
+      }
+    }
+  }
+  return misses;
 }
 
 /** How calls, and the limits of plans and tenants that were not edited, spell these meters. */
@@ -145,7 +175,7 @@ export async function findNearMisses({
 }: ChangeDraft): Promise<NearMiss[]> {
   return [
     ...edits.flatMap(strayScopes),
-    ...edits.flatMap((edit) => newlyDeadOverrides(edit, now)),
+    ...(await newlyDeadOverrides(edits, now)),
     ...(await miscasedMeters(tx, edits)),
   ];
 }

@@ -7,6 +7,7 @@ import {
   type Routes,
 } from '@weir/contracts';
 import { type Caller, tenantScope } from '../../access/caller';
+import { pageThatFits } from '../../platform/http/page-bytes';
 import { containing, likeLiteral, numberCursor, toPage } from '../../platform/http/paging';
 import { Database } from '../../platform/postgres/database';
 import type { AuditEvent as AuditEventRow, Prisma } from '../../platform/prisma/client';
@@ -51,9 +52,29 @@ export class Audit {
   constructor(private readonly database: Database) {}
 
   async list(caller: Caller, query: QueryOf<Routes['listAuditEvents']>): Promise<Page<AuditEvent>> {
-    const { from, to } = query;
     const { prisma } = this.database;
-    const rows = await prisma.auditEvent.findMany({
+    const { items: rows, nextCursor } = await pageThatFits(
+      prisma,
+      'audit_events',
+      query,
+      (query) => this.find(caller, query),
+      (rows) => prisma.auditEvent.findMany(rows),
+    );
+    const tenants = await prisma.tenant.findMany({
+      where: { id: { in: rows.flatMap(({ tenantId }) => tenantId ?? []) } },
+      select: { id: true, name: true },
+    });
+    const names = new Map<string | null, string>(tenants.map(({ id, name }) => [id, name]));
+    return { items: rows.map((row) => showEvent(row, names.get(row.tenantId))), nextCursor };
+  }
+
+  private async find(
+    caller: Caller,
+    query: QueryOf<Routes['listAuditEvents']>,
+  ): Promise<Page<{ id: string }>> {
+    const { from, to } = query;
+    const rows = await this.database.prisma.auditEvent.findMany({
+      select: { id: true, position: true },
       where: {
         tenantId: tenantScope(caller, query.tenantId),
         resourceId: query.resourceId,
@@ -64,15 +85,10 @@ export class Audit {
       orderBy: { position: 'desc' },
       take: query.pageSize + 1,
     });
-    const tenants = await prisma.tenant.findMany({
-      where: { id: { in: rows.flatMap(({ tenantId }) => tenantId ?? []) } },
-      select: { id: true, name: true },
-    });
-    const names = new Map<string | null, string>(tenants.map(({ id, name }) => [id, name]));
     return toPage(
       rows,
       query,
-      (row) => showEvent(row, names.get(row.tenantId)),
+      (row) => row,
       ({ position }) => String(position),
     );
   }

@@ -9,6 +9,7 @@ import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { editedColumns } from '../../catalog/changes/edit';
 import { onPlans } from '../../catalog/changes/next-plan';
 import { storeTakeovers } from '../../catalog/changes/takeovers';
+import { ONLY_ID, pageThatFits } from '../../platform/http/page-bytes';
 import { exactFirst } from '../../platform/http/paging';
 import { invalidField, notFound, ProblemError } from '../../platform/http/problem';
 import { newId, newSecret, sha256 } from '../../platform/ids';
@@ -54,17 +55,25 @@ export class Keys {
 
   async list(caller: Caller, query: QueryOf<Routes['listKeys']>): Promise<Page<Key>> {
     const now = this.clock.now();
-    const { items, nextCursor } = await exactFirst(
+    const { prisma } = this.database;
+    const { items, nextCursor } = await pageThatFits(
+      prisma,
+      'keys',
       query,
-      KEY_SEARCH_FIELDS,
-      {
-        tenantId: tenantScope(caller, query.tenantId),
-        deletedAt: null,
-        externalId: query.externalId,
-        status: query.status,
-        AND: [byExpiry(query.expired, now), query.planId ? onPlans([query.planId], now) : {}],
-      },
-      (page) => this.database.prisma.key.findMany({ ...page, include: WITH_NAMES }),
+      (query) =>
+        exactFirst(
+          query,
+          KEY_SEARCH_FIELDS,
+          {
+            tenantId: tenantScope(caller, query.tenantId),
+            deletedAt: null,
+            externalId: query.externalId,
+            status: query.status,
+            AND: [byExpiry(query.expired, now), query.planId ? onPlans([query.planId], now) : {}],
+          },
+          (page) => prisma.key.findMany({ ...page, ...ONLY_ID }),
+        ),
+      (rows) => prisma.key.findMany({ ...rows, include: WITH_NAMES }),
     );
     return { items: items.map((row) => showKey(row, now)), nextCursor };
   }

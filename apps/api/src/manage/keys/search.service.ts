@@ -10,6 +10,8 @@ import { KEY_SEARCH_FIELDS } from './keys.service';
 
 const HITS_OF_A_TYPE = 10;
 const SEARCH_FIELDS = ['name', 'id', 'externalId'];
+/** They can be large, and no hit shows them. */
+const LIMITS = { limits: true } as const;
 const WITH_OWNER = { tenant: { select: { name: true, status: true } } } as const;
 
 interface Found {
@@ -65,13 +67,13 @@ export class Search {
     const query = { q: text, pageSize: HITS_OF_A_TYPE };
     const [tenants, keys, plans] = await Promise.all([
       exactFirst(query, SEARCH_FIELDS, { id: tenantId, deletedAt: null }, (page) =>
-        tenant.findMany(page),
+        tenant.findMany({ ...page, omit: LIMITS }),
       ),
       exactFirst(query, KEY_SEARCH_FIELDS, { tenantId, deletedAt: null }, (page) =>
-        key.findMany({ ...page, include: WITH_OWNER }),
+        key.findMany({ ...page, omit: LIMITS, include: WITH_OWNER }),
       ),
       exactFirst(query, SEARCH_FIELDS, plansOpenTo(tenantId), (page) =>
-        plan.findMany({ ...page, include: WITH_TENANT }),
+        plan.findMany({ ...page, omit: LIMITS, include: WITH_TENANT }),
       ),
     ]);
     const found = [

@@ -15,11 +15,13 @@ import { auditEntry } from '../../catalog/changes/audit-entry';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { changesNothing } from '../../catalog/changes/edit';
 import { onPlans } from '../../catalog/changes/next-plan';
+import { countThatFit, ONLY_ID, pageThatFits } from '../../platform/http/page-bytes';
 import { containing, exactFirst, numberCursor, toPage } from '../../platform/http/paging';
 import { alreadyTaken, notFound, ProblemError } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Plan as PlanRow } from '../../platform/prisma/client';
+import { sql } from '../../platform/postgres/sql';
 import { Clock } from '../../platform/time/clock';
 import { requireUsablePriceList } from '../price-lists/price-list-store';
 import { Ledger } from '../../sync/ledger.service';
@@ -54,16 +56,23 @@ export class Plans {
   /** With a `tenantId`, the plans that this tenant may use. */
   async list(caller: Caller, query: QueryOf<Routes['listPlans']>): Promise<Page<Plan>> {
     const { prisma } = this.database;
-    const { items: rows, nextCursor } = await exactFirst(
+    const { items: rows, nextCursor } = await pageThatFits(
+      prisma,
+      'plans',
       query,
-      ['name', 'id', 'externalId'],
-      {
-        ...plansOpenTo(tenantScope(caller, query.tenantId)),
-        ...(query.shared !== undefined && { tenantId: query.shared ? null : { not: null } }),
-        externalId: query.externalId,
-        priceListId: query.priceListId,
-      },
-      (page) => prisma.plan.findMany(page),
+      (query) =>
+        exactFirst(
+          query,
+          ['name', 'id', 'externalId'],
+          {
+            ...plansOpenTo(tenantScope(caller, query.tenantId)),
+            ...(query.shared !== undefined && { tenantId: query.shared ? null : { not: null } }),
+            externalId: query.externalId,
+            priceListId: query.priceListId,
+          },
+          (page) => prisma.plan.findMany({ ...page, ...ONLY_ID }),
+        ),
+      (rows) => prisma.plan.findMany(rows),
     );
     const items = rows.map((row) => asSeenBy(caller, row, showPlanSettings(row)));
     return {
@@ -81,7 +90,8 @@ export class Plans {
     const { prisma } = this.database;
     const plan = await this.find(prisma, caller, id);
     const before = numberCursor(query);
-    const rows = await prisma.planVersion.findMany({
+    const found = await prisma.planVersion.findMany({
+      select: { version: true },
       where: {
         planId: id,
         version: { lt: before && Math.min(before, 2 ** 31 - 1) },
@@ -90,12 +100,16 @@ export class Plans {
       orderBy: { version: 'desc' },
       take: query.pageSize + 1,
     });
-    return toPage(
-      rows,
-      query,
-      (row) => asSeenBy(caller, plan, showPlanVersion(row)),
-      ({ version }) => String(version),
-    );
+    const versions = found.map(({ version }) => version);
+    const isNamed = sql`item.plan_id = ${id} AND item.version = wanted.name::int`;
+    const names = versions.slice(0, query.pageSize).map(String);
+    const pageSize = await countThatFit(prisma, 'plan_versions', names, isNamed);
+    const { items, nextCursor } = toPage(versions, { pageSize }, (version) => version, String);
+    const rows = await prisma.planVersion.findMany({
+      where: { planId: id, version: { in: items } },
+      orderBy: { version: 'desc' },
+    });
+    return { items: rows.map((row) => asSeenBy(caller, plan, showPlanVersion(row))), nextCursor };
   }
 
   create(caller: Caller, input: BodyOf<Routes['createPlan']>): Promise<Committed<Plan>> {

@@ -8,6 +8,7 @@ import { changesNothing } from '../../catalog/changes/edit';
 import { onPlans, WITH_PLANS } from '../../catalog/changes/next-plan';
 import { storeTakeovers } from '../../catalog/changes/takeovers';
 import { lastPlanChangeMs } from '../../catalog/owners/history';
+import { ONLY_ID, pageThatFits } from '../../platform/http/page-bytes';
 import { exactFirst } from '../../platform/http/paging';
 import { alreadyTaken, invalidField, notFound } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
@@ -41,19 +42,27 @@ export class Tenants {
   async list(caller: Caller, query: QueryOf<Routes['listTenants']>): Promise<Page<Tenant>> {
     const { planId, priceListId, externalId, status, deleted } = query;
     const now = this.clock.now();
-    const { items, nextCursor } = await exactFirst(
+    const { prisma } = this.database;
+    const { items, nextCursor } = await pageThatFits(
+      prisma,
+      'tenants',
       query,
-      ['name', 'id', deleted ? 'formerExternalId' : 'externalId'],
-      {
-        id: tenantScope(caller, query.tenantId),
-        ...(deleted
-          ? { deletedAt: { not: null }, formerExternalId: externalId }
-          : { deletedAt: null, externalId }),
-        AND: planId ? onPlans([planId], now) : undefined,
-        priceListId,
-        status,
-      },
-      (page) => this.database.prisma.tenant.findMany({ ...page, include: WITH_PLANS }),
+      (query) =>
+        exactFirst(
+          query,
+          ['name', 'id', deleted ? 'formerExternalId' : 'externalId'],
+          {
+            id: tenantScope(caller, query.tenantId),
+            ...(deleted
+              ? { deletedAt: { not: null }, formerExternalId: externalId }
+              : { deletedAt: null, externalId }),
+            AND: planId ? onPlans([planId], now) : undefined,
+            priceListId,
+            status,
+          },
+          (page) => prisma.tenant.findMany({ ...page, ...ONLY_ID }),
+        ),
+      (rows) => prisma.tenant.findMany({ ...rows, include: WITH_PLANS }),
     );
     return { items: items.map((row) => showTenant(row, now)), nextCursor };
   }

@@ -15,17 +15,31 @@ import { webhookAudit } from './webhook.view';
 /** After this, a delivery whose sender died is due again. */
 const CLAIM_MS = 60_000;
 const MAX_PER_WEBHOOK = 8;
-const MAX_WEBHOOKS = 32;
+/** Past this many tenants' lanes, only a tenant that has none gets one, up to `MAX_LANES`. */
+const SHARED_LANES = 32;
+const MAX_LANES = 256;
+/** While others wait, a lane is given up after the round that passes this. */
+const TURN_MS = 2000;
 const ACTIVITY = 'Recording webhook deliveries';
 
 /** Its payload is the event, whatever the webhook's format. */
 type Outgoing = Message & { format: string | null };
 type Claimed = Outgoing & { webhookId: string; attempts: number };
 
-/** Sends the outbox. Each webhook has a lane of its own, so a slow one delays no other. */
+interface Lane {
+  tenantId: string | null;
+  drained: Promise<void>;
+}
+
+/**
+ * Sends the outbox. Each webhook has a lane of its own, so a slow one delays no other. Tenants
+ * take turns at lanes once those are short, and the platform's webhooks always have one.
+ */
 @Injectable()
 export class Sender implements OnModuleDestroy {
-  private readonly lanes = new Map<string, Promise<void>>();
+  private readonly lanes = new Map<string, Lane>();
+  /** Some webhook is waiting for a lane. */
+  private isCrowded = false;
   private readonly stopping = new AbortController();
 
   constructor(
@@ -38,31 +52,27 @@ export class Sender implements OnModuleDestroy {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  /** Starts on what is due, longest overdue first, without waiting for any answer. */
+  /** Starts on what is due, without waiting for any answer: each owner's longest overdue first. */
   async dispatch(): Promise<void> {
-    const due = await this.database.prisma.$queryRaw<{ id: string }[]>`
-      SELECT id FROM webhooks, LATERAL (
+    const due = await this.database.prisma.$queryRaw<{ id: string; tenantId: string | null }[]>`
+      SELECT id, tenant_id AS "tenantId" FROM webhooks, LATERAL (
         SELECT min(next_attempt_at) AS due_at FROM webhook_deliveries WHERE webhook_id = webhooks.id
       ) AS earliest
-      WHERE status = 'active' AND due_at IS NOT NULL
+      WHERE status = 'active' AND due_at IS NOT NULL AND id <> ALL (${[...this.lanes.keys()]}::text[])
         AND greatest(due_at, paused_until) <= ${this.clock.now()}
-      ORDER BY due_at LIMIT ${MAX_WEBHOOKS * 2}`;
-    for (const { id } of due) {
-      if (this.lanes.has(id) || this.lanes.size >= MAX_WEBHOOKS) continue;
-      const lane = this.drain(id).then(
-        () => this.log.working(ACTIVITY),
-        (error: unknown) => this.log.failed(ACTIVITY, error),
-      );
-      this.lanes.set(
-        id,
-        lane.finally(() => this.lanes.delete(id)),
-      );
+      ORDER BY tenant_id IS NOT NULL, row_number() OVER (PARTITION BY tenant_id ORDER BY due_at), due_at
+      LIMIT ${MAX_LANES * 2}`;
+    this.isCrowded = false;
+    for (const { id, tenantId } of due) {
+      if (this.lanes.has(id)) continue;
+      if (this.hasLaneFor(tenantId)) this.openLane(id, tenantId);
+      else this.isCrowded = true;
     }
   }
 
   /** Resolves when all that was started is answered and recorded. */
   async idle(): Promise<void> {
-    await Promise.all(this.lanes.values());
+    await Promise.all([...this.lanes.values()].map(({ drained }) => drained));
   }
 
   send({ format, ...message }: Outgoing): Promise<AttemptResult> {
@@ -79,8 +89,25 @@ export class Sender implements OnModuleDestroy {
     await this.idle();
   }
 
+  private hasLaneFor(tenantId: string | null): boolean {
+    if (tenantId === null) return true;
+    const holders = [...this.lanes.values()].flatMap((lane) => lane.tenantId ?? []);
+    return holders.length < (holders.includes(tenantId) ? SHARED_LANES : MAX_LANES);
+  }
+
+  private openLane(webhookId: string, tenantId: string | null): void {
+    const drained = this.drain(webhookId, tenantId)
+      .then(
+        () => this.log.working(ACTIVITY),
+        (error: unknown) => this.log.failed(ACTIVITY, error),
+      )
+      .finally(() => this.lanes.delete(webhookId));
+    this.lanes.set(webhookId, { tenantId, drained });
+  }
+
   /** A failure ends the lane until the next dispatch, which spares an endpoint that is down. */
-  private async drain(webhookId: string): Promise<void> {
+  private async drain(webhookId: string, tenantId: string | null): Promise<void> {
+    const turnEndsAt = performance.now() + TURN_MS;
     while (!this.stopping.signal.aborted) {
       const claimed = await this.claim(webhookId);
       const outcomes = await Promise.all(claimed.map((delivery) => this.attempt(delivery)));
@@ -88,6 +115,7 @@ export class Sender implements OnModuleDestroy {
         return this.disable(webhookId, claimed[0]!.url);
       }
       if (claimed.length === 0 || outcomes.some(({ error }) => error !== null)) return;
+      if (this.isCrowded && tenantId !== null && performance.now() > turnEndsAt) return;
     }
   }
 

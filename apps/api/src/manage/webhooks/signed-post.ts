@@ -1,6 +1,6 @@
+import { createHmac } from 'node:crypto';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { Webhook as Signer } from 'standardwebhooks';
 import { reasonOf } from '../../platform/log';
 import { publicLookup, refusePrivateLiteral } from './address-guard';
 
@@ -28,6 +28,12 @@ interface PostOptions {
   signal: AbortSignal;
 }
 
+/** The standard's own library hashes in JavaScript, which holds the thread for a large payload. */
+function signatureOf({ id, payload, secret }: Message, timestamp: number): string {
+  const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
+  return `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${payload}`).digest('base64')}`;
+}
+
 /** The answer's body is never read, so an endpoint cannot be used to look at other servers. */
 async function post(
   message: Message,
@@ -35,6 +41,7 @@ async function post(
 ): Promise<IncomingMessage> {
   const url = new URL(message.url);
   if (!allowPrivate) refusePrivateLiteral(url);
+  const timestamp = Math.floor(now.getTime() / 1000);
   const request = (url.protocol === 'https:' ? https : http).request(url, {
     method: 'POST',
     agent: false,
@@ -44,8 +51,8 @@ async function post(
       'content-type': 'application/json',
       'user-agent': 'Weir',
       'webhook-id': message.id,
-      'webhook-timestamp': Math.floor(now.getTime() / 1000),
-      'webhook-signature': new Signer(message.secret).sign(message.id, now, message.payload),
+      'webhook-timestamp': timestamp,
+      'webhook-signature': signatureOf(message, timestamp),
     },
   });
   const timer = setTimeout(

@@ -6,6 +6,7 @@ import { owningTenant, WITH_TENANT } from '../../access/ownership';
 import { newDelivery } from '../../books/alerts/outbox';
 import type { ChangeDraft } from '../../catalog/changes/change-draft';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
+import { ONLY_ID, pageThatFits } from '../../platform/http/page-bytes';
 import { containing, exactFirst, newestFirst, toPage } from '../../platform/http/paging';
 import { invalidField, notFound } from '../../platform/http/problem';
 import { Database, type Transaction } from '../../platform/postgres/database';
@@ -36,12 +37,19 @@ export class Webhooks {
 
   async list(caller: Caller, query: QueryOf<Routes['listWebhooks']>): Promise<Page<Webhook>> {
     const { prisma } = this.database;
-    const { items, nextCursor } = await exactFirst(
+    const { items, nextCursor } = await pageThatFits(
+      prisma,
+      'webhooks',
       query,
-      // A search of URLs would spell one out to a viewer, a character at a time.
-      ['description', 'id', 'externalId', ...(readsUrls(caller) ? ['url'] : [])],
-      { tenantId: tenantScope(caller, query.tenantId), ...madeBy(query.createdBy) },
-      (page) => prisma.webhook.findMany({ ...page, include: WITH_TENANT }),
+      (query) =>
+        exactFirst(
+          query,
+          // A search of URLs would spell one out to a viewer, a character at a time.
+          ['description', 'id', 'externalId', ...(readsUrls(caller) ? ['url'] : [])],
+          { tenantId: tenantScope(caller, query.tenantId), ...madeBy(query.createdBy) },
+          (page) => prisma.webhook.findMany({ ...page, ...ONLY_ID }),
+        ),
+      (rows) => prisma.webhook.findMany({ ...rows, include: WITH_TENANT }),
     );
     return { items: await this.show(caller, items), nextCursor };
   }
@@ -129,14 +137,25 @@ export class Webhooks {
   ): Promise<Page<Delivery>> {
     const { prisma } = this.database;
     await this.find(prisma, caller, id);
-    const rows = await prisma.webhookDelivery.findMany(
-      newestFirst(query, {
-        webhookId: id,
-        status: query.status,
-        OR: containing(query.q, 'event', 'status', 'id'),
-      }),
+    const where = {
+      webhookId: id,
+      status: query.status,
+      OR: containing(query.q, 'event', 'status', 'id'),
+    };
+    const { items, nextCursor } = await pageThatFits(
+      prisma,
+      'webhook_deliveries',
+      query,
+      async (query) => {
+        const ids = await prisma.webhookDelivery.findMany({
+          ...newestFirst(query, where),
+          ...ONLY_ID,
+        });
+        return toPage(ids, query, (row) => row);
+      },
+      (rows) => prisma.webhookDelivery.findMany(rows),
     );
-    return toPage(rows, query, showDelivery);
+    return { items: items.map(showDelivery), nextCursor };
   }
 
   private async show(caller: Caller, rows: WebhookRow[]): Promise<Webhook[]> {

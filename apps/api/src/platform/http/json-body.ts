@@ -10,8 +10,12 @@ const SMALL_BYTES = 1024;
 const IN_HAND_BYTES = 32 * 1024;
 const MAX_WAITING_BYTES = 64 * 1024 * 1024;
 
-/** A route that knows its caller before the body is read names the line to wait in. */
-export type LinedRequest = FastifyRequest & { line?: string };
+export type LinedRequest = FastifyRequest & {
+  /** A route that knows its caller before the body is read names the line to wait in. */
+  line?: string;
+  /** A body that waited, as it came. */
+  json?: Buffer;
+};
 
 class UnparsedBody {
   constructor(readonly bytes: Buffer) {}
@@ -66,6 +70,7 @@ export function parseJsonBodies(fastify: FastifyInstance): void {
     const start = (): void =>
       parse(request, body.bytes, (error, value) => {
         request.body = value;
+        request.json = body.bytes;
         done(error ?? undefined);
       });
     reply.raw.once('close', lines.enter(line, body.bytes.length, start));

@@ -3,8 +3,13 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { Log } from '../log';
 
-/** It may follow from how long the last run took, to keep costly work to a share of time. */
-type Pause = number | ((lastRunMs: number) => number);
+/**
+ * It may follow from how long a run takes, to keep costly work to a share of time. That is the
+ * shortest of the last few, since one that merely waited says nothing of its cost.
+ */
+type Pause = number | ((runMs: number) => number);
+
+const RUNS_COMPARED = 3;
 
 /** Background work that repeats until shutdown. */
 @Injectable()
@@ -31,13 +36,14 @@ export class Jobs implements BeforeApplicationShutdown {
     pauseMs: Pause,
     work: () => Promise<unknown>,
   ): Promise<void> {
-    let lastRunMs = 0;
-    while (await this.pause(typeof pauseMs === 'number' ? pauseMs : pauseMs(lastRunMs))) {
+    const runsMs = new Array<number>(RUNS_COMPARED).fill(0);
+    while (await this.pause(typeof pauseMs === 'number' ? pauseMs : pauseMs(Math.min(...runsMs)))) {
       const startedMs = performance.now();
       try {
         await work();
         this.log.working(activity);
-        lastRunMs = performance.now() - startedMs;
+        runsMs.shift();
+        runsMs.push(performance.now() - startedMs);
       } catch (error) {
         this.log.failed(activity, error);
       }

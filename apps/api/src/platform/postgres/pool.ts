@@ -17,7 +17,8 @@ const FULL_FOR_MS = 5000;
 /** Separate pools, so that neither slow reports nor a flood of lookups can starve the rest. */
 const POOLS = {
   management: { max: 6, query_timeout: 30_000, connectionTimeoutMillis: 5000 },
-  reports: { max: 4, query_timeout: 120_000, connectionTimeoutMillis: 10_000 },
+  reports: { max: 6, query_timeout: 120_000, connectionTimeoutMillis: 10_000 },
+  previews: { max: 2, query_timeout: 120_000, connectionTimeoutMillis: 120_000 },
   commits: { max: 1, query_timeout: 2000, connectionTimeoutMillis: 2000, idleTimeoutMillis: 0 },
   lookups: { max: 4, query_timeout: 2000, connectionTimeoutMillis: 2000 },
   ledger: { max: 3, query_timeout: 30_000, connectionTimeoutMillis: 5000 },

@@ -45,9 +45,14 @@ export const HASHING = `
   SET LOCAL random_page_cost = 1.1;
   SET LOCAL work_mem = '64MB'`;
 
+/** What a report needs of a `Database`. */
+export interface ReportSource {
+  pools: { reports: pg.Pool };
+}
+
 /** Runs `work` on one snapshot, so that usage is seen once wherever compaction has moved it. */
 export function inSnapshot<Result>(
-  database: Database,
+  database: ReportSource,
   work: (client: pg.ClientBase) => Promise<Result>,
 ): Promise<Result> {
   return inTransaction(database.pools.reports, async (client) => {

@@ -1,8 +1,8 @@
 import { DAY_MS, MAX_USAGE_SLOTS, type Usage, type UsageQuery } from '@weir/contracts';
 import { Calendar, type Span } from '@weir/engine';
-import { setImmediate } from 'node:timers/promises';
 import { invalidField } from '../../../platform/http/problem';
 import { HOUR_MS, MINUTE_MS, stepsIn } from '../../../platform/time/units';
+import { reportSlices } from '../../report-output';
 import { envelopeOf, type Window } from './coverage';
 import type { Grain } from './tiling';
 
@@ -44,11 +44,13 @@ async function slotStarts(
   if (interval === 'minute') return stepsIn(MINUTE_MS, startMs, endMs);
 
   const starts: number[] = [];
+  const slices = reportSlices();
   for (let atMs = startMs; atMs < endMs;) {
     const slot = calendar.periodAt(interval, atMs);
     atMs = slot.endMs;
+    starts.push(slot.startMs);
     // Time zone arithmetic is slow, and decisions share this thread.
-    if (starts.push(slot.startMs) % 32 === 0) await setImmediate();
+    if (slices.isSpent()) await slices.next();
   }
   return starts;
 }

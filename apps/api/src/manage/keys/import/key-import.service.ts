@@ -6,6 +6,7 @@ import type { Caller } from '../../../access/caller';
 import { IMPORTED_SECRETS } from '../../../catalog/changes/change-log';
 import { Changes, Committed } from '../../../catalog/changes/changes.service';
 import { ProblemError } from '../../../platform/http/problem';
+import { Turns } from '../../../platform/jobs/turns';
 import { Database, type Transaction } from '../../../platform/postgres/database';
 import { Settings } from '../../../platform/settings';
 import { Clock } from '../../../platform/time/clock';
@@ -48,7 +49,14 @@ function stillActive(rows: number[]): string[] {
 
 @Injectable()
 export class KeyImport {
-  private lastTurn: Promise<unknown> = Promise.resolve();
+  /** Each holds its file in memory, and a connection while it writes. */
+  private readonly importing = new Turns({
+    eachTenant: 1,
+    allTenants: Infinity,
+    platform: Infinity,
+  });
+  /** A worker takes a core, and up to its heap. */
+  private readonly reading = new Turns({ eachTenant: 1, allTenants: 1, platform: 1 });
 
   constructor(
     private readonly database: Database,
@@ -58,14 +66,23 @@ export class KeyImport {
   ) {}
 
   /** `receive` reads the body, and is called only once the tenant and plan are found good. */
-  async import(
+  import(
+    caller: Caller,
+    target: Target,
+    receive: () => Promise<Upload>,
+  ): Promise<Committed<ImportResult>> {
+    return this.importing.run(caller.tenantId, () => this.importInTurn(caller, target, receive));
+  }
+
+  private async importInTurn(
     caller: Caller,
     target: Target,
     receive: () => Promise<Upload>,
   ): Promise<Committed<ImportResult>> {
     const { prisma } = this.database;
     const tenantId = await tenantForKeys(prisma, caller, target);
-    const file = await this.prepareInTurn(await receive());
+    const upload = await receive();
+    const file = await this.reading.run(caller.tenantId, () => this.prepare(upload));
     if (file.errors.length > 0) throw refusal(file.errors);
     const { dryRun } = target;
     if (dryRun) return new Committed(await this.foresee(prisma, file, tenantId, dryRun), true);
@@ -125,16 +142,6 @@ export class KeyImport {
       ignoredColumns: file.ignoredColumns.length > 0 ? file.ignoredColumns : undefined,
       warnings: warnings.length > 0 ? warnings : undefined,
     };
-  }
-
-  /** One worker at a time, so that imports take at most one core and one worker's memory. */
-  private prepareInTurn(upload: Upload): Promise<PreparedImport> {
-    const turn = this.lastTurn.then(() => this.prepare(upload));
-    this.lastTurn = turn.then(
-      () => undefined,
-      () => undefined,
-    );
-    return turn;
   }
 
   private async prepare(upload: Upload): Promise<PreparedImport> {

@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import { type Route, routes } from '@weir/contracts';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { ProblemError } from '../platform/http/problem';
+import { Turns } from '../platform/jobs/turns';
+import { AccessGuard } from './access.guard';
+
+/** Their cost follows from what is stored or asked for, and not from the size of a page. */
+const REPORTS = new Set<Route>([
+  routes.getUsage,
+  routes.listRefusals,
+  routes.listRefusedCalls,
+  routes.listLoggedCalls,
+  routes.listBudgetOutlooks,
+  routes.getPortalUsage,
+  routes.listPortalRefusals,
+  routes.listPortalCalls,
+  routes.simulate,
+]);
+
+/** After a longer wait for its turn, a request's credential is checked again. */
+const TRUSTED_FOR_MS = 5;
+
+/** The tenant whose credential a request came with, once it has been admitted; else null. */
+export function tenantOf({ caller, visitor }: FastifyRequest): string | null {
+  return visitor?.tenant.id ?? caller?.tenantId ?? null;
+}
+
+/** Keeps a tenant's requests, other than decisions, to a share of the process and of its connections. */
+@Injectable()
+export class RequestTurns {
+  /** Half of the management pool. It also bounds a tenant's place in the queue for the change lock. */
+  private readonly managing = new Turns({
+    eachTenant: 3,
+    allTenants: Infinity,
+    platform: Infinity,
+  });
+  /** Leaves a connection of the reports' pool to the jobs. */
+  private readonly reporting = new Turns({ eachTenant: 1, allTenants: 3, platform: 2 });
+  /** A report stays in memory until its reader has taken it. */
+  private readonly sending = new Turns({ eachTenant: 4, allTenants: Infinity, platform: Infinity });
+
+  constructor(private readonly guard: AccessGuard) {}
+
+  /** Runs `handle` in the turn of the request's tenant, unless its caller has left by then. */
+  async run<Result>(
+    request: FastifyRequest,
+    { raw }: FastifyReply,
+    handle: () => Promise<Result>,
+  ): Promise<Result> {
+    const arrivedAt = performance.now();
+    const tenantId = tenantOf(request);
+    const isReport = REPORTS.has(request.routeOptions.config.route!);
+    if (isReport) {
+      const end = await this.sending.take(tenantId);
+      if (raw.closed) end();
+      else raw.once('close', end);
+    }
+    return (isReport ? this.reporting : this.managing).run(tenantId, async () => {
+      if (performance.now() - arrivedAt > TRUSTED_FOR_MS) {
+        if (raw.closed) throw new ProblemError('unavailable', 'The caller has left.');
+        await this.guard.admit(request);
+      }
+      return handle();
+    });
+  }
+}

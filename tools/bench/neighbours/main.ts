@@ -1,0 +1,87 @@
+// npm run bench:neighbours -- [--only NAME,NAME] [--seconds 6]
+import { once } from 'node:events';
+import os from 'node:os';
+import { setTimeout } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { isMainThread, Worker } from 'node:worker_threads';
+import { createDatabase, startPostgres } from '../../testing/postgres-server';
+import { startRedis } from '../../testing/redis-server';
+import { startWeirProcess, type WeirProcess } from '../../testing/weir-process';
+import { LOADS } from './loads';
+import { beQuietTenant, type Waits } from './quiet';
+import { createTenant } from './tenant';
+
+const BOUNDS = { unavailable: 0, checkMs: 250, reportMs: 5000, webhookMs: 10_000 };
+const ENV = {
+  NODE_OPTIONS: '--max-old-space-size=1024',
+  WEIR_REDIS_TIMEOUT_MS: '',
+  // The receivers are on loopback.
+  WEIR_WEBHOOKS_ALLOW_PRIVATE: 'true',
+};
+
+async function measure(name: string, seconds: number, processes: WeirProcess[], quiet: Worker) {
+  const tenants = [await createTenant(processes, name), await createTenant(processes, name)];
+  const [tenant] = tenants;
+  const { callers, step, statuses = [200, 201], stop } = await LOADS[name](tenant, tenants[1]);
+  const ending = new AbortController();
+  tenant.signal = ending.signal;
+  const load = Array.from({ length: callers }, async () => {
+    while (!ending.signal.aborted) {
+      await step().catch((error) => {
+        if (!ending.signal.aborted) throw error;
+      });
+    }
+  });
+
+  quiet.postMessage('start');
+  await Promise.race([setTimeout(seconds * 1000), ...load]);
+  quiet.postMessage('end');
+  const [waits] = (await once(quiet, 'message')) as [Waits];
+  ending.abort();
+  await Promise.all(load);
+  await stop?.();
+
+  const missed = Object.keys(BOUNDS).filter((figure) => waits[figure] > BOUNDS[figure]);
+  // A load that is refused by mistake would show nothing.
+  const got = Object.keys(tenant.statuses).map(Number);
+  if (got.some((status) => status !== 503 && !statuses.includes(status))) missed.push('load');
+  const answers = Object.entries(tenant.statuses).map(([status, count]) => `${count} × ${status}`);
+  return { load: answers.join(', '), ...waits, missed: missed.join() };
+}
+
+async function main(): Promise<void> {
+  const { values } = parseArgs({
+    options: { only: { type: 'string' }, seconds: { type: 'string', default: '6' } },
+  });
+  const names = values.only?.split(',') ?? Object.keys(LOADS);
+  if (names.some((name) => !(name in LOADS))) {
+    throw new Error(`--only takes ${Object.keys(LOADS).join(', ')}`);
+  }
+
+  const [postgres, redis] = await Promise.all([startPostgres({}), startRedis()]);
+  const stores = { DATABASE_URL: await createDatabase(postgres.url), REDIS_URL: redis.url };
+  const processes: WeirProcess[] = [];
+  const rows: Record<string, object> = {};
+  let quiet: Worker;
+  try {
+    while (processes.length < 2) processes.push(await startWeirProcess({ stores, env: ENV }));
+    const workerData = { urls: processes.map(({ url }) => url) };
+    quiet = new Worker(new URL(import.meta.url), { workerData });
+    await once(quiet, 'message');
+    console.log(`${os.cpus().length} × ${os.cpus()[0]?.model}, Node ${process.version}`);
+    for (const name of names) {
+      const row = await measure(name, Number(values.seconds), processes, quiet);
+      const [, bytes] = /used_memory:(\d+)/.exec(await redis.send('info', 'memory'));
+      rows[name] = { ...row, redisMb: Math.round(Number(bytes) / 1e6) };
+      if (row.missed) process.exitCode = 1;
+    }
+  } finally {
+    console.table(rows);
+    console.log('The longest waits of the quiet tenant, which must stay within', BOUNDS);
+    await quiet?.terminate();
+    await Promise.all(processes.map((weir) => weir.stop('SIGKILL')));
+    await Promise.all([postgres.destroy(), redis.destroy()]);
+  }
+}
+
+await (isMainThread ? main() : beQuietTenant());

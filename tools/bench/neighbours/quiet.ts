@@ -1,0 +1,83 @@
+// The tenant beside the load. It has a thread of its own, so that making the load never delays it.
+import { once } from 'node:events';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import { parentPort, workerData } from 'node:worker_threads';
+import { apiClient } from '../../testing/api-client';
+import { budget } from '../../testing/limits';
+import { timeMs } from '../reports/measure';
+
+const GIVE_UP_MS = 20_000;
+
+export interface Waits {
+  checks: number;
+  unavailable: number;
+  checkMs: number;
+  reportMs: number;
+  webhookMs: number;
+}
+
+/** Each message starts or ends a watch. The end is answered with the longest waits in it. */
+export async function beQuietTenant(): Promise<void> {
+  const { urls } = workerData as { urls: string[] };
+  const platform = apiClient(urls[0]);
+  const { id: keyId, tenantId } = await platform.createKey({ limits: [budget(1e12)] });
+  const token = await platform.create('/v1/access-tokens', {
+    name: 'Quiet',
+    role: 'admin',
+    tenantId,
+  });
+  const apis = urls.map((url) => apiClient(url, token.secret));
+
+  const receiver = http.createServer((request, response) => {
+    response.end();
+    receiver.emit(request.resume().url!);
+  });
+  await once(receiver.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
+  await apis[0].create('/v1/webhooks', { url: `${url}/own`, events: ['key.rotated'] });
+  await platform.create('/v1/webhooks', { url: `${url}/platform`, events: ['key.rotated'] });
+  for (const api of apis) await api.post('/v1/check', { keyId }).expect(200);
+
+  /** A report that lacks the latest calls has not been had yet. */
+  async function report(api: (typeof apis)[0], signal: AbortSignal): Promise<void> {
+    const askedMs = Date.now();
+    while (!signal.aborted) {
+      const { body } = await api.get('/v1/usage');
+      if (Date.parse(body.completeThrough) >= askedMs - 1000) return;
+      await setTimeout(100);
+    }
+  }
+
+  async function webhook(api: (typeof apis)[0], signal: AbortSignal): Promise<void> {
+    const arrivals = ['/own', '/platform'].map((path) => once(receiver, path, { signal }));
+    await Promise.all([Promise.allSettled(arrivals), api.post(`/v1/keys/${keyId}/rotate`)]);
+  }
+
+  for (parentPort.postMessage('ready'); ;) {
+    await once(parentPort, 'message');
+    let isWatching = true;
+    const waits: Waits = { checks: 0, unavailable: 0, checkMs: 0, reportMs: 0, webhookMs: 0 };
+    const watch = async (figure: keyof Waits, pauseMs: number, probe: typeof report) => {
+      for (let turn = 0; isWatching; turn++) {
+        const ms = await timeMs(() =>
+          probe(apis[turn % apis.length], AbortSignal.timeout(GIVE_UP_MS)),
+        );
+        waits[figure] = Math.max(waits[figure], Math.round(ms));
+        await setTimeout(pauseMs);
+      }
+    };
+    await Promise.all([
+      once(parentPort, 'message').then(() => (isWatching = false)),
+      watch('checkMs', 10, async (api) => {
+        const { body } = await api.post('/v1/check', { keyId });
+        waits.checks += 1;
+        if (!body.allowed) waits.unavailable += 1;
+      }),
+      watch('reportMs', 300, report),
+      watch('webhookMs', 300, webhook),
+    ]);
+    parentPort.postMessage(waits);
+  }
+}
