@@ -1,4 +1,5 @@
 // What `weir` runs for the commands that open the stores. `apps/cli` parses their arguments.
+import { moveFolder } from './cli/move/move.command';
 import { printPasswordLink } from './cli/reset-password.command';
 import { serveUntilStopped } from './cli/serve.command';
 import { ShutdownError } from './cli/shutdown';
@@ -25,4 +26,8 @@ export function serve(options: { demo?: boolean }): Promise<never> {
 
 export function resetPassword(email: string): Promise<never> {
   return exitAfter(printPasswordLink(email, import.meta.dirname));
+}
+
+export function move(from: string): Promise<never> {
+  return exitAfter(moveFolder(from, import.meta.dirname));
 }

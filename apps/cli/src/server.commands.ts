@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 interface Server {
   serve(options: { demo?: boolean }): Promise<never>;
   resetPassword(email: string): Promise<never>;
+  move(from: string): Promise<never>;
 }
 
 const SETTINGS_HELP = `
@@ -18,6 +19,13 @@ The rest are in docs/settings.md.`;
 const RESET_HELP = `
 Run it with the settings of weir serve. With the embedded stores, stop Weir first, and start it
 again to use the link.`;
+
+const MOVE_HELP = `
+Stop Weir, and run it with the DATABASE_URL and REDIS_URL of empty stores. The folder is kept.
+If it is cut short, run it again.
+
+Example:
+  DATABASE_URL=postgres://… REDIS_URL=redis://… weir move --from .weir`;
 
 /** The server is a bundle of its own, which no other command waits for. */
 function loadServer(): Promise<Server> {
@@ -39,4 +47,11 @@ export function addServerCommands(program: Command): void {
     .argument('<email>')
     .addHelpText('after', RESET_HELP)
     .action(async (email: string) => (await loadServer()).resetPassword(email));
+
+  program
+    .command('move')
+    .description('Copy an embedded data folder into Postgres and Redis')
+    .requiredOption('--from <folder>', 'the data folder')
+    .addHelpText('after', MOVE_HELP)
+    .action(async ({ from }: { from: string }) => (await loadServer()).move(from));
 }

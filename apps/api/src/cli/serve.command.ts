@@ -2,9 +2,11 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Links } from '../manage/operators/links.service';
 import { Log } from '../platform/log';
 import { Metrics } from '../platform/metrics';
+import { Database } from '../platform/postgres/database';
 import { readSettings, type Settings, unknownSettings } from '../platform/settings';
 import { demoSettings, startDemo } from './demo/demo';
 import { tuneHeap } from './heap-tuning';
+import { moveHint } from './move/occupant';
 import { Shutdown } from './shutdown';
 import { cannotListen, createAppPatiently } from './start';
 import { WaitingServer } from './waiting-server';
@@ -58,7 +60,8 @@ export async function serveUntilStopped(
     app.get(Metrics).watchProcess();
     const url = await listen(app, settings, waiting);
     const welcome = await (demo ? startDemo(app, url) : firstOperatorHint(app, url));
-    console.log(`Weir is listening on ${url}${welcome}`);
+    const hint = await moveHint(settings, app.get(Database).pools.management);
+    console.log(`Weir is listening on ${url}${welcome}${hint}`);
     await stopRequested;
     await shutdown.drain();
   } finally {

@@ -14,11 +14,15 @@ export async function saveBuckets(engine: MemoryEngine, dataDir: string): Promis
   await fs.rename(`${file}.new`, file);
 }
 
+export async function readSavedBuckets(dataDir: string): Promise<[Address, Bucket][]> {
+  const file = fileIn(dataDir);
+  if (!existsSync(file)) return [];
+  return JSON.parse(await fs.readFile(file, 'utf8')) as [Address, Bucket][];
+}
+
 /** The file is then removed, as the first call outdates it. */
 export async function restoreBuckets(engine: MemoryEngine, dataDir: string): Promise<void> {
-  const file = fileIn(dataDir);
-  if (!existsSync(file)) return;
-  const buckets = JSON.parse(await fs.readFile(file, 'utf8')) as [Address, Bucket][];
+  const buckets = await readSavedBuckets(dataDir);
   for (const [address, bucket] of buckets) engine.accounts.keep(address, bucket);
-  await fs.rm(file);
+  await fs.rm(fileIn(dataDir), { force: true });
 }

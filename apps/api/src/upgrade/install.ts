@@ -24,7 +24,7 @@ interface Stored extends Omit<Installation, 'schema'> {
   format: number;
 }
 
-function startupErrorOf(error: unknown, settings: Settings): StartupError {
+export function startupErrorOf(error: unknown, settings: Settings): StartupError {
   const setting = settings.embedded ? 'WEIR_DATA_DIR' : 'DATABASE_URL';
   const refusal = writeRefusalOf(error);
   const reason = refusal ? `it is ${refusal}` : reasonOf(error);
@@ -36,7 +36,7 @@ function startupErrorOf(error: unknown, settings: Settings): StartupError {
 }
 
 /** Works before any migration. Format 1 has no column for its number. */
-async function readStored(client: pg.ClientBase): Promise<Stored | undefined> {
+export async function readStored(client: pg.ClientBase | pg.Pool): Promise<Stored | undefined> {
   const table = await client.query(
     `SELECT FROM pg_attribute WHERE attrelid = to_regclass('installation') AND attname = 'signing_key'`,
   );
@@ -49,8 +49,10 @@ async function readStored(client: pg.ClientBase): Promise<Stored | undefined> {
   return rows[0];
 }
 
+export const newNamespace = (): string => randomBytes(4).toString('hex');
+
 async function create(client: pg.ClientBase): Promise<Stored> {
-  const [namespace, signingKey] = [randomBytes(4).toString('hex'), randomBytes(32).toString('hex')];
+  const [namespace, signingKey] = [newNamespace(), randomBytes(32).toString('hex')];
   await client.query(
     'INSERT INTO installation (namespace, signing_key, format) VALUES ($1, $2, $3)',
     [namespace, signingKey, FORMAT],

@@ -80,6 +80,17 @@ export function addressOf(tenantId: string, ownerId: string, balanceId: string):
   return { accountId: `${tenantId} ${name} ${digest}`, balanceId: '' };
 }
 
+/** What `addressOf` takes to give this address. Undefined if its owner is gone. */
+export function referenceAt(
+  { accountId, balanceId }: Address,
+  tenantOf: (ownerId: string) => string | undefined,
+): { tenantId: string; ownerId: string; balanceId: string } | undefined {
+  const [ownerId, name, digest] = accountId.split(' ') as [string, string?, string?];
+  const tenantId = tenantOf(ownerId);
+  if (tenantId === undefined) return undefined;
+  return { tenantId, ownerId, balanceId: digest ? `${name}:::${digest}` : balanceId };
+}
+
 /** The tenant and limit name among whose balances a detached account counts. */
 export function groupOf(accountId: string): string {
   return accountId.slice(0, -DIGEST_LENGTH);

@@ -1,6 +1,7 @@
 import { Global, Module } from '@nestjs/common';
 import { MEMORY_SHARD } from '@weir/engine';
 import path from 'node:path';
+import type { Pool } from 'pg';
 import { JOURNAL } from '../../platform/engine';
 import { Log } from '../../platform/log';
 import { Metrics } from '../../platform/metrics';
@@ -13,9 +14,9 @@ import { JournalTable } from './journal-table';
 
 const POSTGRES_PATIENCE_MS = 250;
 
-async function openCommitter(
+export async function openCommitter(
   { env, embedded }: Settings,
-  { pools }: Database,
+  { pools }: { pools: Record<'commits' | 'lookups', Pool> },
   metrics: Metrics,
   log: Log,
 ): Promise<Committer> {
