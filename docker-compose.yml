@@ -12,6 +12,7 @@ services:
       REDIS_URL: redis://:${STORE_PASSWORD:?set it in .env}@redis:6379
       WEIR_PUBLIC_URL: ${WEIR_PUBLIC_URL:-http://127.0.0.1:8080}
       WEIR_ADMIN_TOKEN: ${WEIR_ADMIN_TOKEN:-}
+      WEIR_PREVIOUS_ADMIN_TOKEN: ${WEIR_PREVIOUS_ADMIN_TOKEN:-}
     networks: [default, stores]
     # WEIR_DRAIN_MS, then WEIR_SHUTDOWN_TIMEOUT_MS, then 15 seconds to write usage.
     stop_grace_period: 90s

@@ -143,6 +143,7 @@ test('real answers fit the document, on every operation', async () => {
   });
   await call('apply', { body: { plans: [{ externalId: 'pro', name: 'Pro', limits }] } });
   await call('search', { body: { q: 'Search' } });
+  await call('rotateWebhook', { id: webhook.id, body: {} });
   await call('testWebhook', { id: webhook.id });
   await call('listDeliveries', { id: webhook.id });
   await call('resendDeliveries', { id: webhook.id, body: {} });

@@ -14,6 +14,7 @@ import { addServerCommands } from './server.commands';
 import { addStatementsCommand } from './statements.command';
 import { addTenantCommands } from './tenants.command';
 import { addUsageCommand } from './usage.command';
+import { addWebhookCommands } from './webhooks.command';
 
 const AFTER_HELP = `
 Commands that call a running Weir use WEIR_URL and WEIR_TOKEN. Each has examples in its --help.
@@ -30,6 +31,7 @@ function createProgram(): Command {
   addServerCommands(program);
   addKeyCommands(program);
   addTenantCommands(program);
+  addWebhookCommands(program);
   addBalanceCommand(program);
   addGrantCommands(program);
   addUsageCommand(program);

@@ -344,3 +344,13 @@ it("applies the manual's keys and webhooks, and keeps their secrets out of its o
   expect(JSON.stringify([applied, exported])).not.toMatch(`${secret}|hidden`);
   expect((await weir('apply -f - --check', exported.out)).status).toBe(0);
 });
+
+it("lists webhooks, and prints only a rotated one's new secret", async () => {
+  const hook = { url: `${server.url}/nowhere`, events: ['period.closed'] };
+  const { id, secret } = await server.api.create('/v1/webhooks', hook);
+  expect((await weir('webhooks list')).out).toContain(id);
+  const { out, err } = await weir(`webhooks rotate ${id} --grace 7d`);
+  expect(out).toMatch(/^whsec_\S+\n$/);
+  expect(out).not.toContain(secret);
+  expect(err).toContain('signs too until');
+});

@@ -46,5 +46,6 @@ export const ACTION_PHRASES: Record<string, string> = {
   'tenant.granted': 'Credit adjusted',
   'key.reset': 'Balance reset',
   'tenant.reset': 'Balance reset',
+  'webhook.rotated': 'Signing secret rotated',
   'webhook.resent': 'Deliveries sent again',
 };

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { makerSchema } from './audit';
+import { rotateKeySchema } from './key';
 import { conditionSchema } from './label';
 import {
+  DAY_MS,
   externalIdSchema,
   idSchema,
   managedBySchema,
@@ -50,6 +52,13 @@ export const updateWebhookSchema = z
   .strictObject({ ...editableFields, status: webhookStatusSchema, version: versionSchema })
   .partial();
 
+export const rotateWebhookSchema = z.strictObject({
+  graceMs: rotateKeySchema.shape.graceMs
+    .unwrap()
+    .default(DAY_MS)
+    .describe('How long messages are signed with the old secret too'),
+});
+
 export const webhookSchema = z.object({
   id: z.string(),
   externalId: z.string().optional(),
@@ -64,6 +73,10 @@ export const webhookSchema = z.object({
     .string()
     .optional()
     .describe('Why the newest delivery that was tried failed, if it did'),
+  previousSecretExpiresAt: z
+    .string()
+    .optional()
+    .describe('When the secret before the last rotation stops signing, or stopped'),
   tenantId: z.string().nullable(),
   tenantName: z.string().nullable(),
   createdBy: makerSchema.optional(),

@@ -83,6 +83,7 @@ test('reaches every route but those of the sign-in and of single decisions', asy
   const { id: deliveryId } = await weir.webhooks.test(webhook.id);
   expect(await all(weir.webhooks.deliveries(webhook.id))).toMatchObject([{ id: deliveryId }]);
   expect((await weir.operators.renewLink(operator.id)).link).not.toBe(operator.link);
+  expect((await weir.webhooks.rotate(webhook.id)).secret).not.toBe(webhook.secret);
   expect(await weir.webhooks.resend(webhook.id)).toEqual({ count: 0 });
   const leaver = await weir.operators.create({ email: 'b@example.com', name: 'B', role: 'admin' });
   const spare = await weir.accessTokens.create({ name: 'Spare', role: 'admin' });

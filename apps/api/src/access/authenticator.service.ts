@@ -23,6 +23,9 @@ export const SETTING_ADMIN: Caller = {
   tenantId: null,
 };
 
+/** It has the same id, so that a change that is repeated across a rotation is made once. */
+export const PREVIOUS_SETTING_ADMIN: Caller = { ...SETTING_ADMIN, name: 'WEIR_PREVIOUS_ADMIN_TOKEN' };
+
 export function bearerOf(authorization: string | undefined): string | undefined {
   return authorization?.match(/^Bearer +(.+)$/i)?.[1];
 }
@@ -38,7 +41,7 @@ export function unauthorized(): ProblemError {
 /** Finds who is calling. It asks Postgres every time, so a removal takes effect at once. */
 @Injectable()
 export class Authenticator {
-  private readonly adminTokenHash?: string;
+  private readonly adminsByHash = new Map<string, Caller>();
 
   constructor(
     private readonly database: Database,
@@ -46,12 +49,14 @@ export class Authenticator {
     private readonly clock: Clock,
     private readonly settings: Settings,
   ) {
-    const { WEIR_ADMIN_TOKEN } = settings.env;
-    this.adminTokenHash = WEIR_ADMIN_TOKEN && sha256(WEIR_ADMIN_TOKEN);
+    const { WEIR_ADMIN_TOKEN: token, WEIR_PREVIOUS_ADMIN_TOKEN: previous } = settings.env;
+    if (previous) this.adminsByHash.set(sha256(previous), PREVIOUS_SETTING_ADMIN);
+    if (token) this.adminsByHash.set(sha256(token), SETTING_ADMIN);
   }
 
-  isAdminToken(tokenHash: string): boolean {
-    return tokenHash === this.adminTokenHash;
+  /** The admin whose token is in the settings, if it is this one. */
+  settingAdmin(tokenHash: string): Caller | undefined {
+    return this.adminsByHash.get(tokenHash);
   }
 
   async authenticate(request: FastifyRequest): Promise<Caller> {
@@ -64,7 +69,7 @@ export class Authenticator {
   /** Also knows, while Postgres is away, a token that this process has seen before. */
   async authenticateFromCache(request: FastifyRequest): Promise<Caller> {
     const secret = bearerOf(request.headers.authorization);
-    if (!secret || this.isAdminToken(sha256(secret))) return this.authenticate(request);
+    if (!secret || this.settingAdmin(sha256(secret))) return this.authenticate(request);
     await succeedsWithin(SYNC_PATIENCE_MS, this.directory.sync());
     const token = await this.directory.token(sha256(secret));
     if (!token) throw unauthorized();
@@ -99,7 +104,8 @@ export class Authenticator {
 
   private async accessToken(token: string): Promise<Caller | undefined> {
     const hash = sha256(token);
-    if (this.isAdminToken(hash)) return SETTING_ADMIN;
+    const admin = this.settingAdmin(hash);
+    if (admin) return admin;
     const row = await this.database.prisma.accessToken.findUnique({ where: { sha256: hash } });
     if (!row) return undefined;
     const { id, name, role, tenantId } = row;

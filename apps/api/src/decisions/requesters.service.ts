@@ -46,7 +46,8 @@ export class Requesters {
 
   withToken(token: string, connection: Socket): Found | Promise<Found> {
     const hash = this.hashOf(token, connection);
-    if (this.authenticator.isAdminToken(hash)) return SETTING_ADMIN;
+    const admin = this.authenticator.settingAdmin(hash);
+    if (admin) return admin;
     const cached = this.directory.cache.token(hash);
     if (cached !== undefined) return permitted(cached);
     return this.directory.token(hash).then(permitted, () => undefined);

@@ -63,6 +63,7 @@ export const REQUEST_EXAMPLES: RequestExamples = {
   updateOperator: { role: 'admin' },
   createWebhook: { url: 'https://example.com/weir', events: ['budget.warning'] },
   removeOperator: { withdraw: ['tok_0m8e4r2k1x9c7v5b3n6q'] },
+  rotateWebhook: { graceMs: 3_600_000 },
   resendDeliveries: {},
   updateWebhook: { status: 'disabled' },
   signIn: { email: 'admin@example.com', password },

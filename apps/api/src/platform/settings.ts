@@ -16,6 +16,7 @@ function oneOf<const Value extends string>(...values: Value[]): z.ZodEnum<{ [V i
 }
 
 const flag = z.stringbool('must be true or false');
+const adminToken = z.string().regex(/^[!-~]{32,512}$/, 'must be 32 to 512 visible ASCII characters');
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
 const redisUrl = z.url({
   protocol: /^rediss?$/,
@@ -50,10 +51,8 @@ const environmentSchema = z.object({
   WEIR_REDIS_TIMEOUT_MS: integer(20, 60_000).default(200),
   WEIR_COMMIT: oneOf('before-answer', 'background').default('before-answer'),
   WEIR_DATA_DIR: z.string().default('.weir'),
-  WEIR_ADMIN_TOKEN: z
-    .string()
-    .regex(/^[!-~]{32,512}$/, 'must be 32 to 512 visible ASCII characters')
-    .optional(),
+  WEIR_ADMIN_TOKEN: adminToken.optional(),
+  WEIR_PREVIOUS_ADMIN_TOKEN: adminToken.optional(),
   WEIR_PUBLIC_URL: httpUrl.optional(),
   /** How many proxies stand before Weir. */
   WEIR_TRUST_PROXY: z
@@ -89,6 +88,7 @@ type Environment = z.infer<typeof environmentSchema>;
 const COMPANIONS: [keyof Environment, keyof Environment][] = [
   ['DATABASE_URL', 'REDIS_URL'],
   ['REDIS_URL', 'DATABASE_URL'],
+  ['WEIR_PREVIOUS_ADMIN_TOKEN', 'WEIR_ADMIN_TOKEN'],
   ['WEIR_OIDC_ISSUER', 'WEIR_OIDC_CLIENT_ID'],
   ['WEIR_OIDC_ISSUER', 'WEIR_PUBLIC_URL'],
   ['WEIR_OIDC_CLIENT_ID', 'WEIR_OIDC_ISSUER'],

@@ -89,7 +89,7 @@ export class PortalLinks {
           id,
           sha256: sha256(token),
           tenantId,
-          issuerId: storedIssuer(caller.id, id, this.settings),
+          issuerId: storedIssuer(caller, id, this.settings),
           keyTerms,
           returnUrl,
           expiresAt,

@@ -190,6 +190,7 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
     'GET /v1/webhooks/:id': ['read', webhook],
     'GET /v1/webhooks/:id/deliveries': ['read', webhook],
     'POST /v1/webhooks/:id/test': ['write', webhook],
+    'POST /v1/webhooks/:id/rotate': ['write', { ...webhook, body: { graceMs: 0 } }],
     'POST /v1/webhooks/:id/resend': ['write', webhook],
     'PATCH /v1/webhooks/:id': ['write', { ...webhook, body: { status: 'disabled' } }],
     'DELETE /v1/webhooks/:id': ['write', webhook],

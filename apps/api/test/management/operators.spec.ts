@@ -2,6 +2,7 @@ import { DAY_MS } from '@weir/contracts';
 import { apiClient } from '@weir/testing/api-client';
 import { startChild } from '@weir/testing/child';
 import { describeWith } from '@weir/testing/describe-with';
+import { ADMIN_TOKEN } from '@weir/testing/stores';
 import { WEIR_BIN } from '@weir/testing/weir-process';
 import { ExpiryJob } from '../../src/manage/operators/expiry.job';
 import { Links } from '../../src/manage/operators/links.service';
@@ -270,4 +271,39 @@ describeWith('postgres', 'redis')('with several processes', () => {
     await browser.get('/v1/keys').expect(401);
     await post('sign-in', { email, password: 'another long password' }).expect(200);
   });
+});
+
+describeWith('postgres', 'redis')('rotating WEIR_ADMIN_TOKEN', () => {
+  it('takes both values, and ends a link with the one that asked for it', async () => {
+    const { stores, clock } = weir;
+    const next = 'n'.repeat(32);
+    const env = { WEIR_ADMIN_TOKEN: next, WEIR_PREVIOUS_ADMIN_TOKEN: ADMIN_TOKEN };
+    const inviteBy = (api: Weir['api'], name: string) =>
+      api.post('/v1/operators', { email: `${name}@example.com`, name, role: 'viewer' }).set('Idempotency-Key', name).expect(201);
+    const early = await inviteBy(weir.api, 'early');
+
+    const both = await startWeir({ stores, clock, env });
+    const invited = [early, await inviteBy(both.api, 'old'), await inviteBy(both.api.as(next), 'new')];
+    const statuses = () =>
+      Promise.all(
+        invited.map(async ({ body }) => {
+          const token = body.link.split('#')[1];
+          return (await both.api.post('/v1/auth/links/inspect', { token })).status;
+        }),
+      );
+    try {
+      expect((await inviteBy(both.api, 'early')).body).toEqual(early.body);
+      for (const api of [both.api, both.api.as(next)]) {
+        await api.post('/v1/check', { key: 'wk_unknown' }).expect(403);
+      }
+      const { items } = (await both.api.get('/v1/audit-events?pageSize=2')).body;
+      expect(items.map(({ actor }) => actor.name)).toEqual(Object.keys(env));
+      expect(await statuses()).toEqual([200, 200, 200]);
+      delete both.app.get(Settings).env.WEIR_PREVIOUS_ADMIN_TOKEN;
+      expect(await statuses()).toEqual([410, 410, 200]);
+    } finally {
+      await both.stop();
+    }
+  });
+
 });

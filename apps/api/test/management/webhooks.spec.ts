@@ -58,6 +58,56 @@ async function newlyReceived() {
   return events.sort((one, other) => one.type.localeCompare(other.type));
 }
 
+describe('rotating a secret', () => {
+  const rotate = ({ id }, body = {}) => weir.api.post(`/v1/webhooks/${id}/rotate`, body);
+
+  /** Which of the secrets a receiver could verify the next event with. */
+  async function verifying(...issued: { secret: string }[]) {
+    await newKey();
+    await settle();
+    const { headers, body } = receiver.requests.pop()!;
+    const sentAt = new Date(Number(headers['webhook-timestamp']) * 1000);
+    const signatures = String(headers['webhook-signature']).split(' ');
+    return issued.map(({ secret }) =>
+      signatures.includes(new Webhook(secret).sign(String(headers['webhook-id']), sentAt, body)),
+    );
+  }
+
+  it('signs with both for a day, also if an answer is lost and the request repeated', async () => {
+    const startMs = weir.clock.nowMs();
+    const first = await subscribe(['key.created']);
+    const lost = (await rotate(first).set('Idempotency-Key', 'a').expect(200)).body;
+    expect(lost.previousSecretExpiresAt).toBe(new Date(startMs + DAY_MS).toISOString());
+    await rotate(first).set('Idempotency-Key', 'a').expect(200, lost);
+    weir.clock.advance(1000);
+    const last = (await rotate(first).expect(200)).body;
+
+    await weir.api.post(`/v1/webhooks/${first.id}/test`).expect(200);
+    const { headers, body } = receiver.requests.pop()!;
+    for (const { secret } of [first, last]) {
+      expect(new Webhook(secret).verify(body, headers as never)).toHaveProperty('data');
+    }
+    expect(await verifying(first, lost, last)).toEqual([true, true, true]);
+    weir.clock.set(lost.previousSecretExpiresAt);
+    expect(await verifying(first, lost, last)).toEqual([false, true, true]);
+    weir.clock.set(new Date(startMs).toISOString());
+
+    const { text } = await weir.api.get(`/v1/audit-events?tenantId=${tenantId}`).expect(200);
+    expect(text.match(/webhook\.rotated/g)).toHaveLength(2);
+    expect(text + (await weir.api.get('/v1/webhooks')).text).not.toContain('whsec_');
+  });
+
+  it('never drops the oldest secret to make room, and ends them all with no grace', async () => {
+    const first = await subscribe(['key.created']);
+    for (let count = 0; count < 5; count++) await rotate(first).expect(200);
+    await rotate(first).expect(400);
+    expect(await verifying(first)).toEqual([true]);
+    const last = (await rotate(first, { graceMs: 0 }).expect(200)).body;
+    expect(last.previousSecretExpiresAt).toBeUndefined();
+    expect(await verifying(first, last)).toEqual([false, true]);
+  });
+});
+
 describe('delivery', () => {
   it("signs the tenant's own key changes, and sends no secret", async () => {
     const { secret } = await subscribe(['key.created', 'key.rotated']);

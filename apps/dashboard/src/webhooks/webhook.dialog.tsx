@@ -6,6 +6,7 @@ import { ClashChoices } from '../edits/clash.choices';
 import { useEdit } from '../edits/edit.hook';
 import { type LabelRow, readCondition, rowsOfCondition } from '../format/label.rows';
 import { LabelRowsField } from '../format/label.rows.field';
+import { RotationFields, useGrace } from '../keys/rotation.fields';
 import { detailHref } from '../search/resource.link';
 import { TenantField, useInitialTenantId } from '../tenants/tenant.field';
 import { type Bind, Checkbox, FormDialog, TextField, useFields } from '../ui';
@@ -95,6 +96,37 @@ const webhook = new Webhook('${secret}');
 const event = webhook.verify(rawBody, request.headers);`;
 }
 
+function SigningSecretDialog({ webhook: { secret, format } }: { webhook: Webhook & { secret: string } }): ReactNode {
+  return (
+        <SecretDialog
+          title="The signing secret"
+          description={
+            format === 'slack'
+              ? 'Slack does not need it. It is not shown again.'
+              : 'Copy it now: it is not shown again. Your endpoint verifies each event with it.'
+          }
+          secret={secret}
+        >
+          {(snippet) => snippet(verifySnippet(secret))}
+        </SecretDialog>
+  );
+}
+
+export function RotateWebhookDialog({ webhook: { id } }: { webhook: Webhook }): ReactNode {
+  const grace = useGrace();
+  return (
+    <FormDialog
+      title="Rotate the signing secret"
+      description="Messages are signed with both secrets until the old one stops. Give your endpoint the new one before then."
+      submitLabel="Rotate"
+      run={() => call('rotateWebhook', { id, body: { graceMs: Number(grace.value) } })}
+      next={(webhook) => <SigningSecretDialog webhook={webhook} />}
+    >
+      <RotationFields grace={grace} earlierEnds={undefined} />
+    </FormDialog>
+  );
+}
+
 export function NewWebhookDialog({ tenantId: suggested }: { tenantId?: string }): ReactNode {
   const [values, bind] = useFields<WebhookValues>({
     url: '',
@@ -111,19 +143,7 @@ export function NewWebhookDialog({ tenantId: suggested }: { tenantId?: string })
       submitLabel="Create webhook"
       run={() => call('createWebhook', { body: { ...bodyOf(values), tenantId: tenantId || null } })}
       goTo={({ id }) => detailHref('webhook', id)}
-      next={({ secret }) => (
-        <SecretDialog
-          title="The signing secret"
-          description={
-            values.isSlack
-              ? 'Slack does not need it. It is not shown again.'
-              : 'Copy it now: it is not shown again. Your endpoint verifies each event with it.'
-          }
-          secret={secret}
-        >
-          {(snippet) => snippet(verifySnippet(secret))}
-        </SecretDialog>
-      )}
+      next={(webhook) => <SigningSecretDialog webhook={webhook} />}
     >
       <WebhookFields bind={bind} />
       <TenantField noneLabel="All tenants" {...bindOwner('tenantId')} />

@@ -1,11 +1,12 @@
 'use client';
 
 import type { Webhook } from '@weir/contracts';
-import { Pause, Pencil, Play, Send, Trash2 } from 'lucide-react';
+import { Pause, Pencil, Play, RotateCw, Send, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { call } from '../api/api.client';
 import { useAction } from '../api/action.hooks';
 import { describeCondition } from '../format/label.format';
+import { formatTime } from '../format/time.format';
 import { TenantLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
 import { DetailFrame } from '../shell/detail.frame';
@@ -22,9 +23,10 @@ import {
   Notice,
   PageHeader,
   useDialogs,
+  useNow,
 } from '../ui';
 import { DeliveriesCard, describeAnswer } from './deliveries.card';
-import { EditWebhookDialog, EVENT_LABELS } from './webhook.dialog';
+import { EditWebhookDialog, EVENT_LABELS, RotateWebhookDialog } from './webhook.dialog';
 import { WebhookStatus, WHILE_DISABLED } from './webhook.status';
 
 function DeleteDialog({ webhook: { id, url } }: { webhook: Webhook }): ReactNode {
@@ -59,6 +61,8 @@ function DisableDialog({ webhook: { id, events } }: { webhook: Webhook }): React
 }
 
 function DetailsCard({ webhook }: { webhook: Webhook }): ReactNode {
+  const { previousSecretExpiresAt: graceEnd } = webhook;
+  const nowMs = useNow();
   return (
     <Card title="Details">
       <Facts
@@ -69,6 +73,7 @@ function DetailsCard({ webhook }: { webhook: Webhook }): ReactNode {
           Format: webhook.format && 'Slack messages',
           'Only when': webhook.when && describeCondition(webhook.when, true),
           'Last error': webhook.lastError,
+          'Old secret signs until': graceEnd && Date.parse(graceEnd) > nowMs ? formatTime(graceEnd, 'dayTime') : undefined,
           Tenant: <TenantLink of={webhook} />,
           Events: webhook.events.map((event) => <p key={event}>{EVENT_LABELS[event] ?? event}</p>),
         }}
@@ -108,6 +113,11 @@ function WebhookDetail({ webhook }: { webhook: Webhook }): ReactNode {
               label="More actions"
               variant="plain"
               items={[
+                {
+                  label: 'Rotate secret',
+                  icon: RotateCw,
+                  onSelect: () => open(<RotateWebhookDialog webhook={webhook} />),
+                },
                 {
                   label: active ? 'Disable' : 'Enable',
                   icon: active ? Pause : Play,

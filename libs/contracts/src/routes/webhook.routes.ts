@@ -7,6 +7,7 @@ import {
   issuedWebhookSchema,
   resendSchema,
   resentSchema,
+  rotateWebhookSchema,
   updateWebhookSchema,
   webhookSchema,
 } from '../webhook';
@@ -52,6 +53,14 @@ export const webhookRoutes = {
     summary: 'Delete a webhook',
     access: 'write',
     status: 204,
+  },
+  rotateWebhook: {
+    method: 'POST',
+    path: '/v1/webhooks/:id/rotate',
+    summary: 'Give a webhook a new signing secret',
+    access: 'write',
+    body: rotateWebhookSchema,
+    response: issuedWebhookSchema,
   },
   testWebhook: {
     method: 'POST',

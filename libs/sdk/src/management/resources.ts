@@ -181,6 +181,15 @@ export class Webhooks extends EditableCollection<
   Api.UpdateWebhook,
   Api.IssuedWebhook
 > {
+  /** Gives it a new secret. The old one signs too for `graceMs`, by default a day. */
+  async rotate(
+    id: string,
+    rotation?: { graceMs?: number },
+    options?: ChangeOptions,
+  ): Promise<Api.IssuedWebhook> {
+    return this.transport.change('POST', this.pathOf(id, 'rotate'), { body: rotation }, options);
+  }
+
   /** Sends a test event now. */
   async test(id: string, options?: CallOptions): Promise<Api.Delivery> {
     return this.transport.post(this.pathOf(id, 'test'), {}, options);

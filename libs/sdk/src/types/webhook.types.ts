@@ -50,6 +50,8 @@ export interface Webhook extends Required<Omit<CreateWebhook, 'externalId' | 'fo
   status: 'active' | 'disabled';
   /** Why the newest delivery that was tried failed, if it did. */
   lastError?: string;
+  /** When the secret before the last rotation stops signing, or stopped. */
+  previousSecretExpiresAt?: string;
   tenantName: string | null;
   createdBy?: Maker;
   version: number;

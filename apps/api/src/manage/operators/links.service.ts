@@ -74,19 +74,19 @@ export class Links {
     return this.issue(draft.tx, baseUrl, {
       purpose: operator.status === 'invited' ? 'invitation' : 'password_reset',
       operatorId: operator.id,
-      issuerId: issuer.id,
+      issuer,
     });
   }
 
   async issue(
     tx: Transaction,
     baseUrl: string,
-    fields: { purpose: Purpose; operatorId?: string; issuerId?: string },
+    { issuer, ...fields }: { purpose: Purpose; operatorId?: string; issuer?: Actor },
   ): Promise<IssuedLink> {
     const token = newSecret('wl');
     const expiresAt = new Date(this.clock.nowMs() + LIFETIME_MS[fields.purpose]);
     const hash = sha256(token);
-    const issuerId = fields.issuerId && storedIssuer(fields.issuerId, hash, this.settings);
+    const issuerId = issuer && storedIssuer(issuer, hash, this.settings);
     await tx.link.create({ data: { ...fields, issuerId, sha256: hash, expiresAt } });
     const base = (this.settings.env.WEIR_PUBLIC_URL ?? baseUrl).replace(/\/+$/, '');
     return { link: `${base}/welcome/#${token}`, linkExpiresAt: expiresAt.toISOString() };

@@ -62,7 +62,7 @@ export class Operators {
       await this.links.endSetup(tx);
       const after = showOperator(row);
       draft.audit(auditEntry('operator.invited', { after }));
-      const link = { purpose: 'invitation', operatorId: after.id, issuerId: caller.id } as const;
+      const link = { purpose: 'invitation', operatorId: after.id, issuer: caller } as const;
       return { ...after, ...(await this.links.issue(tx, baseUrl, link)) };
     });
   }

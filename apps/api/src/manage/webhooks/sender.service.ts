@@ -131,7 +131,8 @@ export class Sender implements OnModuleDestroy {
       FROM due, webhooks
       WHERE delivery.id = due.id AND webhooks.id = webhook_id AND webhooks.status = 'active'
         AND (paused_until IS NULL OR paused_until <= ${now})
-      RETURNING delivery.id, webhook_id AS "webhookId", payload, attempts, url, secret, format`;
+      RETURNING delivery.id, webhook_id AS "webhookId", payload, attempts, url, format,
+        secret, earlier_secrets AS "earlierSecrets"`;
   }
 
   private async attempt(delivery: Claimed): Promise<AttemptResult> {

@@ -3,15 +3,15 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { reasonOf } from '../../platform/log';
 import { publicLookup, refusePrivateLiteral } from './address-guard';
+import { type Secrets, secretsAt } from './signing-secrets';
 
 const TIMEOUT_MS = 15_000;
 const MAX_ERROR_LENGTH = 300;
 
-export interface Message {
+export interface Message extends Secrets {
   id: string;
   payload: string;
   url: string;
-  secret: string;
 }
 
 export interface AttemptResult {
@@ -52,7 +52,7 @@ async function post(
       'user-agent': 'Weir',
       'webhook-id': message.id,
       'webhook-timestamp': timestamp,
-      'webhook-signature': signatureOf(message, timestamp),
+      'webhook-signature': secretsAt(message, now).map((secret) => signatureOf({ ...message, secret }, timestamp)).join(' '),
     },
   });
   const timer = setTimeout(

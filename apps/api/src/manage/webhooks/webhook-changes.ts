@@ -8,6 +8,7 @@ import { alreadyTaken, invalidField } from '../../platform/http/problem';
 import { newId } from '../../platform/ids';
 import type { Transaction } from '../../platform/postgres/database';
 import type { Prisma } from '../../platform/prisma/client';
+import { retireSecret } from './signing-secrets';
 import { webhookAudit, type WebhookRow } from './webhook.view';
 
 const MAX_PER_OWNER = 20;
@@ -90,6 +91,24 @@ export async function editWebhook(
   const after = await tx.webhook.update({ where: { id: before.id }, data, include: WITH_TENANT });
   await check(tx, after);
   draft.audit(webhookAudit('webhook.updated', { before, after }));
+  return after;
+}
+
+export async function rotateWebhook(
+  draft: ChangeDraft,
+  before: WebhookRow,
+  graceMs: number,
+): Promise<WebhookRow> {
+  const after = await draft.tx.webhook.update({
+    where: { id: before.id },
+    data: {
+      secret: newSigningSecret(),
+      earlierSecrets: retireSecret(before, graceMs, draft.now),
+      version: before.version + 1,
+    },
+    include: WITH_TENANT,
+  });
+  draft.audit(webhookAudit('webhook.rotated', { before, after }));
   return after;
 }
 

@@ -2,6 +2,7 @@ import type { Condition, Delivery, Maker, Webhook, WebhookEvent } from '@weir/co
 import type { WITH_TENANT } from '../../access/ownership';
 import type { AuditEntry } from '../../catalog/changes/change-draft';
 import type { Prisma, WebhookDelivery } from '../../platform/prisma/client';
+import { previousSecretEnd } from './signing-secrets';
 
 export type WebhookRow = Prisma.WebhookGetPayload<{ include: typeof WITH_TENANT }>;
 
@@ -16,6 +17,7 @@ export function showWebhook(row: WebhookRow): Webhook {
     format: (row.format ?? undefined) as Webhook['format'],
     when: (row.when as Condition | null) ?? undefined,
     status: row.status as Webhook['status'],
+    previousSecretExpiresAt: previousSecretEnd(row),
     tenantId: row.tenantId,
     tenantName: row.tenant?.name ?? null,
     createdBy: (row.createdBy as Maker | null) ?? undefined,

@@ -53,6 +53,15 @@ export class WebhooksController {
     return this.webhooks.delete(caller, id);
   }
 
+  @Serve(routes.rotateWebhook)
+  rotate(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: BodyOf<Routes['rotateWebhook']>,
+  ): Promise<Committed<ResponseOf<Routes['rotateWebhook']>>> {
+    return this.webhooks.rotate(caller, id, body.graceMs);
+  }
+
   @Serve(routes.testWebhook)
   test(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<Delivery> {
     return this.webhooks.test(caller, id);

@@ -13,7 +13,7 @@ import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { withLastErrors } from './last-errors';
 import { Sender } from './sender.service';
-import { createWebhook, deleteWebhook, editWebhook, newSigningSecret } from './webhook-changes';
+import { createWebhook, deleteWebhook, editWebhook, newSigningSecret, rotateWebhook } from './webhook-changes';
 import {
   showDelivery,
   showWebhook,
@@ -89,6 +89,13 @@ export class Webhooks {
     );
   }
 
+  rotate(caller: Caller, id: string, graceMs: number): Promise<Committed<Issued>> {
+    return this.changes.commit(caller, async (draft) => {
+      const row = await rotateWebhook(draft, await this.find(draft.tx, caller, id), graceMs);
+      return { ...showWebhook(row), secret: row.secret };
+    });
+  }
+
   delete(caller: Caller, id: string): Promise<Committed<void>> {
     return this.changes.commit(caller, async (draft) =>
       deleteWebhook(draft, await this.find(draft.tx, caller, id)),
@@ -98,10 +105,10 @@ export class Webhooks {
   /** One attempt, now, even to a disabled webhook. It is logged, and never retried. */
   async test(caller: Caller, id: string): Promise<Delivery> {
     const { prisma } = this.database;
-    const { url, secret, format } = await this.find(prisma, caller, id);
+    const webhook = await this.find(prisma, caller, id);
     const now = this.clock.now();
     const delivery = newDelivery(id, { type: 'webhook.test', data: { id } }, now);
-    const { responseStatus, error } = await this.sender.send({ ...delivery, url, secret, format });
+    const { responseStatus, error } = await this.sender.send({ ...webhook, ...delivery });
     const status = error === null ? 'delivered' : 'failed';
     await this.find(prisma, caller, id);
     const row = await prisma.webhookDelivery.create({
