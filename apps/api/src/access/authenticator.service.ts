@@ -24,7 +24,10 @@ export const SETTING_ADMIN: Caller = {
 };
 
 /** It has the same id, so that a change that is repeated across a rotation is made once. */
-export const PREVIOUS_SETTING_ADMIN: Caller = { ...SETTING_ADMIN, name: 'WEIR_PREVIOUS_ADMIN_TOKEN' };
+export const PREVIOUS_SETTING_ADMIN: Caller = {
+  ...SETTING_ADMIN,
+  name: 'WEIR_PREVIOUS_ADMIN_TOKEN',
+};
 
 export function bearerOf(authorization: string | undefined): string | undefined {
   return authorization?.match(/^Bearer +(.+)$/i)?.[1];

@@ -14,7 +14,10 @@ const issuerWith = (token: string, salt: string): string =>
 export function storedIssuer({ id, name }: Issuer, salt: string, { env }: Settings): string {
   if (id !== SETTING_ADMIN.id) return id;
   const isPrevious = name === PREVIOUS_SETTING_ADMIN.name;
-  return issuerWith((isPrevious ? env.WEIR_PREVIOUS_ADMIN_TOKEN : env.WEIR_ADMIN_TOKEN) ?? '', salt);
+  return issuerWith(
+    (isPrevious ? env.WEIR_PREVIOUS_ADMIN_TOKEN : env.WEIR_ADMIN_TOKEN) ?? '',
+    salt,
+  );
 }
 
 export function callerIdOf(stored: string): string {
@@ -24,5 +27,8 @@ export function callerIdOf(stored: string): string {
 /** Whether it is of an admin token that the settings no longer have. One stored without a value is not. */
 export function isFormerSetting(stored: string, salt: string, { env }: Settings): boolean {
   const tokens = [env.WEIR_ADMIN_TOKEN, env.WEIR_PREVIOUS_ADMIN_TOKEN];
-  return stored !== callerIdOf(stored) && !tokens.some((token) => token && stored === issuerWith(token, salt));
+  return (
+    stored !== callerIdOf(stored) &&
+    !tokens.some((token) => token && stored === issuerWith(token, salt))
+  );
 }

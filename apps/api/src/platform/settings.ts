@@ -16,7 +16,9 @@ function oneOf<const Value extends string>(...values: Value[]): z.ZodEnum<{ [V i
 }
 
 const flag = z.stringbool('must be true or false');
-const adminToken = z.string().regex(/^[!-~]{32,512}$/, 'must be 32 to 512 visible ASCII characters');
+const adminToken = z
+  .string()
+  .regex(/^[!-~]{32,512}$/, 'must be 32 to 512 visible ASCII characters');
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
 const redisUrl = z.url({
   protocol: /^rediss?$/,

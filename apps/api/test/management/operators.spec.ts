@@ -279,11 +279,18 @@ describeWith('postgres', 'redis')('rotating WEIR_ADMIN_TOKEN', () => {
     const next = 'n'.repeat(32);
     const env = { WEIR_ADMIN_TOKEN: next, WEIR_PREVIOUS_ADMIN_TOKEN: ADMIN_TOKEN };
     const inviteBy = (api: Weir['api'], name: string) =>
-      api.post('/v1/operators', { email: `${name}@example.com`, name, role: 'viewer' }).set('Idempotency-Key', name).expect(201);
+      api
+        .post('/v1/operators', { email: `${name}@example.com`, name, role: 'viewer' })
+        .set('Idempotency-Key', name)
+        .expect(201);
     const early = await inviteBy(weir.api, 'early');
 
     const both = await startWeir({ stores, clock, env });
-    const invited = [early, await inviteBy(both.api, 'old'), await inviteBy(both.api.as(next), 'new')];
+    const invited = [
+      early,
+      await inviteBy(both.api, 'old'),
+      await inviteBy(both.api.as(next), 'new'),
+    ];
     const statuses = () =>
       Promise.all(
         invited.map(async ({ body }) => {
@@ -305,5 +312,4 @@ describeWith('postgres', 'redis')('rotating WEIR_ADMIN_TOKEN', () => {
       await both.stop();
     }
   });
-
 });

@@ -96,19 +96,23 @@ const webhook = new Webhook('${secret}');
 const event = webhook.verify(rawBody, request.headers);`;
 }
 
-function SigningSecretDialog({ webhook: { secret, format } }: { webhook: Webhook & { secret: string } }): ReactNode {
+function SigningSecretDialog({
+  webhook: { secret, format },
+}: {
+  webhook: Webhook & { secret: string };
+}): ReactNode {
   return (
-        <SecretDialog
-          title="The signing secret"
-          description={
-            format === 'slack'
-              ? 'Slack does not need it. It is not shown again.'
-              : 'Copy it now: it is not shown again. Your endpoint verifies each event with it.'
-          }
-          secret={secret}
-        >
-          {(snippet) => snippet(verifySnippet(secret))}
-        </SecretDialog>
+    <SecretDialog
+      title="The signing secret"
+      description={
+        format === 'slack'
+          ? 'Slack does not need it. It is not shown again.'
+          : 'Copy it now: it is not shown again. Your endpoint verifies each event with it.'
+      }
+      secret={secret}
+    >
+      {(snippet) => snippet(verifySnippet(secret))}
+    </SecretDialog>
   );
 }
 

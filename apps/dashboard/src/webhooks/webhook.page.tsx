@@ -73,7 +73,8 @@ function DetailsCard({ webhook }: { webhook: Webhook }): ReactNode {
           Format: webhook.format && 'Slack messages',
           'Only when': webhook.when && describeCondition(webhook.when, true),
           'Last error': webhook.lastError,
-          'Old secret signs until': graceEnd && Date.parse(graceEnd) > nowMs ? formatTime(graceEnd, 'dayTime') : undefined,
+          'Old secret signs until':
+            graceEnd && Date.parse(graceEnd) > nowMs ? formatTime(graceEnd, 'dayTime') : undefined,
           Tenant: <TenantLink of={webhook} />,
           Events: webhook.events.map((event) => <p key={event}>{EVENT_LABELS[event] ?? event}</p>),
         }}

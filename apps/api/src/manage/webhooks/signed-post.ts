@@ -52,7 +52,9 @@ async function post(
       'user-agent': 'Weir',
       'webhook-id': message.id,
       'webhook-timestamp': timestamp,
-      'webhook-signature': secretsAt(message, now).map((secret) => signatureOf({ ...message, secret }, timestamp)).join(' '),
+      'webhook-signature': secretsAt(message, now)
+        .map((secret) => signatureOf({ ...message, secret }, timestamp))
+        .join(' '),
     },
   });
   const timer = setTimeout(

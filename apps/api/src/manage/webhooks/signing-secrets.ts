@@ -10,7 +10,8 @@ export interface Secrets {
   earlierSecrets: unknown;
 }
 
-const earlierOf = ({ earlierSecrets }: Secrets): EarlierSecret[] => earlierSecrets as EarlierSecret[];
+const earlierOf = ({ earlierSecrets }: Secrets): EarlierSecret[] =>
+  earlierSecrets as EarlierSecret[];
 
 /** Those that sign a message at `now`, newest first. */
 export function secretsAt(webhook: Secrets, now: Date): string[] {

@@ -13,7 +13,13 @@ import { Database, type Transaction } from '../../platform/postgres/database';
 import { Clock } from '../../platform/time/clock';
 import { withLastErrors } from './last-errors';
 import { Sender } from './sender.service';
-import { createWebhook, deleteWebhook, editWebhook, newSigningSecret, rotateWebhook } from './webhook-changes';
+import {
+  createWebhook,
+  deleteWebhook,
+  editWebhook,
+  newSigningSecret,
+  rotateWebhook,
+} from './webhook-changes';
 import {
   showDelivery,
   showWebhook,
