@@ -70,6 +70,7 @@ it.each<[string | Buffer, string]>([
   [`keys: [${','.repeat(2 ** 22)}`, 'signs with no value'],
   ['---\n'.repeat(2 ** 20), 'signs with no value'],
   [`name: ${'&a '.repeat(2 ** 20)}`, 'signs with no value'],
+  ['#\n'.repeat(2 ** 20), 'more than 1,000,000 names, values and comments'],
   ['id: 1234567890123456789', 'too many digits'],
   [[`a0: &a0 ${'x'.repeat(9999)}`, ...[1, 2, 3, 4].map(nested)].join('\n'), 'too large'],
 ])('refuses bad file %# by its cause', (text, cause) => {

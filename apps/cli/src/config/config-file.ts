@@ -30,11 +30,14 @@ const MAX_DEPTH = 64;
 const MAX_FIELDS = 5000;
 /** With no name or value between them. The parser would complain of each. */
 const MAX_MARKS_IN_A_ROW = 1000;
-/** Of names, values and comments. Each costs the parser some hundreds of bytes. */
+/** Of names, values, comments and blank lines. Each costs the parser some hundreds of bytes. */
 const MAX_PIECES = 1_000_000;
+/** A file that turns out to have this many lexemes is counted before more of it is parsed. */
+const COUNTED_FROM = 200_000;
 const MARK = /^(?:[[\]{},:?-]$|---$|\.\.\.$|[&!%])/;
 const FILLER = /^[\s#\p{Cc}]/u;
-const BLANK = /^[\s\p{Cc}]/u;
+/** How a lexeme starts that costs little beside the piece that it goes with. */
+const SLIGHT = ' \t\n,:-]}\x02\x18\x1f';
 const TIME_FIELDS = ['at', 'from', 'until', 'expiresAt'];
 
 /** For the parser's complaints that are in its own terms. */
@@ -54,10 +57,12 @@ function isJson(text: string): boolean {
 
 /** Lexing alone keeps nothing, and is many times quicker than parsing. */
 function hasTooManyPieces(text: string): boolean {
-  if (text.length <= MAX_PIECES) return false;
   let pieces = 0;
+  let last = '';
   for (const lexeme of new Lexer().lex(text)) {
-    if (!MARK.test(lexeme) && !BLANK.test(lexeme) && ++pieces > MAX_PIECES) return true;
+    const isBlankLine = lexeme === '\n' && last === '\n';
+    if ((isBlankLine || !SLIGHT.includes(lexeme.charAt(0))) && ++pieces > MAX_PIECES) return true;
+    if (lexeme.charAt(0) !== ' ') last = lexeme;
   }
   return false;
 }
@@ -90,12 +95,6 @@ export class ConfigFile {
   ) {
     if (!isUtf8(bytes)) throw this.failure([`${name}: It is not UTF-8 text. Save it as UTF-8`]);
     const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
-    if (hasTooManyPieces(text)) {
-      const most = MAX_PIECES.toLocaleString('en-US');
-      throw this.failure([
-        `${name}: It has more than ${most} names, values and comments. Split it`,
-      ]);
-    }
     const composer = new Composer({ merge: true, stringKeys: true });
     let found: Document | undefined;
     for (const document of composer.compose(this.tokensOf(text), true, text.length)) {
@@ -160,7 +159,12 @@ export class ConfigFile {
       this.failure([`${this.placeOf(offset)}: ${cause}`]);
     this.lines.addNewLine(0);
     let marks = 0;
+    let lexemes = 0;
     for (const lexeme of new Lexer().lex(text)) {
+      if (++lexemes === COUNTED_FROM && hasTooManyPieces(text)) {
+        const most = MAX_PIECES.toLocaleString('en-US');
+        throw this.failure([`${this.name}: It has more than ${most} names, values and comments. Split it`]);
+      }
       if (MARK.test(lexeme)) marks++;
       else if (!FILLER.test(lexeme)) marks = 0;
       if (marks > MAX_MARKS_IN_A_ROW)
