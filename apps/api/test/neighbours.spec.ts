@@ -3,10 +3,12 @@ import { embeddedStores } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
 import { setImmediate } from 'node:timers/promises';
 import { UsageService } from '../src/books/usage/usage.service';
+import { FoldPace, MAX_UNFOLDED_WORK } from '../src/decisions/fold-pace.service';
 import { Keys } from '../src/manage/keys/keys.service';
 import { Sender } from '../src/manage/webhooks/sender.service';
 import { Jobs } from '../src/platform/jobs/jobs';
 import { Turns } from '../src/platform/jobs/turns';
+import { Ledger } from '../src/sync/ledger.service';
 import { startWeir, type Weir } from './harness';
 
 const MIB = 1024 * 1024;
@@ -152,6 +154,26 @@ describe('turns', () => {
     held.release();
     const statuses = (await lists).map(({ status }) => status);
     expect(statuses.sort()).toEqual([200, 200, 200, 401, 401, 401, 401, 401]);
+  });
+
+  it('hold back a tenant that has outrun the fold, and only that one', async () => {
+    const [busy, quiet] = [await newTenant(), await newTenant()];
+    const held = holdCalls(weir.app.get(Ledger), 'keepPace', () => true);
+    const pace = weir.app.get(FoldPace);
+    await pace.admit(busy.id, { headers: {} } as never, MAX_UNFOLDED_WORK);
+    const admitted = jest.spyOn(pace, 'admit');
+    const check = { tenantId: busy.id };
+    const calls = Promise.all([
+      busy.post('/v1/check', check).expect(200),
+      busy.post('/v1/check/batch', { checks: [check] }).expect(200),
+    ]);
+    await until(async () => admitted.mock.calls.length === 2);
+    await quiet.post('/v1/check', { tenantId: quiet.id }).expect(200);
+    const allowed = async () => (await busy.get('/v1/usage')).body.totals.allowed;
+    expect(await allowed()).toBe(0);
+    held.release();
+    await calls;
+    expect(await allowed()).toBe(2);
   });
 
   it("send a quiet tenant's webhook and the platform's while others hold every shared lane", async () => {

@@ -31,7 +31,11 @@ function addressOf(value: string): Range[0] | undefined {
   if (!value.includes(':') && ipaddr.IPv4.isValidFourPartDecimal(value))
     return ipaddr.IPv4.parse(value);
   const text = value.replace(/\/64$/, '');
-  return text.includes(':') && ipaddr.IPv6.isValid(text) ? ipaddr.IPv6.parse(text) : undefined;
+  try {
+    return text.includes(':') ? ipaddr.IPv6.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function rangeOf(name: string, pattern: string): Range | undefined {
@@ -112,9 +116,16 @@ function rememberingLast<Answer>(find: (value: string) => Answer): (value: strin
 const addressInValue = rememberingLast(addressOf);
 const readingsOfValue = rememberingLast(readingsOf);
 
+const BITS_OF_BYTE = Array.from({ length: 256 }, (_, byte) => byte.toString(2).padStart(8, '0'));
+
 function bitsOf(address: Range[0]): string {
-  const bits = address.toByteArray().map((byte) => byte.toString(2).padStart(8, '0'));
-  return address.kind() + bits.join('');
+  return (
+    address.kind() +
+    address
+      .toByteArray()
+      .map((byte) => BITS_OF_BYTE[byte])
+      .join('')
+  );
 }
 
 /** An address as text that starts with the `rangeBits` of each range that holds it; else ''. */

@@ -65,7 +65,7 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
     for (let at = 0; at < 4 * 64; at++) {
       const expiresAt = new Date(Date.now() + (at + 1) * DAY_MS).toISOString();
       const grant = { limitName: `l${at % 4}`, amount: 1e6, expiresAt, idempotencyKey: `g${at}` };
-      await tenant.api.create(`/v1/keys/${keyId}/grants`, grant);
+      await tenant.api.post(`/v1/keys/${keyId}/grants`, grant).expect(200);
     }
     return posting(tenant, 4, '/v1/check/batch', { checks: times(1000, () => ({ keyId })) });
   },

@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { isMainThread, Worker } from 'node:worker_threads';
 import { createDatabase, startPostgres } from '../../testing/postgres-server';
 import { startRedis } from '../../testing/redis-server';
+import { until } from '../../testing/until';
 import { startWeirProcess, type WeirProcess } from '../../testing/weir-process';
 import { LOADS } from './loads';
 import { beQuietTenant, type Waits } from './quiet';
@@ -34,7 +35,9 @@ async function measure(name: string, seconds: number, processes: WeirProcess[], 
   });
 
   quiet.postMessage('start');
-  await Promise.race([setTimeout(seconds * 1000), ...load]);
+  const isAnswered = async () => Object.keys(tenant.statuses).length > 0;
+  const loaded = setTimeout(seconds * 1000).then(() => until(isAnswered, 60_000));
+  await Promise.race([loaded, ...load]);
   quiet.postMessage('end');
   const [waits] = (await once(quiet, 'message')) as [Waits];
   ending.abort();

@@ -9,6 +9,7 @@ import { Clock } from '../platform/time/clock';
 import { partsOf } from './batch-parts';
 import { BatchReply } from './decision-replies';
 import { Decisions, isGone } from './decisions.service';
+import { FoldPace } from './fold-pace.service';
 import type { Call, Requester } from './metering/call';
 import { Metering } from './metering/metering.service';
 
@@ -24,6 +25,7 @@ export class Batches {
     private readonly directory: Directory,
     private readonly metering: Metering,
     private readonly decisions: Decisions,
+    private readonly pace: FoldPace,
     private readonly clock: Clock,
   ) {}
 
@@ -38,6 +40,8 @@ export class Batches {
       if (!(await this.takeTurn(tenantId, work, reply))) return;
       await this.validate(requester, parts.slice(1));
     }
+
+    if (requester?.tenantId) await this.pace.admit(requester.tenantId, reply.request, work);
 
     const { socket } = reply.request;
     const answer = new BatchReply(reply);

@@ -10,6 +10,7 @@ import { Batches } from './batches.service';
 import { chargeCall, CheckCall } from './calls';
 import { sendDecision } from './decision-replies';
 import { Decisions } from './decisions.service';
+import { FoldPace } from './fold-pace.service';
 import type { Requester, Call } from './metering/call';
 import { Requesters } from './requesters.service';
 import { Reservations } from './reservations.service';
@@ -42,6 +43,7 @@ export class DecisionRoutes implements OnModuleInit {
     private readonly decisions: Decisions,
     private readonly batches: Batches,
     private readonly reservations: Reservations,
+    private readonly pace: FoldPace,
     private readonly problems: ProblemFilter,
   ) {}
 
@@ -75,6 +77,7 @@ export class DecisionRoutes implements OnModuleInit {
     const read = bodyReader(route);
     this.serve(route, async (requester, request, reply) => {
       const call = callOf(read(request), request.params.id, requester);
+      if (requester?.tenantId) await this.pace.admit(requester.tenantId, request, 1);
       const [decision] = await this.decisions.decide(requester, [call]);
       this.decisions.rollBackIfGone(request.socket, [call]);
       sendDecision(reply, decision!);

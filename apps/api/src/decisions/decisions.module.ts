@@ -6,6 +6,7 @@ import { Batches } from './batches.service';
 import { DecisionRoutes } from './decision.routes';
 import { Decisions } from './decisions.service';
 import { ExpiryCharges } from './expiry-charges.job';
+import { FoldPace } from './fold-pace.service';
 import { GateGuard } from './gate/gate.guard';
 import { GateRoutes } from './gate/gate.routes';
 import { MeteringModule } from './metering/metering.module';
@@ -23,6 +24,7 @@ import { SimulationController } from './simulation.controller';
     DecisionRoutes,
     Decisions,
     ExpiryCharges,
+    FoldPace,
     GateGuard,
     GateRoutes,
     ReservationIds,

@@ -32,6 +32,7 @@ const IDLE_SLOWDOWN = 5;
 const LATE_CALLS_MS = 60_000;
 const REPORT_PATIENCE_MS = 2000;
 const START_PATIENCE_MS = 10_000;
+const PACE_PATIENCE_MS = 10_000;
 const SHUTDOWN_PATIENCE_MS = 10_000;
 
 /** The ledger, as the rest of the process sees it. It also sets the bookkeeper's pace. */
@@ -134,6 +135,12 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
     const patienceMs = Math.max(REPORT_PATIENCE_MS, this.settings.env.WEIR_REDIS_TIMEOUT_MS);
     const shards = tenantId === undefined ? undefined : [this.engine.shardOf(tenantId)];
     return succeedsWithin(patienceMs, this.sync(shards));
+  }
+
+  /** Waits for a tenant's shard to be folded, but not while Postgres is away: decisions go on then. */
+  async keepPace(tenantId: string): Promise<void> {
+    if (this.committer.isAway) return;
+    await succeedsWithin(PACE_PATIENCE_MS, this.sync([this.engine.shardOf(tenantId)]));
   }
 
   /** Folds what is waiting, if the stores allow, and tells up to when usage is complete. */

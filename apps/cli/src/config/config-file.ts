@@ -163,7 +163,9 @@ export class ConfigFile {
     for (const lexeme of new Lexer().lex(text)) {
       if (++lexemes === COUNTED_FROM && hasTooManyPieces(text)) {
         const most = MAX_PIECES.toLocaleString('en-US');
-        throw this.failure([`${this.name}: It has more than ${most} names, values and comments. Split it`]);
+        throw this.failure([
+          `${this.name}: It has more than ${most} names, values and comments. Split it`,
+        ]);
       }
       if (MARK.test(lexeme)) marks++;
       else if (!FILLER.test(lexeme)) marks = 0;
