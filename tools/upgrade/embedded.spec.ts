@@ -1,4 +1,4 @@
-import { embeddedStores } from '../testing/stores';
+import { embeddedStores, freshStores } from '../testing/stores';
 import {
   caughtUp,
   killEveryProcess,
@@ -54,3 +54,18 @@ it.each(FORMATS)(
     expect(await refusalOf(stores, ['serve'], releaseOf(format).bin)).toMatch(/later release/);
   },
 );
+
+it('moves a data folder of the first format into Postgres and Redis', async () => {
+  const format = 1;
+  const [folder, stores] = [embeddedStores(), await freshStores()];
+  const old = await startRelease(format, folder);
+  const data = await storeEverything(old);
+  await caughtUp(old);
+  const records = await readRecords(old.api, data, format);
+  await old.stop();
+
+  expect(await launch(stores, ['move', '--from', folder.WEIR_DATA_DIR]).exited).toBe(0);
+  const weir = await startToday(stores);
+  expect(await readRecords(weir.api, data, format)).toMatchObject(records);
+  await expectCredentialsToWork(weir, data);
+});
