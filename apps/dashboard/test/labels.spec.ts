@@ -154,6 +154,13 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     expect((await read('/v1/webhooks')).items).toMatchObject([
       { format: 'slack', when: { team: ['search', 'ads'] } },
     ]);
+
+    await visitor.page.goto(`/webhooks/detail/?id=${(await read('/v1/webhooks')).items[0].id}`);
+    await visitor.press('More actions');
+    await visitor.page.getByRole('menuitem', { name: 'Rotate secret' }).click();
+    await visitor.press('Rotate');
+    await expectText(visitor.dialog, 'The signing secret');
+    await visitor.page.getByText('Old secret signs until').waitFor();
   });
 
   test('a chain is one sentence, and corrections say what they will do', async () => {
