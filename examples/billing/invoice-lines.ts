@@ -2,7 +2,7 @@ import type { BudgetCharge, Statement } from '@weir/sdk';
 import { OVERAGE_MICRO_USD } from './plans';
 
 export interface InvoiceLine {
-  /** The same however often a statement is delivered, so the billing system keeps one line. */
+  /** The same however often a statement is delivered, so that the line is billed once. */
   reference: string;
   customer: string;
   description: string;

@@ -17,8 +17,14 @@ export const PLANS: Config = {
       ],
     },
     {
+      externalId: 'trial',
+      name: 'Trial',
+      limits: [{ name: 'included', kind: 'budget', amount: 10_000, period: 'month' }],
+    },
+    {
       externalId: 'pro',
       name: 'Pro',
+      callLogDays: 90,
       limits: [
         {
           name: 'included',
