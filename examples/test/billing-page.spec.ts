@@ -89,7 +89,10 @@ test("the billing page's recipes give its figures", async () => {
   expect(logged.map((row) => row['paidBy.overage'])).toEqual(['0', '12500']);
 
   await command(['apply', '-f', '-'], pricing + turnTo('an annual plan').replace(/^/gm, '  '));
-  await weir.tenants.update(page.acme.id, { planId: await page.plan('annual'), restartMonth: true });
+  await weir.tenants.update(page.acme.id, {
+    planId: await page.plan('annual'),
+    restartMonth: true,
+  });
   expect(await balance()).toMatchObject({
     included: { remaining: 1_200_000, resetMs: msUntil('2028-03-01') },
     overage: { quota: 12_500, resetMs: msUntil('2027-04-01') },

@@ -96,7 +96,8 @@ test('invoices overage once, through lost answers and replays days later', async
   await until(async () => (await count({ status: 'pending', responseStatus: 500 })) === 1);
   expect(stripe.items).toMatchObject([{ customer: 'cus_2', amount: 2500, invoice: null }]);
 
-  for (let other = 0; other < 3; other++) stripe.addItem({ customer: 'cus_2', invoice: 'in_other' });
+  for (let other = 0; other < 3; other++)
+    stripe.addItem({ customer: 'cus_2', invoice: 'in_other' });
   for (const days of [2, 0, 3]) await replayAfter(days);
   expect(stripe.items.filter(({ metadata }) => metadata.reference)).toMatchObject([
     { description: 'Calls over the allowance: 12,500', currency: 'usd', invoice: 'in_0' },

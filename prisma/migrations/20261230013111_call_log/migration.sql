@@ -17,6 +17,7 @@ CREATE TABLE "call_log" (
     "paid_by" JSONB NOT NULL,
     "idempotency_key" TEXT,
     "hold_id" TEXT,
+    "restart_ms" BIGINT NOT NULL DEFAULT 0,
 
     CONSTRAINT "call_log_pkey" PRIMARY KEY ("tenant_id","at","position")
 );

@@ -175,6 +175,37 @@ describe.each([
     expect([body.voided, await quotaOf(customer)]).toEqual([200, 1000]);
   });
 
+  it.each([
+    ['in the middle of a month', '01-20T12:00', 0],
+    ["in a month's first millisecond", '02-01T00:00', 1],
+  ])('restart %s, and keep its calls on its statement and in its log', async (_, time, laterMs) => {
+    const customer = await customerOf(weir, { planId: free, callLogDays: 90 });
+    const announced = await subscribe(customer, 'tenant.plan_changed');
+    const subscription = { planId: pro, restartMonth: true };
+    goTo(time);
+    await customer.check(7);
+    await weir.app.get(Ledger).sync();
+    await customer.check(20);
+    await customer.edit(subscription);
+    weir.clock.advance(laterMs);
+    await customer.edit(subscription);
+    await customer.check(300);
+    await weir.app.get(Restarts).finish();
+
+    expect((await statementsOf(customer)).slice(-2)).toMatchObject([
+      { allowed: 2, cost: { permits: 27 }, budgets: expect.any(Array) },
+      { allowed: 1, cost: { permits: 300 }, from: weir.clock.now().toISOString() },
+    ]);
+    const logOf = async (period: string) =>
+      (await report(weir, { tenantId: customer.tenant.id, period }, '/v1/call-log')).items.map(
+        ({ cost }) => cost.permits,
+      );
+    expect([await logOf('previous'), await logOf('current')]).toEqual([[20, 7], [300]]);
+    await weir.app.get(TakeoverJob).run();
+    await until(async () => (await announced()).length > 0);
+    expect(await announced()).toMatchObject([{ restartMonth: true }]);
+  });
+
   it('restart only with a change of plan', async () => {
     const customer = await customerOf(weir, { planId: free });
     for (const edit of [{}, { planId: free }, { planId: pro, billingDay: 3 }]) {

@@ -169,6 +169,24 @@ export class Calendar {
     };
   }
 
+  /** When a change of plan restarts the month. A month may have calls at once, so it is never empty. */
+  restartMsFor(changeMs: number): number {
+    return Math.max(changeMs, this.periodAt('month', changeMs).startMs + 1);
+  }
+
+  /** Whether the month restarted with a change of plan. */
+  restartedWith(changeMs: number): boolean {
+    return [changeMs, this.restartMsFor(changeMs)].some((atMs) => this.restartsMs.includes(atMs));
+  }
+
+  /**
+   * A call belongs to the month whose limits decided it, even if a restart was being made just
+   * then. `restartMs` is the last that those limits knew of.
+   */
+  billedAtMs(atMs: number, restartMs: number): number {
+    return Math.min(Math.max(atMs, restartMs), this.betweenRestarts(restartMs).endMs - 1);
+  }
+
   /** Of the bounds between periods of one kind, the nearest to a time. */
   nearestBound(period: 'day' | 'week' | 'month', nearMs: number): Midnight {
     const { startMs, endMs } = this.periodAt(period, nearMs);

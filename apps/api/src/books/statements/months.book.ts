@@ -1,6 +1,6 @@
 import { addExactly, type CallFacts, type ExactSum } from '@weir/engine';
 import type { ClientBase } from 'pg';
-import { readCalendars, type SharedCalendar } from '../../catalog/calendars';
+import { readCalendars } from '../../catalog/calendars';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import { QUARTER_MS } from '../../platform/time/units';
 import type { Book } from '../../sync/book';
@@ -55,12 +55,6 @@ const addCalls = rowSender<MonthCalls>(
         unpriced = kept.unpriced + excluded.unpriced`,
 );
 
-/** A call belongs to the month whose limits decided it, even if a restart was being made just then. */
-function monthStartOf({ quarterMs, restartMs }: Slot, calendar: SharedCalendar): number {
-  const { endMs } = calendar.betweenRestarts(restartMs);
-  return calendar.monthAt(Math.min(Math.max(quarterMs, restartMs), endMs - 1)).startMs;
-}
-
 /** For statements: each tenant's cost in a billing month, and what its own budgets paid. */
 export class MonthsBook implements Book {
   private readonly slots: Slot[] = [];
@@ -96,7 +90,7 @@ export class MonthsBook implements Book {
     for (const slot of this.slots) {
       const { tenantId, allowed, rejected, unpriced } = slot;
       const calendar = calendarOf(tenantId);
-      const startMs = monthStartOf(slot, calendar);
+      const { startMs } = calendar.monthAt(calendar.billedAtMs(slot.quarterMs, slot.restartMs));
       for (const sum of slot.sums) sums.push({ tenantId, startMs, ...sum });
       if (startMs >= (calendar.restartsMs[0] ?? Infinity)) {
         calls.push({ tenantId, startMs, allowed, rejected, unpriced });

@@ -1,4 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { splitLogAt } from '../../books/call-log/call-log.book';
 import { sharedCalendar } from '../../catalog/calendars';
 import { SYSTEM } from '../../catalog/changes/audit-entry';
 import type { ChangeDraft } from '../../catalog/changes/change-draft';
@@ -17,6 +18,7 @@ async function finishRestart(draft: ChangeDraft, id: string, knownThrough: Date)
   const at = tenant.restartDueAt!;
   const calendar = sharedCalendar(JSON.stringify(tenant.calendar));
   await carryGrants(draft, tenant, calendar, +at);
+  await splitLogAt(tx, id, at);
   await tx.openMonth.updateMany({
     where: { tenantId: id, start: { lt: at }, finish: { gt: at } },
     data: { finish: at },

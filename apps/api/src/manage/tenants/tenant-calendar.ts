@@ -1,5 +1,5 @@
 import type { BodyOf, Routes } from '@weir/contracts';
-import { type CalendarSetting, restartAt } from '@weir/engine';
+import { Calendar, type CalendarSetting, restartAt } from '@weir/engine';
 import { planColumns, type Schedule } from '../../catalog/changes/next-plan';
 import { invalidField } from '../../platform/http/problem';
 import type { Tenant as TenantRow } from '../../platform/prisma/client';
@@ -43,13 +43,13 @@ export function planAndCalendarColumns(
   );
   const restartsNow = edit.restartMonth || (edit.nextPlan?.restartMonth && !scheduledAt);
   if (restartsNow && planId !== row.planId) {
-    const restart = restartAt(+now, timeZone);
+    const restart = restartAt(new Calendar(calendar).restartMsFor(+now), timeZone);
     billingDay = restart.billingDay;
     if ((edit.billingDay ?? billingDay) !== billingDay) {
       throw invalidField('billingDay', `Leave it out: restartMonth makes it ${billingDay}`);
     }
     calendar.push(restart);
-    restartDueAt ??= now;
+    restartDueAt ??= new Date(restart.sinceMs);
   }
 
   // Again, as a next plan with no time waits for the end of the new month.

@@ -24,8 +24,8 @@ import { showTenant, tenantAudit, type TenantRow } from './tenant.view';
 /** Without a change of plan, a restart can only repeat the one that brought the tenant's plan. */
 async function checkRestart(tx: Transaction, row: TenantRow, edit: TenantEdit): Promise<void> {
   if (!edit.restartMonth || (edit.planId !== undefined && edit.planId !== row.planId)) return;
-  const { restartsMs } = sharedCalendar(JSON.stringify(row.calendar));
-  if (edit.planId !== undefined && restartsMs.includes(await lastPlanChangeMs(tx, row))) return;
+  const calendar = sharedCalendar(JSON.stringify(row.calendar));
+  if (edit.planId !== undefined && calendar.restartedWith(await lastPlanChangeMs(tx, row))) return;
   throw invalidField('restartMonth', "Needs a planId that is not the tenant's plan already");
 }
 

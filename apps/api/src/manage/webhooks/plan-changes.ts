@@ -1,5 +1,5 @@
-import type { CalendarSetting } from '@weir/engine';
 import { enqueue, type Occurrence } from '../../books/alerts/outbox';
+import { sharedCalendar } from '../../catalog/calendars';
 import type { ChangeDraft } from '../../catalog/changes/change-draft';
 
 const CHANGES_PER_STEP = 500;
@@ -32,9 +32,7 @@ export async function announcePlanChanges({ tx, planChanges, now }: ChangeDraft)
         previousPlanName: previous?.name ?? null,
         previousPlanExternalId: previous?.externalId ?? undefined,
         at,
-        restartMonth: (calendar as unknown as CalendarSetting[]).some(
-          ({ restarts, sinceMs }) => restarts && sinceMs === +at,
-        ),
+        restartMonth: sharedCalendar(JSON.stringify(calendar)).restartedWith(+at),
       };
       return { type: 'tenant.plan_changed', tenantId, data };
     });
