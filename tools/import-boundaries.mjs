@@ -5,7 +5,7 @@ const API_ROWS = [
   ['cli'],
   ['upgrade'],
   ['portal'],
-  ['apply', 'openapi', 'site', 'health', 'balances'],
+  ['apply', 'openapi', 'site', 'health', 'balances', 'erasure'],
   ['decisions'],
   ['manage'],
   ['books'],

@@ -4,6 +4,7 @@ import { ApplyModule } from './apply/apply.module';
 import { BalancesModule } from './balances/balances.module';
 import { BooksModule } from './books/books.module';
 import { DecisionsModule } from './decisions/decisions.module';
+import { ErasureModule } from './erasure/erasure.module';
 import { HealthModule } from './health/health.module';
 import { AccessTokensModule } from './manage/access-tokens/access-tokens.module';
 import { AuditModule } from './manage/audit/audit.module';
@@ -26,6 +27,7 @@ import { SiteModule } from './site/site.module';
     AuditModule,
     BalancesModule,
     DecisionsModule,
+    ErasureModule,
     HealthModule,
     KeysModule,
     OpenApiModule,

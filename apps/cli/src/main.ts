@@ -4,6 +4,7 @@ import { version } from '../../../package.json';
 import { refuseRepeats } from './arguments';
 import { addBalanceCommand } from './balance.command';
 import { addCallsCommand } from './calls.command';
+import { addEraseCommand } from './erase.command';
 import { EXIT, failureOf } from './failure';
 import { addFileCommands } from './file.commands';
 import { addGrantCommands } from './grants.command';
@@ -32,6 +33,7 @@ function createProgram(): Command {
   addKeyCommands(program);
   addTenantCommands(program);
   addWebhookCommands(program);
+  addEraseCommand(program);
   addBalanceCommand(program);
   addGrantCommands(program);
   addUsageCommand(program);

@@ -310,6 +310,14 @@ it("lists and ends a tenant's portal links", async () => {
   expect(await json('tenants portal-links cus_portal')).toEqual([]);
 });
 
+it('erases an end user', async () => {
+  const { id: keyId } = await server.api.createKey({}, { externalId: 'cus_erase' });
+  await check({ keyId, labels: { user: 'u_81' } });
+  const { labels } = await json('erase --tenant cus_erase --label user=u_81');
+  const { groups } = await json('usage --tenant cus_erase --group-by label.user');
+  expect(groups).toMatchObject([{ id: labels.user, allowed: 1 }]);
+});
+
 it("applies the manual's keys and webhooks, and keeps their secrets out of its output", async () => {
   const file = `${FILE}${MANUAL.match(/(?<=```yaml\n)keys:[^]*?(?=```)/)![0]}`;
   const env = { ALERTS_URL: 'http://127.0.0.1:9/hidden' };

@@ -245,6 +245,17 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     await expectText(visitor.card('Details'), 'team search, EU');
   });
 
+  test("an end user is erased from the tenant's page", async () => {
+    const { id: keyId, tenantId } = await installation.api.createKey();
+    await send({ keyId, labels: { user: USER } });
+    await visitor.page.goto(`/tenants/detail/?id=${tenantId}`);
+    await visitor.choose('More actions', 'Erase an end user');
+    await visitor.fill({ 'Labels: value 1': USER });
+    await visitor.confirm('Erase');
+    const { groups } = await read(`/v1/usage?tenantId=${tenantId}&groupBy=label.user`);
+    expect(groups).toMatchObject([{ id: expect.stringMatching(/^erased_/), allowed: 1 }]);
+  });
+
   test("a trial on a tenant's plan says what it leaves out, and whom it would refuse", async () => {
     const { page, dialog } = visitor;
     const { api } = installation;

@@ -45,6 +45,7 @@ export const ACTION_PHRASES: Record<string, string> = {
   'key.granted': 'Credit adjusted',
   'tenant.granted': 'Credit adjusted',
   'key.reset': 'Balance reset',
+  'tenant.erased': 'End user erased',
   'tenant.reset': 'Balance reset',
   'webhook.rotated': 'Signing secret rotated',
   'webhook.resent': 'Deliveries sent again',

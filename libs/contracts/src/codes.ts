@@ -34,6 +34,7 @@ export const PROBLEM_STATUS = {
   plan_in_use: 409,
   price_list_in_use: 409,
   credit_in_use: 409,
+  label_in_use: 409,
   tenant_has_keys: 409,
   key_revoked: 409,
   too_many_keys: 409,

@@ -10,7 +10,7 @@ export * from './decision';
 export * from './field-errors';
 export * from './key';
 export * from './label';
-export { valueMatching } from './label-patterns';
+export { onlyValueOf, valueMatching } from './label-patterns';
 export * from './label-query';
 export * from './label-values';
 export * from './limit';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { labelsSchema, shownLabelsSchema } from './label';
 import { allowDormantCreditSchema, dormantLimitsSchema, limitSchema, limitsSchema } from './limit';
 import { restartMonthField, shownNextPlanFields, tenantNextPlanField } from './next-plan';
 import { priceListIdField } from './prices/price-list';
@@ -93,3 +94,14 @@ export const tenantSchema = z.object({
   deletedAt: z.string().optional(),
 });
 export type Tenant = z.infer<typeof tenantSchema>;
+
+export const eraseSchema = z.strictObject({
+  labels: labelsSchema
+    .refine((labels) => Object.keys(labels).length > 0, 'Give at least one label a value')
+    .describe('The values to erase, each on its own, such as {"user": "u_81"}'),
+});
+
+export const erasedSchema = z.object({
+  labels: shownLabelsSchema.describe('The token that has replaced each value'),
+});
+export type Erased = z.infer<typeof erasedSchema>;

@@ -77,7 +77,9 @@ export const usageSchema = z.object({
   incomplete: z
     .boolean()
     .optional()
-    .describe('True if calls that match the label filter may be missing'),
+    .describe(
+      'True if calls that match the label filter may be missing, or if the range is older than labels are kept',
+    ),
   unreportedLabels: z
     .array(z.string())
     .optional()

@@ -161,7 +161,7 @@ export class CallBook {
     if (hold.state === 'open' && hold.expiresAtMs <= outcome.atMs) this.expire(hold);
     const fingerprint = action.verb === 'settle' ? action.fingerprint : undefined;
     const charge = state === 'charged' ? chargeOf(record) : undefined;
-    this.put({ ...hold, state, shares: [], fingerprint, charge });
+    this.put({ ...hold, state, shares: [], fingerprint, charge, reservationId: undefined });
     return true;
   }
 

@@ -5,6 +5,7 @@ import { Clock } from '../platform/time/clock';
 import { readHoldsToCharge } from '../sync/calls';
 import { Ledger } from '../sync/ledger.service';
 import { Metering } from './metering/metering.service';
+import { ReservationIds } from './reservation-ids.service';
 import { expiryCharge } from './reservations.service';
 
 const LOOK_EVERY_MS = 5000;
@@ -17,6 +18,7 @@ export class ExpiryCharges implements OnApplicationBootstrap {
     private readonly database: Database,
     private readonly ledger: Ledger,
     private readonly metering: Metering,
+    private readonly ids: ReservationIds,
     private readonly clock: Clock,
     private readonly jobs: Jobs,
   ) {}
@@ -30,7 +32,10 @@ export class ExpiryCharges implements OnApplicationBootstrap {
       const { reports } = this.database.pools;
       const holds = await readHoldsToCharge(reports, HOLDS_PER_STEP, this.clock.nowMs());
       if (holds.length === 0) return;
-      const answers = await this.metering.run({ tenantId: null }, holds.map(expiryCharge));
+      const answers = await this.metering.run(
+        { tenantId: null },
+        holds.map((hold) => expiryCharge(hold, this.ids)),
+      );
       const isCharging = answers.some(
         (one) => typeof one === 'object' && one.outcome.status === 'done',
       );

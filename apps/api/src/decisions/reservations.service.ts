@@ -64,12 +64,13 @@ function unknownReservation(): Call {
 }
 
 /** Settles a hold that expired at its last known cost. One that was extended since is left alone. */
-export function expiryCharge(stored: HoldRecord): Call {
+export function expiryCharge(stored: HoldRecord, ids: ReservationIds): Call {
   const { id, settleByMs, cost: reserved, costSoFar = reserved, expiresAtMs: expiredAtMs } = stored;
   const hold = { id, settleByMs };
   const action = { verb: 'settle', hold, reserved, fingerprint: '', expiredAtMs } as const;
   const change = { action, cost: namedAmounts(costSoFar), unpriced: stored.unpricedSoFar };
-  return callOn({ ...stored, hold, labels: stored.labels }, () => change);
+  const { labels } = stored.reservationId ? ids.read(stored.reservationId)! : stored;
+  return callOn({ ...stored, hold, labels }, () => change);
 }
 
 /** Makes the calls of a reservation's life. */

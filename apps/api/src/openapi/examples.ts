@@ -57,6 +57,7 @@ export const REQUEST_EXAMPLES: RequestExamples = {
   grantToKey: grant,
   grantToTenant: grant,
   resetKeyLimit: { limitName: 'rate' },
+  eraseEndUser: { labels: { user: 'u_81' } },
   resetTenantLimit: { limitName: 'monthly' },
   createAccessToken: { name: ACCESS_TOKEN.name, role: 'enforce', gate: ACCESS_TOKEN.gate },
   inviteOperator: { email: 'support@example.com', name: 'Support', role: 'viewer' },

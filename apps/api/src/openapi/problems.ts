@@ -12,6 +12,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   already_exists: 'A value that must be unique is taken.',
   version_conflict: 'The resource has changed since this version was read.',
   plan_in_use: 'Keys or tenants are on this plan.',
+  label_in_use: 'A limit, key, price or webhook still names this value.',
   price_list_in_use: 'A plan or tenant has this price list.',
   credit_in_use: 'The edit would take a budget that has unspent credit out of force.',
   tenant_has_keys: 'The tenant has keys that are not revoked.',

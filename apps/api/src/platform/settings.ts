@@ -76,6 +76,9 @@ const environmentSchema = z.object({
       'must be names of labels, separated by commas',
     )
     .default(['ip', 'path']),
+  WEIR_KEEP_LABELS_DAYS: integer(1, 36_500).optional(),
+  WEIR_KEEP_REFUSALS_DAYS: integer(1, 36_500).default(7),
+  WEIR_KEEP_AUDIT_DAYS: integer(1, 36_500).optional(),
   WEIR_DRAIN_MS: integer(0, 300_000).optional(),
   WEIR_REQUEST_TIMEOUT_MS: integer(100, 3_600_000).default(30_000),
   WEIR_SHUTDOWN_TIMEOUT_MS: integer(0, 3_600_000).default(65_000),

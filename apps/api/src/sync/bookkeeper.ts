@@ -68,6 +68,12 @@ export class Bookkeeper {
     await pruneCalls(this.stores.pool, Math.min(nowMs, await this.completeThrough()));
   }
 
+  /** Leaves nothing in any journal of what a shard has decided so far. */
+  async drain(shard: string): Promise<void> {
+    await this.stores.journal.purge?.();
+    await this.sync([shard]);
+  }
+
   /** Autovacuum comes too seldom for a table that is emptied this often. */
   async vacuumJournal(): Promise<void> {
     await this.stores.pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) journal');

@@ -123,6 +123,8 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
              used = total.used + excluded.used,
              granted = total.granted + excluded.granted,
              carry = coalesce(total.carry, excluded.carry),
+             -- An end user who was erased may have come back.
+             labels = coalesce(excluded.labels, total.labels),
              updated_at = excluded.updated_at,
              stamp_until = 0
          )

@@ -143,6 +143,12 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
     await succeedsWithin(PACE_PATIENCE_MS, this.sync([this.engine.shardOf(tenantId)]));
   }
 
+  /** Folds all that was decided for a tenant, however long that takes, and leaves it in no journal. */
+  async drain(tenantId: string): Promise<void> {
+    await this.committer.flush();
+    await this.home.bookkeeper.drain(this.engine.shardOf(tenantId));
+  }
+
   /** Folds what is waiting, if the stores allow, and tells up to when usage is complete. */
   async catchUp(): Promise<Date> {
     await this.isCaughtUp();

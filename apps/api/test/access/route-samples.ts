@@ -131,6 +131,7 @@ export function samples(t: Furnished): Record<string, [Access, ...Aim[]]> {
       'platform',
       { ...tenant, grantId: t.tenantGrantId },
     ],
+    'POST /v1/tenants/:id/erase': ['platform', { ...tenant, body: { labels: { user: 'gone' } } }],
     'POST /v1/tenants/:id/reset': ['platform', { ...tenant, body: reset }],
     'POST /v1/tenants/:id/portal-links': ['platform', tenant],
     'GET /v1/tenants/:id/portal-links': ['platform', tenant],

@@ -44,7 +44,7 @@ export function RefusedCallsCard(): ReactNode {
   const { tenantId, timeZone } = usePortal();
   const list = useList('listPortalRefusals', { query: { tenantId, pageSize: 5 } });
   return (
-    <Card title="Why calls were refused" description="The latest, from up to 7 days.">
+    <Card title="Why calls were refused" description="The latest ones.">
       <Loaded query={list}>
         {(rows) => (
           <Table

@@ -16,7 +16,7 @@ import { REFUSAL_COLUMNS } from './refusal.columns';
 
 const RANGES = [
   ...RECENT_RANGES.filter(([name]) => !name.endsWith('d')),
-  ['all', 'Last 7 days'] as const,
+  ['all', 'All that is kept'] as const,
 ];
 const REASONS = Object.keys(DECISION_STATUS)
   .filter((code) => code !== 'ok' && code !== 'unavailable')
@@ -92,7 +92,7 @@ export function RefusalsPage(): ReactNode {
                 rows={rows}
                 empty={
                   <Empty icon={CircleCheck} title="No such call was refused">
-                    Choose a longer range, or fewer filters. The log keeps 7 days.
+                    Choose a longer range, or fewer filters. By default the log keeps 7 days.
                   </Empty>
                 }
               />

@@ -2,6 +2,7 @@ import type { Tenant } from '@weir/contracts';
 import {
   AppWindow,
   CalendarClock,
+  Eraser,
   Pause,
   Pencil,
   Play,
@@ -21,6 +22,7 @@ import { KeyDialog } from '../keys/key.dialog';
 import { ChoosePriceListDialog } from '../prices/price-list.dialogs';
 import { useOperator } from '../session/operator.context';
 import { Button, Checkbox, FormDialog, Menu, useDialogs } from '../ui';
+import { EraseDialog } from './erase.dialog';
 import { NextPlanDialog } from './next-plan.dialog';
 import { PortalDialog } from './portal.dialog';
 import { TenantDialog } from './tenant.dialog';
@@ -125,6 +127,12 @@ export function TenantActions({ tenant }: { tenant: Tenant }): ReactNode {
             label: active ? 'Suspend' : 'Resume',
             icon: active ? Pause : Play,
             onSelect: () => open(<SuspensionDialog tenant={tenant} />),
+          },
+          isPlatformAdmin && {
+            label: 'Erase an end user',
+            icon: Eraser,
+            destructive: true,
+            onSelect: () => open(<EraseDialog tenant={tenant} />),
           },
           isPlatformAdmin && {
             label: 'Delete',

@@ -16,7 +16,8 @@ export function LabelNotes({ subject, usage }: { subject: Subject; usage: Usage 
       Only calls with {labels}, from {formatTime(from, 'dayTime', timeZone)}.{' '}
       {unreportedLabels
         ? `Reports do not follow ${allOf(unreportedLabels)}, so none are counted here. The refusal log does.`
-        : incomplete && 'Some may be missing: a day had too many sets of labels to tell apart.'}
+        : incomplete &&
+          'Some may be missing: a day had too many sets of labels to tell apart, or is older than labels are kept.'}
     </p>
   );
 }

@@ -2,6 +2,8 @@ import { pageOf } from '../primitives';
 import {
   createTenantSchema,
   deleteTenantQuerySchema,
+  erasedSchema,
+  eraseSchema,
   tenantQuerySchema,
   tenantSchema,
   updateTenantSchema,
@@ -42,6 +44,16 @@ export const tenantRoutes = {
     body: updateTenantSchema,
     response: tenantSchema,
     problems: ['already_exists', 'version_conflict', 'credit_in_use'],
+  },
+  eraseEndUser: {
+    method: 'POST',
+    path: '/v1/tenants/:id/erase',
+    summary: 'Erase an end user',
+    access: 'platform',
+    body: eraseSchema,
+    response: erasedSchema,
+    problems: ['label_in_use'],
+    unkeyed: true,
   },
   deleteTenant: {
     method: 'DELETE',

@@ -17,6 +17,15 @@ export class Tenants extends OwnerCollection<
     await this.transport.change('DELETE', this.pathOf(id), { query: { revokeKeys } }, options);
   }
 
+  /** Replaces each value by a token wherever Weir has stored it, and answers the tokens. */
+  async erase(
+    id: string,
+    fields: { labels: Api.LabelsInput },
+    options?: ChangeOptions,
+  ): Promise<{ labels: Api.Labels }> {
+    return this.transport.change('POST', this.pathOf(id, 'erase'), { body: fields }, options);
+  }
+
   /** A link to the tenant's own page. It works once, within 10 minutes, so redirect to it at once. */
   async portalLink(
     id: string,

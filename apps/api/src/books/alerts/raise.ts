@@ -1,9 +1,13 @@
 import type { Labels } from '@weir/contracts';
 import type { ClientBase, Pool } from 'pg';
 import { inTransaction } from '../../platform/postgres/transaction';
+import { MINUTE_MS } from '../../platform/time/units';
+import { applyErasures } from '../../sync/erasures';
 import { newDelivery, type Occurrence, type Subscriber, wants } from './outbox';
 
 const ALERTS_PER_STEP = 1000;
+/** A scan may have read an alert's labels this long before it raises it. */
+const LONGEST_SCAN_MS = 10 * MINUTE_MS;
 
 export interface Alert extends Occurrence {
   /** Names the event, its subject and its period. */
@@ -67,6 +71,12 @@ export async function raise(
     await inTransaction(pool, async (client) => {
       const fresh = await noteRaised(client, notifications.slice(first, first + ALERTS_PER_STEP));
       if (fresh.length === 0) return;
+      const labelled = fresh.map(({ alert: { tenantId, data } }) => ({
+        tenantId: tenantId ?? '',
+        beganAtMs: +now - LONGEST_SCAN_MS,
+        sets: [(data as { labels?: Labels | null }).labels ?? undefined],
+      }));
+      await applyErasures(client, labelled);
       await client.query(
         `INSERT INTO webhook_deliveries (id, webhook_id, event, payload, created_at, next_attempt_at)
          SELECT id, "webhookId", event, payload, "createdAt", "createdAt"

@@ -12,8 +12,9 @@ import {
   time,
   vacuum,
 } from '../../platform/postgres/sql';
+import { Settings } from '../../platform/settings';
 import { SettledTime } from '../../platform/time/settled-time';
-import { QUARTER_MS } from '../../platform/time/units';
+import { floorTo, QUARTER_MS } from '../../platform/time/units';
 import { readWatermarks } from '../usage/storage/horizon';
 
 const SETS_KEPT_MS = 3 * DAY_MS;
@@ -53,6 +54,7 @@ export class LabelCompaction implements OnApplicationBootstrap {
     private readonly database: Database,
     private readonly jobs: Jobs,
     private readonly time: SettledTime,
+    private readonly settings: Settings,
   ) {
     // Embedded, everything shares one connection, which a statement must not hold for long.
     this.maxRows = database.embedded ? 5000 : 1_000_000;
@@ -74,6 +76,7 @@ export class LabelCompaction implements OnApplicationBootstrap {
     await deleteRows(database, 'label_quarters', sql`start < ${time(quartersBeforeMs)}`);
     await deleteRows(database, 'label_nodes', oldSets);
     await deleteRows(database, 'label_set_counts', oldSets);
+    await this.dropOldDays();
     // The embedded database has no autovacuum.
     if (database.embedded) {
       await vacuum(
@@ -81,6 +84,21 @@ export class LabelCompaction implements OnApplicationBootstrap {
         'label_quarters, label_days, label_sets, label_nodes, label_set_counts',
       );
     }
+  }
+
+  private async dropOldDays(): Promise<void> {
+    const { database } = this;
+    const days = this.settings.env.WEIR_KEEP_LABELS_DAYS;
+    if (days === undefined) return;
+    const before = time(floorTo(QUARTER_MS, this.time.nowMs() - days * DAY_MS));
+    // Reports are told first, so that none counts on what is about to go.
+    await rowsOf(
+      database.pools.reports,
+      sql`UPDATE usage_expiry SET labels_before = greatest(labels_before, ${before})`,
+    );
+    await deleteRows(database, 'label_quarters', sql`start < ${before}`);
+    await deleteRows(database, 'label_days', sql`start < ${before} AND finish <= ${before}`);
+    await deleteRows(database, 'label_sets', sql`used_until <= ${before}`);
   }
 
   private async compact(): Promise<void> {

@@ -7,6 +7,7 @@ import { toPage } from '../../platform/http/paging';
 import { invalidField } from '../../platform/http/problem';
 import { Database, inTransaction } from '../../platform/postgres/database';
 import { andEquals, empty, rowsOf, type Sql, sql, time } from '../../platform/postgres/sql';
+import { Settings } from '../../platform/settings';
 import { Clock } from '../../platform/time/clock';
 import { floorTo, iso } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
@@ -17,7 +18,7 @@ import { askedSpan, envelopeOf, type Window } from '../usage/reports/coverage';
 import { inWindows } from '../usage/reports/facts.sql';
 import { andMatching, hasLabels } from '../usage/reports/filters.sql';
 import type { RefusalDetails } from './refusal-log.book';
-import { REFUSALS_KEPT_MS } from './refusal-retention.job';
+import { refusalsKeptMs } from './refusal-retention.job';
 
 const CURSOR = /^(\d{1,11})-(\d{1,18})$/;
 
@@ -89,6 +90,7 @@ export class RefusalLogService {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
+    private readonly settings: Settings,
     private readonly ledger: Ledger,
   ) {}
 
@@ -101,8 +103,8 @@ export class RefusalLogService {
       await client.query('SET LOCAL jit = off');
       const calendars = query.period ? await calendarsOf(client, scope) : [UTC_CALENDAR];
       const windows = await mapInPieces(calendars, (calendar) => {
-        const { startMs, endMs } = askedSpan(query, calendar, nowMs, REFUSALS_KEPT_MS);
-        const keptMs = Math.max(startMs, nowMs - REFUSALS_KEPT_MS);
+        const { startMs, endMs } = askedSpan(query, calendar, nowMs, refusalsKeptMs(this.settings));
+        const keptMs = Math.max(startMs, nowMs - refusalsKeptMs(this.settings));
         return { calendar, startMs: floorTo(1000, keptMs), endMs };
       });
       const rows = await readLogRows(client, scope, windows, query);

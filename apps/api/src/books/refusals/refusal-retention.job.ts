@@ -3,29 +3,33 @@ import { DAY_MS } from '@weir/contracts';
 import { Jobs } from '../../platform/jobs/jobs';
 import { Database, inTransaction } from '../../platform/postgres/database';
 import { deleteRows, rowsOf, sql, time, vacuum } from '../../platform/postgres/sql';
+import { Settings } from '../../platform/settings';
 import { SettledTime } from '../../platform/time/settled-time';
 import { MINUTE_MS } from '../../platform/time/units';
 import { noteGaps } from './refusal-log.book';
 
-export const REFUSALS_KEPT_MS = 7 * DAY_MS;
 const MAX_ITEMS = 100_000;
 const ITEMS_PER_STEP = 20_000;
 
 /** Anyone can send unknown keys, so those have room of their own and push out nothing else. */
 const IS_UNKNOWN = sql`(code = 'key_unknown')`;
 
+export const refusalsKeptMs = ({ env }: Pick<Settings, 'env'>): number =>
+  env.WEIR_KEEP_REFUSALS_DAYS * DAY_MS;
+
 interface Part {
   tenantId: string;
   isUnknown: boolean;
 }
 
-/** Keeps each tenant's refusal log to its newest items of the last week. */
+/** Keeps each tenant's refusal log to its newest items of the last days. */
 @Injectable()
 export class RefusalRetention implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly jobs: Jobs,
     private readonly time: SettledTime,
+    private readonly settings: Settings,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -36,7 +40,7 @@ export class RefusalRetention implements OnApplicationBootstrap {
 
   async run(maxItems: number = MAX_ITEMS): Promise<void> {
     const { database } = this;
-    const isOld = sql`second < ${time(this.time.nowMs() - REFUSALS_KEPT_MS)}`;
+    const isOld = sql`second < ${time(this.time.nowMs() - refusalsKeptMs(this.settings))}`;
     await deleteRows(database, 'refusal_log', isOld);
     const parts = await rowsOf<Part>(
       database.pools.reports,

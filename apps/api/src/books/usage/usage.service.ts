@@ -17,7 +17,7 @@ import { iso } from '../../platform/time/units';
 import { Ledger } from '../../sync/ledger.service';
 import { mapInPieces } from '../report-output';
 import { calendarsOf, type Scope, scopeOf } from './report-scope';
-import { askedSpan, type Coverage, envelopeOf, widened } from './reports/coverage';
+import { askedSpan, type Coverage, envelopeOf, hasLostLabels, widened } from './reports/coverage';
 import { groupingsOf } from './reports/groupings';
 import { Groups } from './reports/groups.query';
 import { findOverflowingTenants } from './reports/overflowing-tenants';
@@ -78,7 +78,10 @@ export class UsageService {
           completeThrough: completeThrough.toISOString(),
           interval: slots.interval,
           timeZone,
-          incomplete: this.isIncomplete(scope, hasOverflow),
+          incomplete: this.isIncomplete(
+            scope,
+            hasOverflow || (labelNames.length > 0 && hasLostLabels(coverage)),
+          ),
           unreportedLabels: unreportedLabels.length > 0 ? unreportedLabels : undefined,
           otherMeters: meters.includes(OTHER_METERS) || undefined,
         },
@@ -97,17 +100,19 @@ export class UsageService {
   ): Promise<ResponseOf<typeof routes.listRefusals>> {
     const scope = await scopeOf(this.database, caller, filter);
     await this.ledger.catchUp();
-    const { items, hasOverflow } = await inSnapshot(this.database, async (client) =>
-      readRefusals(client, await this.coverageOf(client, scope, filter, !!scope.labels)),
-    );
-    return { items, incomplete: this.isIncomplete(scope, hasOverflow) };
+    return inSnapshot(this.database, async (client) => {
+      const coverage = await this.coverageOf(client, scope, filter, !!scope.labels);
+      const { items, hasOverflow } = await readRefusals(client, coverage);
+      const mayMiss = hasOverflow || (!!scope.labels && hasLostLabels(coverage));
+      return { items, incomplete: this.isIncomplete(scope, mayMiss) };
+    });
   }
 
   private readonly isUnreported = (label: string): boolean =>
     this.settings.env.WEIR_UNREPORTED_LABELS.includes(label);
 
-  private isIncomplete(scope: Scope, hasOverflow: boolean): true | undefined {
-    return hasOverflow || labelNamesOf(scope).some(this.isUnreported) || undefined;
+  private isIncomplete(scope: Scope, mayMiss: boolean): true | undefined {
+    return mayMiss || labelNamesOf(scope).some(this.isUnreported) || undefined;
   }
 
   private async coverageOf(

@@ -1,9 +1,10 @@
 import { Module } from '@nestjs/common';
+import { AuditRetention } from './audit-retention.job';
 import { AuditController } from './audit.controller';
 import { Audit } from './audit.service';
 
 @Module({
   controllers: [AuditController],
-  providers: [Audit],
+  providers: [Audit, AuditRetention],
 })
 export class AuditModule {}

@@ -13,6 +13,7 @@ import { TimeSlices } from '../../platform/jobs/time-slices';
 import { reasonOf } from '../../platform/log';
 import type { Book } from '../book';
 import { dueTenantsQuery, readCalls, readDueHolds, writeCalls } from '../calls';
+import { applyErasures, beganAtMsOf, labelledOf, readLastErasureMs } from '../erasures';
 import type { StoredEntry } from '../journal/journal-store';
 import { SEAL_EPOCH } from '../journal/journal-table';
 import type { Stores } from '../stores';
@@ -50,6 +51,9 @@ export class Fold {
   private readonly slices = new TimeSlices(SHORTEST_SLICE_MS, LONGEST_SLICE_MS);
   private readonly endsAt = performance.now() + MAX_DURATION_MS;
   private recordCount = 0;
+  private lastErasureMs?: number;
+  /** Whether an entry had a value that was erased. */
+  hasErased = false;
 
   private constructor(
     private readonly stores: Stores,
@@ -96,7 +100,9 @@ export class Fold {
       opened.push([entry, await this.open(entry, read)]);
       if (this.slices.isSpent()) await this.slices.next();
     }
-    await this.loadCalls(opened.flatMap(([, records]) => records.flatMap(callIdsOf)));
+    const all = opened.flatMap(([, records]) => records);
+    await this.erase(all);
+    await this.loadCalls(all.flatMap(callIdsOf));
     for (const [{ epoch, degraded }, records] of opened) {
       // No recovery will put these in the engine's balances, so a change must.
       const isMissed = degraded || epoch < this.epoch;
@@ -167,6 +173,12 @@ export class Fold {
       this.stores.events.unreadable(this.shard, `${epoch}-${seq}`, reason);
       return [];
     }
+  }
+
+  private async erase(records: JournalRecord[]): Promise<void> {
+    const lastMs = (this.lastErasureMs ??= await readLastErasureMs(this.client));
+    const earlier = records.filter((record) => beganAtMsOf(record) <= lastMs);
+    if (await applyErasures(this.client, earlier.map(labelledOf))) this.hasErased = true;
   }
 
   private count(record: JournalRecord, degraded: boolean, isMissed: boolean): void {

@@ -24,6 +24,7 @@ export class JournalFolder {
         head,
       );
       await journal.release?.(taken);
+      if (fold.hasErased) await journal.purge?.();
       const seq = fold.epoch === head?.epoch ? fold.seq : 0;
       if (head && seq > head.trimmedSeq)
         await engine.trimJournal(shard, { epoch: head.epoch, seq });

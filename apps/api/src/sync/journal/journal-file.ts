@@ -18,6 +18,8 @@ interface Segment {
   entries: Set<StoredEntry>;
   /** Only the last is open, and only while it ends in a whole write. */
   file?: fs.FileHandle;
+  /** It takes no further write, and goes once its entries have. */
+  isPurged?: boolean;
 }
 
 function framed({ bytes }: JournalEntry): Uint8Array[] {
@@ -42,6 +44,8 @@ export class JournalFile implements JournalStore {
   isFailing = false;
   /** After a failed write, later entries of that epoch may rest on what was not written. */
   private readonly voidEpochs = new Set<number>();
+  private isWriting = false;
+  private lastNumber = 0;
 
   private constructor(
     private readonly dir: string,
@@ -64,6 +68,7 @@ export class JournalFile implements JournalStore {
   async write(handovers: Handover[]): Promise<number[]> {
     const stands = ({ entry, isAnswered }: Handover): boolean =>
       isAnswered || !this.voidEpochs.has(entry.epoch);
+    this.isWriting = true;
     const segment = await this.lastSegment();
     try {
       await this.append(segment, handovers.filter(stands));
@@ -74,6 +79,7 @@ export class JournalFile implements JournalStore {
       await this.cutBack(segment);
     }
     for (const { entry } of handovers.filter(stands)) segment.entries.add(entry);
+    this.isWriting = false;
     return handovers.flatMap((handover, place) => (stands(handover) ? [] : place));
   }
 
@@ -91,7 +97,14 @@ export class JournalFile implements JournalStore {
 
   async release(entries: StoredEntry[]): Promise<void> {
     for (const segment of this.segments) for (const entry of entries) segment.entries.delete(entry);
-    while (this.segments.length > 1 && this.segments[0]!.entries.size === 0) await this.dropFirst();
+    const isOver = ({ entries, isPurged }: Segment): boolean =>
+      entries.size === 0 && (this.segments.length > 1 || (isPurged === true && !this.isWriting));
+    while (this.segments[0] && isOver(this.segments[0])) await this.dropFirst();
+  }
+
+  purge(): Promise<void> {
+    for (const segment of this.segments) segment.isPurged = true;
+    return this.release([]);
   }
 
   async close(): Promise<void> {
@@ -99,8 +112,11 @@ export class JournalFile implements JournalStore {
     while (this.segments[0]?.entries.size === 0) await this.dropFirst();
   }
 
-  private dropFirst(): Promise<void> {
-    return fs.rm(path.join(this.dir, this.segments.shift()!.name), { force: true });
+  private async dropFirst(): Promise<void> {
+    const { name, file } = this.segments.shift()!;
+    this.lastNumber = Math.max(this.lastNumber, Number(name));
+    await file?.close().catch(() => {});
+    await fs.rm(path.join(this.dir, name), { force: true });
   }
 
   /** Removes what a failed write has left, as its calls are refused, and leaves the segment. */
@@ -116,9 +132,10 @@ export class JournalFile implements JournalStore {
 
   private async lastSegment(): Promise<Segment> {
     const last = this.segments.at(-1);
-    if (last && (last.size === 0 || (last.file && last.size < SEGMENT_BYTES))) return last;
+    const hasRoom = last && (last.size === 0 || (last.file && last.size < SEGMENT_BYTES));
+    if (hasRoom && !last.isPurged) return last;
     await last?.file?.close().catch(() => {});
-    const name = String(Number(last?.name ?? 0) + 1).padStart(12, '0');
+    const name = String(Number(last?.name ?? this.lastNumber) + 1).padStart(12, '0');
     this.segments.push({ name, size: 0, entries: new Set() });
     return this.segments.at(-1)!;
   }

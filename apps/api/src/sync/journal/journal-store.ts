@@ -22,6 +22,8 @@ export interface JournalStore {
   pages(client: ClientBase, shard: string): AsyncGenerator<StoredEntry[]>;
   /** Called with those that were read, once that transaction has committed. */
   release?(entries: StoredEntry[]): Promise<void>;
+  /** Of a store that frees space late: frees that of all its entries, each as soon as it can. */
+  purge?(): Promise<void>;
 }
 
 /** These bound a page of entries, and a write of them. */

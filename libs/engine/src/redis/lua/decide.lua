@@ -16,11 +16,25 @@ local envelope = cjson.decode(ARGV[2])
 local lastReplyId = 'lane:' .. envelope.sender
 local last = findRecord(lastReplyId)
 
+-- The reply that is kept has only the seqs of the entries that it rests on, as they hold labels.
+-- One that has been trimmed since is in Postgres.
+local function withEntries(reply)
+  local seqs = reply[7]
+  if not seqs or reply[1] ~= 'decided' then
+    return reply
+  end
+  reply[7] = {}
+  for _, seq in ipairs(marker and reply[3] == marker.epoch and seqs or {}) do
+    reply[7][#reply[7] + 1] = call('XRANGE', JOURNAL, entryId(seq), entryId(seq))[1]
+  end
+  return reply
+end
+
 local function answerOnce(reply)
   local keepUntilMs = now + LAST_REPLY_KEEP_MS
   putTimedRecord(lastReplyId, { number = envelope.number, reply = reply, keepUntilMs = keepUntilMs })
   saveRecords()
-  return reply
+  return withEntries(reply)
 end
 
 -- Redis has gone back in time if it lacks a batch that it answered.
@@ -49,7 +63,7 @@ if isTrusted() and hasLost(previous) then
   saveMarker()
 end
 if last and last.number >= envelope.number then
-  return last.number == envelope.number and last.reply or { 'late', now }
+  return last.number == envelope.number and withEntries(last.reply) or { 'late', now }
 elseif envelope.mayHaveRun and not (isTrusted() and marker.epoch == previous.epoch) then
   -- It may have been decided before a loss, and committed by another process.
   return answerOnce({ 'in-doubt', now })
@@ -209,9 +223,9 @@ for index = 1, #batch.actionOf do
 end
 local outcomes = cmsgpack.pack(numbers)
 
-local earlierEntries = {}
+local earlierSeqs = {}
 for seq in next, restsOn do
-  earlierEntries[#earlierEntries + 1] = call('XRANGE', JOURNAL, entryId(seq), entryId(seq))[1]
+  earlierSeqs[#earlierSeqs + 1] = seq
 end
 
 local header = ''
@@ -234,6 +248,6 @@ for field, size in next, counts do
 end
 local fullest = { mostHolds, mostBalances }
 local reply =
-  answerOnce({ 'decided', now, marker.epoch, header, outcomes, repeats, earlierEntries, fullest })
+  answerOnce({ 'decided', now, marker.epoch, header, outcomes, repeats, earlierSeqs, fullest })
 saveMarker()
 return reply

@@ -64,3 +64,8 @@ export function envelopeOf(spans: Span[]): Span {
     endMs: Math.max(...spans.map((span) => span.endMs)),
   };
 }
+
+/** Whether some of a range is older than labels are kept. */
+export function hasLostLabels({ windows, labelsBeforeMs }: Coverage): boolean {
+  return envelopeOf(windows).startMs < labelsBeforeMs;
+}

@@ -21,33 +21,40 @@ export interface Watermarks {
   /** Rollups before these times have been dropped. */
   minutesBeforeMs: number;
   quartersBeforeMs: number;
+  labelsBeforeMs: number;
 }
 
 /** From when, and until when, a report can count on each grain. */
-export interface Horizon extends Pick<Watermarks, 'movedThroughMs'> {
+export interface Horizon extends Pick<Watermarks, 'movedThroughMs' | 'labelsBeforeMs'> {
   minutesFromMs: number;
   quartersFromMs: number;
 }
 
 export async function readWatermarks(client: pg.ClientBase | pg.Pool): Promise<Watermarks> {
-  const [row] = await rowsOf<{ moved: Date | null; minutes: Date; quarters: Date }>(
+  const [row] = await rowsOf<{
+    moved: Date | null;
+    minutes: Date;
+    quarters: Date;
+    labels: Date | null;
+  }>(
     client,
     sql`SELECT (SELECT moved_through FROM usage_compaction) AS moved,
-        minutes_before AS minutes, quarters_before AS quarters
+        minutes_before AS minutes, quarters_before AS quarters, labels_before AS labels
       FROM usage_expiry`,
   );
   return {
     movedThroughMs: row!.moved?.getTime() ?? 0,
     minutesBeforeMs: row!.minutes.getTime(),
     quartersBeforeMs: row!.quarters.getTime(),
+    labelsBeforeMs: row!.labels?.getTime() ?? -Infinity,
   };
 }
 
 /** What was dropped early, by a clock that was ahead, is read at the next coarser grain. */
 export async function readHorizon(client: pg.ClientBase, nowMs: number): Promise<Horizon> {
-  const { movedThroughMs, minutesBeforeMs, quartersBeforeMs } = await readWatermarks(client);
+  const { minutesBeforeMs, quartersBeforeMs, ...others } = await readWatermarks(client);
   return {
-    movedThroughMs,
+    ...others,
     minutesFromMs: Math.max(nowMs, minutesBeforeMs + MINUTES_STORED_MS) - MINUTES_KEPT_MS,
     quartersFromMs: Math.max(nowMs, quartersBeforeMs + QUARTERS_STORED_MS) - QUARTERS_KEPT_MS,
   };
