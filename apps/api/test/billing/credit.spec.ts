@@ -156,6 +156,15 @@ describe.each([
     expect(await voided({ path: ofKey }, id)).toBe(7);
   });
 
+  it('leaves no credit and no debt when a negative grant undoes one that expires', async () => {
+    const customer = await prepaid();
+    await granted(customer, 300, { expiresAt: inSeconds(60) });
+    await granted(customer, -300);
+    expect(await leftAndDebt(customer)).toEqual([0, 0]);
+    weir.clock.advance(60_000);
+    expect(await leftAndDebt(customer)).toEqual([0, 0]);
+  });
+
   it('takes a negative grant from permanent credit, then from what expires last, then as debt', async () => {
     const customer = await prepaid();
     for (const expiresAt of [inSeconds(120), inSeconds(60), null]) {
