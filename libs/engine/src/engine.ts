@@ -56,6 +56,8 @@ export interface StoredTally extends Address {
   used: number;
   granted: number;
   rolled: number;
+  /** The restart that its period follows, or 0. */
+  restartMs: number;
 }
 
 /** The caps that each tenant has, by what they count. */

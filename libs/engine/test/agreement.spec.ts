@@ -13,6 +13,7 @@ import {
   type Operation,
   recordsOf,
   resolve,
+  restartAt,
   SETTLE_WINDOW_MS,
   undosOf,
 } from '../src';
@@ -21,7 +22,11 @@ import { OWNERS, scenario } from './scenarios';
 
 /** The engines drop different records when short of room, which an undo can tell. */
 const CAPS = { maxHolds: 3, maxRecords: 1000, maxBalances: 3, maxBacklogBytes: 2 ** 30 };
-const calendar = Calendar.fixed('Australia/Lord_Howe', 31);
+const timeZone = 'Australia/Lord_Howe';
+const calendar = new Calendar([
+  { timeZone, billingDay: 31, sinceMs: 0 },
+  restartAt(START_MS + 20 * DAY_MS, timeZone),
+]);
 
 /** Plays one scenario on two engines, and keeps the books that Postgres would. */
 class Play {

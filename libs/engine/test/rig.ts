@@ -187,8 +187,8 @@ export async function rigOn(
       keyOwner = { ...keyOwner, id };
       return rig;
     },
-    edit(limits: object[], options: LimitSetOptions = {}) {
-      keyOwner = { id: 'key_1', limits: limitSetOf(limits, options), editedAtMs: nowMs };
+    edit(limits: object[], options: LimitSetOptions = {}, calendar?: Calendar) {
+      keyOwner = { id: 'key_1', limits: limitSetOf(limits, options, calendar), editedAtMs: nowMs };
     },
     check: (cost?, fields = {}) => run(callAmounts(cost), { verb: 'check', ...fields }),
     charge: (cost, fields = {}) => run(namedAmounts(cost), { verb: 'charge', ...fields }),

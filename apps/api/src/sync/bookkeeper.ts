@@ -4,6 +4,7 @@ import { allOrFirstFailure, coalesced } from '../platform/jobs/waiting';
 import { compactTotals, pruneTotals } from './budget-totals';
 import { pruneCalls } from './calls';
 import { raiseFence } from './fence';
+import { pruneCursors } from './fold/cursors';
 import { JournalFolder } from './fold/journal-folder';
 import { diagnose, type Progress, readProgress } from './progress';
 import { Recovery } from './recovery/recovery';
@@ -90,6 +91,10 @@ export class Bookkeeper {
 
   pruneTotals(nowMs: number): Promise<void> {
     return pruneTotals(this.stores.pool, nowMs);
+  }
+
+  pruneCursors(): Promise<void> {
+    return pruneCursors(this.stores.pool);
   }
 
   async runBookJob(name: string): Promise<void> {

@@ -112,13 +112,19 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
         `WITH moved AS (
            DELETE FROM budget_deltas
            WHERE ctid = ANY (ARRAY(SELECT ctid FROM budget_deltas LIMIT ${ROWS_PER_STEP}))
-           RETURNING *
+           RETURNING tenant_id, owner_id, balance_id, period_end, used, granted, labels, carry
+         ), rolled_into AS (
+           -- Late usage changes what rolled into the running period, whose stamp is then stale.
+           SELECT tenant_id, owner_id, balance_id, period_end, 0, 0, labels, carry FROM budget_totals
+           WHERE period_end > $2 AND carry IS NOT NULL AND (owner_id, balance_id) IN (
+             SELECT owner_id, balance_id FROM moved WHERE period_end <= $2)
          ), added AS (
            INSERT INTO budget_totals AS total (tenant_id, owner_id, balance_id, period_end,
              used, granted, labels, carry, created_at, updated_at)
            SELECT tenant_id, owner_id, balance_id, period_end,
              sum(used), sum(granted), min(labels::text)::jsonb, min(carry::text)::jsonb, $1, $1
-           FROM moved GROUP BY tenant_id, owner_id, balance_id, period_end
+           FROM (TABLE moved UNION ALL TABLE rolled_into) AS deltas
+           GROUP BY tenant_id, owner_id, balance_id, period_end
            ON CONFLICT (owner_id, balance_id, period_end) DO UPDATE SET
              used = total.used + excluded.used,
              granted = total.granted + excluded.granted,
@@ -129,7 +135,7 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
              stamp_until = 0
          )
          SELECT count(*)::int AS moved FROM moved`,
-        [new Date(nowMs)],
+        [new Date(nowMs), nowMs],
       );
       return rows[0]!.moved;
     });
@@ -138,12 +144,12 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
   await pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) budget_deltas');
 }
 
-/** Writes down what rolled into periods that began before a time, so that earlier totals can go. */
+/** Writes down what rolled into periods that ended before a time, so that earlier totals can go. */
 async function fixRollovers(pool: Pool, beforeMs: number): Promise<void> {
   for (;;) {
     const { rows: due } = await pool.query<BudgetTotal>(
       `SELECT ${TOTAL_COLUMNS} FROM budget_totals
-       WHERE carry IS NOT NULL AND rolled IS NULL AND (carry -> -1 -> 'endMs')::bigint < $1
+       WHERE carry IS NOT NULL AND rolled IS NULL AND period_end < $1
        LIMIT ${TOTALS_PER_PAGE}`,
       [beforeMs],
     );

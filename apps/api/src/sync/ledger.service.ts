@@ -101,6 +101,7 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
       () => this.compactTotals(),
     );
     jobs.repeat('Dropping ended budgets', HOUR_MS, () => this.pruneTotals());
+    jobs.repeat('Dropping old cursors', HOUR_MS, () => this.pruneCursors());
     // Whoever is further behind than this starts afresh instead of catching up.
     jobs.repeat('Dropping old changes', HOUR_MS, () =>
       this.database.prisma.change.deleteMany({
@@ -196,6 +197,10 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
 
   pruneTotals(): Promise<void> {
     return this.home.bookkeeper.pruneTotals(this.settledTime.nowMs());
+  }
+
+  pruneCursors(): Promise<void> {
+    return this.home.bookkeeper.pruneCursors();
   }
 
   sweep(): Promise<void> {

@@ -5,6 +5,7 @@ import {
   type Carry,
   carryOfExactly,
   emptyTally,
+  leftoverOf,
   rolledOutOf,
   startPeriod,
   type Tally,
@@ -26,7 +27,9 @@ function storedTally({ used, granted, periodEndMs, carry }: BudgetTotal): Tally 
 export function withRollover(rows: TotalRow[], last?: BudgetTotal): BudgetTotal[] {
   return rows.map(({ carry, rolled, ...total }) => {
     const before = isSameBalance(total, last) ? storedTally(last!) : undefined;
-    const exact = carryOfExactly(rolled ?? rolledOutOf(carry, before));
+    const leftover = leftoverOf(carry, before);
+    const exact =
+      rolled === null ? leftover && [{ ...leftover, amount: 0 }] : carryOfExactly(rolled);
     return (last = exact ? { ...total, carry: exact } : total);
   });
 }

@@ -3,6 +3,7 @@ import { budget } from '@weir/testing/limits';
 import { startRedis } from '@weir/testing/redis-server';
 import { embeddedStores, freshStores } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
+import { ExpiryCharges } from '../../src/decisions/expiry-charges.job';
 import { TakeoverJob } from '../../src/manage/plans/takeover.job';
 import { Restarts } from '../../src/manage/tenants/restarts.job';
 import { Ledger } from '../../src/sync/ledger.service';
@@ -86,7 +87,48 @@ async function liveThrough(lose: () => Promise<unknown>, loseAgain = lose) {
   expect(await until(() => quotaOf(busy))).toBe(150);
   expect([await quotaOf(away), await quotaOf(gifted)]).toEqual([370, 382]);
   const totals = `SELECT FROM budget_totals WHERE owner_id = '${gifted.tenant.id}'`;
-  expect((await query(weir, totals)).rows).toHaveLength(1);
+  expect((await query(weir, totals)).rows).toHaveLength(2);
+}
+
+/** Corrects January's usage in February, with the engine's state lost before and after. */
+async function correctLate(lose: () => Promise<unknown>) {
+  const customer = await customerOf(weir, { limits: rolling(50) });
+  const tenantId = customer.tenant.id;
+  goTo('01-31T23:00');
+  const holds = [];
+  for (const cost of [50, 40]) {
+    const hold = { tenantId, cost, ttlMs: 1000, onExpiry: 'charge' };
+    const { reservationId } = (await weir.api.post('/v1/reservations', hold).expect(200)).body;
+    holds.push(`/v1/reservations/${reservationId}`);
+    await weir.api.post(`${holds.at(-1)}/extend`, { ttlMs: 1000, cost }).expect(200);
+  }
+  await customer.charge(30);
+  goTo('01-31T23:30');
+  await weir.app.get(Ledger).sync();
+  await weir.app.get(ExpiryCharges).run();
+  goTo('02-01T01:00');
+  await customer.check(90);
+  const limits = [budget(10, 'month', { meter: 'tokens' })];
+  const key = await weir.api.create('/v1/keys', { tenantId, name: 'K', limits });
+  await weir.api.post('/v1/charges', { keyId: key.id, cost: { tokens: 7 } }).expect(200);
+  const fullest = async () => (await report(weir, { tenantId, top: 1 }, '/v1/budgets')).items;
+  expect(await first(customer)).toMatchObject({ rolledOver: 0 });
+
+  await weir.api.post(`${holds[0]}/settle`, { cost: 25 }).expect(200);
+  expect(await first(customer)).toMatchObject({ rolledOver: 5, used: 90 });
+  await lose();
+  expect(await until(() => first(customer))).toMatchObject({ rolledOver: 5, used: 90 });
+  expect(await fullest()).toMatchObject([{ used: 90, quota: 105 }]);
+  await weir.api.post(`${holds[1]}/release`, {}).expect(200);
+  expect(await first(customer)).toMatchObject({ rolledOver: 45, used: 90 });
+  expect(await fullest()).toMatchObject([{ used: 7, quota: 10 }]);
+  await lose();
+  expect(await until(() => first(customer))).toMatchObject({ rolledOver: 45, used: 90 });
+}
+
+async function restartWeir() {
+  await weir.stop();
+  weir = await startWeir({ stores: weir.stores, clock: weir.clock });
 }
 
 describe.each([
@@ -206,6 +248,24 @@ describe.each([
     expect(await announced()).toMatchObject([{ restartMonth: true }]);
   });
 
+  it('restart budgets by label too, and count the holds that are open', async () => {
+    const limits = [budget(100, 'month', { name: 'each', per: ['user'] })];
+    const customer = await customerOf(weir, { planId: pro, limits });
+    const call = { tenantId: customer.tenant.id, labels: { user: 'a' } };
+    const post = async (path: string, body: object) => (await weir.api.post(path, body)).body;
+    const remaining = async () => {
+      const { limits } = await post('/v1/check', { ...call, cost: 0 });
+      return ['included', 'each'].map((name) => limits.find((one) => one.name === name).remaining);
+    };
+    await post('/v1/check', { ...call, cost: 30 });
+    const { reservationId } = await post('/v1/reservations', { ...call, cost: 60, ttlMs: 600_000 });
+    goTo('01-15T12:01');
+    await customer.edit({ planId: free, restartMonth: true });
+    expect(await remaining()).toEqual([940, 40]);
+    await post(`/v1/reservations/${reservationId}/settle`, { cost: 25 });
+    expect(await remaining()).toEqual([975, 75]);
+  });
+
   it('restart only with a change of plan', async () => {
     const customer = await customerOf(weir, { planId: free });
     for (const edit of [{}, { planId: free }, { planId: pro, billingDay: 3 }]) {
@@ -227,7 +287,7 @@ describe.each([
     await customer.check(5000);
     await topUp(customer, 20);
     goTo('01-29T12:00');
-    expect(await first(customer)).toMatchObject({ used: 0, debt: 0 });
+    expect(await customer.check(1020)).toMatchObject({ allowed: true });
     expect(await customer.get()).toMatchObject({ planId: free, billingDay: 29 });
     await Promise.all([1, 2].map(() => weir.app.get(TakeoverJob).run()));
     await Promise.all([1, 2].map(() => weir.app.get(Restarts).finish()));
@@ -241,7 +301,7 @@ describe.each([
     });
     expect(await statementsOf(customer)).toMatchObject([
       { to: nextPlan.at, plans: [{ name: 'Pro' }], cost: { permits: 5000 } },
-      { plans: [{ name: 'Free' }], budgets: [{ name: 'included', charged: 0 }] },
+      { plans: [{ name: 'Free' }], budgets: [{ name: 'included', charged: 1020 }] },
     ]);
   });
 
@@ -257,16 +317,18 @@ describe.each([
     await apply({ plan: 'p200' });
     const [{ id: tenantId }] = (await weir.api.get('/v1/tenants?externalId=filed')).body.items;
     await weir.api.post('/v1/check', { tenantId, cost: 150 }).expect(200);
+    const grant = { limitName: 'included', amount: 7, idempotencyKey: 'filed' };
+    await weir.api.post(`/v1/tenants/${tenantId}/grants`, grant).expect(200);
     goTo('01-20T12:00');
     const entry = { plan: 'p100', restartMonth: true };
     expect(await apply(entry)).toMatchObject([
       { after: { billingDay: 20 }, warnings: [expect.stringMatching(/^Ends its billing month/)] },
     ]);
-    await weir.api.post('/v1/check', { tenantId, cost: 90 }).expect(200);
+    await weir.api.post('/v1/check', { tenantId, cost: 107 }).expect(200);
     goTo('01-21T12:00');
     expect(await apply(entry)).toEqual([]);
     plans[0].limits = [included(80)];
-    expect((await apply(entry))[0].warnings).toEqual([expect.stringMatching(/debt .* by 10\./)]);
+    expect((await apply(entry))[0].warnings).toEqual([expect.stringMatching(/debt .* by 20\./)]);
   });
 
   it('list on a statement the plans of the month and their budgets, not the next', async () => {
@@ -370,14 +432,27 @@ describe.each([
     await customer.grant(5, { limitName: 'overage' }).expect(400);
   });
 
-  it('are kept through a restart of Weir', () =>
-    liveThrough(
-      async () => {
-        await weir.stop();
-        weir = await startWeir({ stores: weir.stores, clock: weir.clock });
-      },
-      async () => {},
-    ));
+  it('are kept through a restart of Weir', () => liveThrough(restartWeir, async () => {}));
+
+  it('roll over more at once when a charge of the last month is corrected', () =>
+    correctLate(async () => {}));
+
+  it('roll over in a preview from its first hour, also after an idle month', async () => {
+    const planId = await planOf('Previewed', rolling(1000));
+    const [busy, idle] = [await customerOf(weir, { planId }), await customerOf(weir, { planId })];
+    await busy.check(30);
+    goTo('02-02T01:00');
+    for (const cost of [170, 1]) await busy.check(cost).then(() => weir.clock.advance(1000));
+    await idle.check(201);
+    weir.clock.advance(1000);
+    await idle.check(200);
+    goTo('02-02T02:00');
+    const { body } = await weir.api.post(`/v1/plans/${planId}/preview`, { limits: rolling(80) });
+    expect(body).toMatchObject({
+      current: { allowed: 2, rejected: 2 },
+      proposed: { allowed: 1, rejected: 3 },
+    });
+  });
 
   it.each([
     ['amount', chain(null)],
@@ -409,4 +484,6 @@ describeWith('postgres', 'redis')('periods, when Redis comes back', () => {
     await redis.send('save');
     await liveThrough(lose);
   });
+
+  it('empty, take a correction of the last month', () => correctLate(() => redis.restartEmpty()));
 });

@@ -1,4 +1,4 @@
-import { addressOf, isGrantBalance, sourceOf } from '../rules/balance-id';
+import { addressOf, isGrantBalance, restartMsOf, sourceOf } from '../rules/balance-id';
 import type { Adjustment } from '../rules/change';
 
 /** An adjustment as the Lua takes it: with its balance's address, and no text of a user's. */
@@ -28,5 +28,6 @@ export function addressed(adjustment: Adjustment): object {
   }
   const { periodEndMs, used, granted, carry } = adjustment;
   const isGrant = isGrantBalance(adjustment) || undefined;
-  return { kind, accountId, balanceId, sourceId, isGrant, periodEndMs, used, granted, carry };
+  const period = { periodEndMs, restartMs: restartMsOf(adjustment.balanceId) || undefined, carry };
+  return { kind, accountId, balanceId, sourceId, isGrant, ...period, used, granted };
 }

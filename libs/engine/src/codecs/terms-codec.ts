@@ -1,3 +1,4 @@
+import { beforeRestarts, restartMsOf } from '../rules/balance-id';
 import { isDetached, type Term, type Terms } from '../rules/terms';
 
 /** Terms in JSON, made once however many batches send them. */
@@ -13,7 +14,8 @@ function figuresOf(term: Term): object {
   if (term.kind === 'concurrency') return { max: term.max };
   if (term.kind === 'budget') {
     const { amount, endMs, rollover, carry } = term;
-    return { amount, endMs, rolloverMax: rollover?.max, carry };
+    const restartMs = restartMsOf(term.balanceId) || undefined;
+    return { amount, endMs, restartMs, rolloverMax: rollover?.max, carry };
   }
   return { capacity: term.capacity, refill: term.refill, intervalMs: term.intervalMs };
 }
@@ -21,7 +23,7 @@ function figuresOf(term: Term): object {
 function ruleOf(term: Term): object {
   const { meter, followers, isGrant, isLapsed, realOffset, isSilent } = term;
   return {
-    balanceId: isDetached(term) ? '' : term.balanceId,
+    balanceId: isDetached(term) ? '' : beforeRestarts(term.balanceId),
     meter,
     ...figuresOf(term),
     followers,

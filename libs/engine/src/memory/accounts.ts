@@ -1,8 +1,10 @@
 import {
   type Address,
   addressOf,
+  beforeRestarts,
   isBillingBalance,
   isGrantBalance,
+  restartMsOf,
   sourceOf,
 } from '../rules/balance-id';
 import { addPermits, type Bucket, fullBucket, refillUntil, updateBucket } from '../rules/bucket';
@@ -11,7 +13,7 @@ import type { CallRecord } from '../rules/call-record';
 import type { Adjustment } from '../rules/change';
 import type { JournalPosition } from '../rules/journal';
 import { LAPSED_GRANT_MS } from '../rules/operation';
-import { boundedSum, emptyTally, startPeriod, type Tally } from '../rules/tally';
+import { boundedSum, emptyTally, spendLate, startPeriod, type Tally } from '../rules/tally';
 import type { Term, Terms } from '../rules/terms';
 import { Room } from './room';
 
@@ -53,11 +55,22 @@ export function bringUpToDate(
 ): void {
   if (term.kind === 'bucket') {
     updateBucket(balance as Bucket, term, editedAtMs, nowMs);
-  } else if (term.kind === 'budget' && (balance as Tally).endMs <= nowMs) {
+  } else if (term.kind === 'budget') {
+    const tally = balance as Tally;
+    const restartMs = restartMsOf(term.balanceId);
     // A grant has one period, which a settlement may draw on after its end.
-    if (!term.isGrant || (balance as Tally).endMs === 0)
-      startPeriod(balance as Tally, term.endMs, term.carry);
+    const isOver = term.isGrant ? tally.endMs === 0 : tally.endMs <= nowMs;
+    if (isOver || restartMs > (tally.restartMs ?? 0)) {
+      startPeriod(tally, term.endMs, term.carry, restartMs);
+    }
   }
+}
+
+/** A balance as an outcome tells it. */
+export function readingOf(balance: Balance): Balance {
+  if (isBucket(balance)) return { ...balance };
+  const { used, held, granted, rolled, endMs } = balance;
+  return { used, held, granted, rolled, endMs };
 }
 
 /** Every balance, by account. */
@@ -115,7 +128,7 @@ export class Accounts {
   dropSurplus(ownerId: string, terms: Terms): void {
     const balances = this.byId.get(ownerId);
     if (!balances || balances.size <= MAX_SURPLUS + (terms.inForce ?? terms.limits).length) return;
-    const inForce = terms.inForce ?? terms.limits.map(({ balanceId }) => balanceId);
+    const inForce = terms.inForce ?? terms.limits.map(({ balanceId }) => beforeRestarts(balanceId));
     const surplus = [...balances].filter(
       ([id, balance]) => !inForce.includes(id) && (isBucket(balance) || balance.granted <= 0),
     );
@@ -146,12 +159,17 @@ export class Accounts {
       return this.room.outdate(accountId, adjustment.periodEndMs);
     }
     const tally = (found as Tally | undefined) ?? emptyTally();
-    if (tally.endMs > adjustment.periodEndMs) return;
-    if (tally.endMs < adjustment.periodEndMs || adjustment.kind === 'total') {
-      startPeriod(tally, adjustment.periodEndMs, adjustment.carry);
+    const { kind, periodEndMs, used, granted, carry } = adjustment;
+    const restartMs = restartMsOf(balanceId);
+    const restartLead = restartMs - (tally.restartMs ?? 0);
+    const lead = restartLead || periodEndMs - tally.endMs;
+    if (lead < 0) {
+      if (kind === 'budget' && restartLead === 0) spendLate(tally, periodEndMs, used - granted);
+      return;
     }
-    tally.used = boundedSum(tally.used, adjustment.used);
-    tally.granted = boundedSum(tally.granted, adjustment.granted);
+    if (lead > 0 || kind === 'total') startPeriod(tally, periodEndMs, carry, restartMs);
+    tally.used = boundedSum(tally.used, used);
+    tally.granted = boundedSum(tally.granted, granted);
     if (isGrant) this.keepGrant(address, tally);
     else if (fits) this.keep(address, tally, source);
     else {
@@ -163,8 +181,8 @@ export class Accounts {
   emptyTallies(): void {
     this.room.forgetLeftOut(Infinity);
     for (const balances of this.byId.values()) {
-      for (const balance of balances.values()) {
-        if (!isBucket(balance)) Object.assign(balance, emptyTally());
+      for (const [id, balance] of balances) {
+        if (!isBucket(balance)) balances.set(id, emptyTally());
       }
     }
   }

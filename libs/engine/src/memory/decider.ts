@@ -17,7 +17,7 @@ import {
 } from '../rules/operation';
 import { effectsOf } from '../rules/postings';
 import { decisiveReading } from '../rules/verdict';
-import { Accounts } from './accounts';
+import { Accounts, readingOf } from './accounts';
 import { BalancesInPlay } from './balances-in-play';
 import { Holds } from './holds';
 import { IdempotencyKeys } from './idempotency';
@@ -96,7 +96,7 @@ export class Decider {
       outcome.status = this.admit(action, step);
       this.tellFill(step);
     } else outcome.status = this.changeHold(action, step);
-    for (const reading of outcome.readings) reading.balance = { ...reading.balance };
+    for (const reading of outcome.readings) reading.balance = readingOf(reading.balance);
 
     if (outcome.status === 'done' && idempotency)
       this.keys.remember(idempotency, operation, outcome);

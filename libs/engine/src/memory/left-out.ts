@@ -1,4 +1,4 @@
-import { addressOf } from '../rules/balance-id';
+import { addressOf, restartMsOf } from '../rules/balance-id';
 import { mapTerms, type Operation } from '../rules/operation';
 import { emptyTally, type Tally } from '../rules/tally';
 import { isDetached } from '../rules/terms';
@@ -24,7 +24,8 @@ export function recallLeftOut(accounts: Accounts, operation: Operation, fence: n
     if (!total) continue;
     const found = accounts.find(address) as Tally | undefined;
     const { used, granted, periodEndMs: endMs } = total;
-    const tally = Object.assign(found ?? emptyTally(), { used, granted, endMs });
+    const restartMs = restartMsOf(total.balanceId);
+    const tally = Object.assign(found ?? emptyTally(), { used, granted, endMs, restartMs });
     if (!found) accounts.unkept.set(address.accountId, tally);
   }
   return true;

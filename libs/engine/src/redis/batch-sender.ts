@@ -54,6 +54,8 @@ export interface SenderOptions {
 }
 
 const NO_BATCH = { epoch: 0, number: 0, ordinal: 0, atMs: 0 };
+/** A sender that has written no entry for this long takes a new id, as Postgres drops idle cursors. */
+const MAX_IDLE_MS = 7 * 86_400_000;
 const TENANT_CAPS = ['holds', 'balances'] as const;
 /** Failures that leave no doubt that the script did not run. */
 const NOT_RUN = /enableOfflineQueue|^(LOADING|OOM|READONLY|BUSY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN) /;
@@ -92,6 +94,8 @@ export class BatchSender {
   /** The last batch that was decided. A Redis that lacks it has gone back in time. */
   private previous = NO_BATCH;
   private lastNumber = 0;
+  /** When its id was last new, or last named an entry. */
+  private activeAtMs = Date.now();
   private closed = false;
 
   constructor(
@@ -105,6 +109,7 @@ export class BatchSender {
     revision: number,
     timeoutMs: number,
   ): Promise<Reply | undefined> {
+    if (Date.now() - this.activeAtMs > MAX_IDLE_MS) this.takeNewId();
     const batch = this.numbered(operations, revision, this.options.caps);
     const deadlineMs = this.options.clock.nowMs() + Math.ceil(timeoutMs * (1 - REPLY_SHARE));
     const raw = await this.replyWithin(timeoutMs, () => this.post(batch, deadlineMs));
@@ -120,6 +125,10 @@ export class BatchSender {
 
   close(): void {
     this.closed = true;
+  }
+
+  private takeNewId(): void {
+    [this.id, this.previous, this.activeAtMs] = [newSenderId(), NO_BATCH, Date.now()];
   }
 
   private numbered(operations: Operation[], revision: number, caps: EngineCaps): NumberedBatch {
@@ -184,6 +193,7 @@ export class BatchSender {
     if (header.length > 0) {
       entries.push(entryOf(shard, Buffer.concat([header, wire.operations, wire.notes, outcomes])));
       ordinal += 1;
+      this.activeAtMs = Date.now();
     }
     this.previous = { epoch, number, ordinal, atMs };
     TENANT_CAPS.forEach((cap, index) => {
@@ -216,7 +226,7 @@ export class BatchSender {
     }
     if (reply?.kind !== 'decided' && batch.wire.journals) {
       // Postgres may have an entry that Redis has lost, and would take this sender's next for it.
-      [this.id, this.previous] = [newSenderId(), NO_BATCH];
+      this.takeNewId();
     }
     if (reply) this.options.onTrouble(undefined);
     return Boolean(entry) && !this.closed;

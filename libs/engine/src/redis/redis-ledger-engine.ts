@@ -16,7 +16,10 @@ const OWNERS_PER_SWEEP = 300;
 const SWEEPS_PER_ROUND = 60;
 const SWEEP_BUDGET_MS = 500;
 
-type TallyPage = [cursor: Buffer, ...rows: [Buffer, Buffer, number, number, number, number][]];
+type TallyPage = [
+  cursor: Buffer,
+  ...rows: [Buffer, Buffer, number, number, number, number, number][],
+];
 
 /** Redis as the ledger uses it, on a connection of its own so that no decision waits behind it. */
 export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
@@ -87,9 +90,9 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
       do {
         const [next, ...rows] = await this.scriptsOf(shard).run<TallyPage>('tallies', kind, cursor);
         cursor = String(next);
-        yield rows.map(([accountId, balanceId, periodEndMs, used, granted, rolled]) => {
+        yield rows.map(([accountId, balanceId, periodEndMs, used, granted, rolled, restartMs]) => {
           const address = { accountId: String(accountId), balanceId: String(balanceId) };
-          return { ...address, periodEndMs, used, granted, rolled };
+          return { ...address, periodEndMs, used, granted, rolled, restartMs };
         });
       } while (cursor !== '0');
     }

@@ -22,8 +22,8 @@ export function isBillingBalance(balanceId: string): boolean {
 }
 
 /**
- * A restart gives months and years new balances, as the new period may end just when the old would
- * have. With 0, the id as it is before any restart.
+ * A restart gives the balances of months and years new ids, as the new period may end just when the
+ * old would have.
  */
 export function afterRestart(balanceId: string, restartMs: number): string {
   return balanceId.replace(BILLING_PERIOD, restartMs > 0 ? `$1@${restartMs}` : '$1');
@@ -31,7 +31,12 @@ export function afterRestart(balanceId: string, restartMs: number): string {
 
 /** The restart that a balance follows, or 0. */
 export function restartMsOf(balanceId: string): number {
-  return Number(BILLING_PERIOD.exec(balanceId)?.[2] ?? 0);
+  return balanceId.includes('@') ? Number(BILLING_PERIOD.exec(balanceId)?.[2] ?? 0) : 0;
+}
+
+/** An id as it is before any restart. */
+export function beforeRestarts(balanceId: string): string {
+  return balanceId.includes('@') ? afterRestart(balanceId, 0) : balanceId;
 }
 
 /** The values among `labels` that choose a balance of a limit with `per`. */
@@ -48,7 +53,7 @@ export function labelledBalanceId(
   per: readonly string[],
   labels: Labels | undefined,
 ): string {
-  let identity = `${ownerId} ${balanceId.includes('@') ? afterRestart(balanceId, 0) : balanceId}`;
+  let identity = `${ownerId} ${beforeRestarts(balanceId)}`;
   for (const name of per.length > 1 ? [...per].sort() : per) {
     // No value is empty or holds a NUL.
     identity += `\0${name}=${balanceValue(name, labelOf(labels, name) ?? '')}`;
@@ -73,10 +78,13 @@ export interface Address {
   balanceId: string;
 }
 
-/** A balance whose id ends in a digest is detached: it is an account of its own. */
+/**
+ * A balance whose id ends in a digest is detached: it is an account of its own. A restart moves no
+ * balance, so holds count on.
+ */
 export function addressOf(tenantId: string, ownerId: string, balanceId: string): Address {
   const [name, , , digest] = balanceId.split(':');
-  if (digest === undefined) return { accountId: ownerId, balanceId };
+  if (digest === undefined) return { accountId: ownerId, balanceId: beforeRestarts(balanceId) };
   return { accountId: `${tenantId} ${name} ${digest}`, balanceId: '' };
 }
 

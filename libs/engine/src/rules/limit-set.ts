@@ -10,7 +10,7 @@ import {
   takesOverflow,
 } from '@weir/contracts';
 import { NO_CEILING } from './amounts';
-import { afterRestart, balanceIdOf, digestOf } from './balance-id';
+import { afterRestart, balanceIdOf, beforeRestarts, digestOf, restartMsOf } from './balance-id';
 import type { Calendar, Span } from './calendar';
 import { type Carry, carryInto } from './rollover';
 import { overrideIndex } from './overrides';
@@ -204,7 +204,7 @@ export class LimitSet {
       endMs: Math.min(tenure.endMs, nextRestartMs, ...coming, ...limits.map((term) => term.endMs)),
       limits,
       ...(!this.limits.every(isApplying) && {
-        inForce: this.limits.map((limit) => this.balanceIdAt(limit, nowMs)),
+        inForce: this.limits.map(balanceIdOf),
       }),
       ...(restartMs > 0 && { restartMs }),
     };
@@ -307,7 +307,8 @@ export class LimitSet {
       const { amount, rollover } = onTrial
         ? (this.termOf(onTrial.budget, nowMs, labels) as BudgetTerm)
         : term;
-      const balanceId = `${name}:${digestOf(term.balanceId + edition)}:${term.period}`;
+      const stem = `${name}:${digestOf(beforeRestarts(term.balanceId) + edition)}:${term.period}`;
+      const balanceId = afterRestart(stem, restartMsOf(term.balanceId));
       return {
         ...term,
         name,

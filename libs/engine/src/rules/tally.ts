@@ -1,5 +1,5 @@
 import { CEILING } from './amounts';
-import { type Carry, rolledOutOf } from './rollover';
+import { type Carry, type Leftover, leftoverOf, rolledOf } from './rollover';
 import type { BudgetTerm } from './terms';
 
 /** The balance of a budget, or of a concurrency limit, which only ever holds. */
@@ -11,6 +11,10 @@ export interface Tally {
   rolled: number;
   /** The end of the period that `used` and `granted` belong to. */
   endMs: number;
+  /** The restart that the period follows, if any. It may end just when the one before would have. */
+  restartMs?: number;
+  /** Of the last period, if that had `rollover`. */
+  leftover?: Leftover;
 }
 
 /** Holds usually end well before they expire, so a call that only they block is told to retry soon. */
@@ -28,11 +32,22 @@ export function boundedSum(total: number, amount: number): number {
 }
 
 /** Holds carry over: they count in the period in which they are settled. */
-export function startPeriod(tally: Tally, endMs: number, carry: Carry | undefined): void {
-  tally.rolled = rolledOutOf(carry, tally);
+export function startPeriod(tally: Tally, endMs: number, carry?: Carry, restartMs = 0): void {
+  const isRestarted = restartMs !== (tally.restartMs ?? 0);
+  tally.leftover = leftoverOf(carry, isRestarted ? undefined : tally);
+  tally.rolled = rolledOf(tally.leftover);
+  tally.restartMs = restartMs;
   tally.used = 0;
   tally.granted = 0;
   tally.endMs = endMs;
+}
+
+/** Takes in usage of a period that is over. That of the last one changes what it passed on. */
+export function spendLate(tally: Tally, periodEndMs: number, amount: number): void {
+  const { leftover } = tally;
+  if (leftover?.endMs !== periodEndMs) return;
+  tally.leftover = { ...leftover, left: leftover.left - amount };
+  tally.rolled = rolledOf(tally.leftover);
 }
 
 export function rolledOverOf({ rollover }: BudgetTerm, { rolled }: Tally): number {

@@ -40,7 +40,7 @@ export interface Terms extends Span {
   planVersion: number;
   /** Terms of one name are neighbours, and are shown as one limit. */
   limits: Term[];
-  /** Where some limits do not apply: the balance ids of all that are in force. */
+  /** Where some limits do not apply: the balance ids of all that are in force, before any restart. */
   inForce?: string[];
   /** When the tenant's month was last restarted, if ever. */
   restartMs?: number;

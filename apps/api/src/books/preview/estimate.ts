@@ -8,7 +8,7 @@ import { DEMAND_KEPT_MS, readHorizon } from '../usage/storage/horizon';
 import { type Cast, type DemandRow, readDemand, surveyDemand } from './demand.query';
 import { isReplayed } from './gauges';
 import { readBooks } from './openings.query';
-import { readGrants, readKeys, readPlanLimits, readTenants } from './owners.query';
+import { readGrants, readKeys, readPasts, readPlanLimits, readTenants } from './owners.query';
 import { Players } from './players';
 import { caveatsOf, mostAffected, outcomesOf } from './preview.view';
 import { planReads, type Reads } from './reads';
@@ -64,15 +64,27 @@ async function prepare(
   };
   const keys = await readKeys(client, subjectIds);
   const ownerIds = [...tenantIds, ...subjectIds];
+  const owners = [...tenants, ...keys];
+  const planLimits = await readPlanLimits(client, owners);
+  const rolling = owners.filter((owner) =>
+    [owner.limits, planLimits.get(owner.planId) ?? [], proposedLimits]
+      .flat()
+      .some((limit) => limit.kind === 'budget' && limit.rollover),
+  );
   const players = new Players({
     planId,
     proposedLimits,
-    planLimits: await readPlanLimits(client, [...tenants, ...keys]),
+    planLimits,
     tenants,
     keys,
     fromMs: reads.fromMs,
     books: await readBooks(client, coverage, tenantIds, ownerIds),
     grants: await readGrants(client, ownerIds, reads.fromMs),
+    pasts: await readPasts(
+      client,
+      rolling.map(({ id }) => id),
+      nowMs,
+    ),
   });
   return { ...reads, cast, subjectIds, players, movedThroughMs: coverage.movedThroughMs };
 }

@@ -22,7 +22,7 @@ export interface Gauge {
   spend(amount: number): void;
 }
 
-export interface Total {
+interface Total {
   used: number;
   granted: number;
   /** What its last period passed on. */
@@ -30,7 +30,7 @@ export interface Total {
 }
 
 /** What a budget had used before the replay, and was granted, in one period. */
-export type Opening = (term: BudgetTerm) => Total | undefined;
+export type Opening = (term: BudgetTerm) => Total;
 
 class BucketGauge implements Gauge {
   private readonly bucket: Bucket;
@@ -59,7 +59,7 @@ interface Link extends Total {
   term: BudgetTerm;
 }
 
-const leftIn = ({ term, granted, used, rolled }: Link): number =>
+export const leftIn = ({ term, granted, used, rolled }: Link): number =>
   Math.max(0, term.amount + Math.min(rolled, term.rollover?.max ?? 0) + granted - used);
 
 class ChainGauge implements Gauge {
@@ -70,7 +70,10 @@ class ChainGauge implements Gauge {
     readonly limit: BudgetTerm,
     private readonly limits: LimitSet,
     private readonly opening: Opening,
-  ) {}
+    fromMs: number,
+  ) {
+    this.renew(fromMs);
+  }
 
   room(atMs: number): number {
     if (this.untilMs <= atMs) this.renew(atMs);
@@ -94,7 +97,7 @@ class ChainGauge implements Gauge {
 
   /** A period that begins in the replay gets what the replay left of the one before. */
   private begin(term: BudgetTerm): Link {
-    const link = { used: 0, granted: 0, rolled: 0, ...this.opening(term), term };
+    const link = { ...this.opening(term), term };
     const last = this.links.find((link) => link.term.balanceId === term.balanceId);
     if (last) link.rolled = Math.min(leftIn(last), last.term.rollover?.max ?? 0);
     return link;
@@ -141,7 +144,7 @@ export function gaugesOf(limits: LimitSet, fromMs: number, opening: Opening): Ga
   return [
     ...buckets.map((term) => new BucketGauge(term)),
     ...budgetChains(limits.termsAt(fromMs)).map(
-      ([first]) => new ChainGauge(first!, limits, opening),
+      ([first]) => new ChainGauge(first!, limits, opening, fromMs),
     ),
   ];
 }

@@ -1,5 +1,6 @@
 import type pg from 'pg';
-import { rowsOf, sql, time } from '../../platform/postgres/sql';
+import { raw, rowsOf, sql, time } from '../../platform/postgres/sql';
+import { MAY_ROLL_OVER } from '../../sync/rolled-totals';
 import type { Coverage } from '../usage/reports/coverage';
 import { withFacts } from '../usage/reports/facts.sql';
 import type { OwnerBooks } from './openings';
@@ -14,11 +15,12 @@ export async function readBooks(
   const rows = await rowsOf<OwnerBooks & { id: string }>(
     client,
     sql`${withFacts(coverage, 'key', 'day')}, totals AS (
-        SELECT owner_id AS id, json_agg(json_build_object('balanceId', balance_id,
-          'endMs', period_end, 'used', used, 'granted', granted, 'rolled', coalesce(rolled, 0),
-          'isRecent', updated_at >= ${time(coverage.windows[0]!.startMs)})) AS totals
+        SELECT owner_id AS id, json_agg(json_build_object('ownerId', owner_id, 'balanceId', balance_id,
+          'periodEndMs', period_end, 'used', used, 'granted', granted, 'carry', carry, 'rolled', rolled,
+          'isRecent', updated_at >= ${time(coverage.windows[0]!.startMs)})
+          ORDER BY balance_id, period_end) AS totals
         FROM budget_totals WHERE owner_id = ANY (${ownerIds}) AND labels IS NULL
-          AND period_end > ${coverage.windows[0]!.startMs}
+          AND (period_end > ${coverage.windows[0]!.startMs} OR ${raw(MAY_ROLL_OVER)})
         GROUP BY owner_id
       ), charges AS (
         SELECT id, json_agg(json_build_array(meter, cost)) AS costs FROM (

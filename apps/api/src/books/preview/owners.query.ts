@@ -1,6 +1,9 @@
 import type { Limit } from '@weir/contracts';
-import type { ExpiringGrant } from '@weir/engine';
+import type { ExpiringGrant, LimitSetOptions } from '@weir/engine';
 import type pg from 'pg';
+import { type Found, lookupQuery } from '../../catalog/owners/lookup-query';
+import { referencesTo } from '../../catalog/owners/owners';
+import { limitsOverTime, mayRollOver } from '../../catalog/owners/past-limits';
 import { andEquals, rowsOf, sql, time } from '../../platform/postgres/sql';
 
 /** A key or tenant, with its own limits. */
@@ -47,6 +50,23 @@ export async function readPlanLimits(
     sql`SELECT id, limits FROM plans WHERE id = ANY (${ids})`,
   );
   return new Map(rows.map(({ id, limits }) => [id, limits]));
+}
+
+/** By owner that something may roll over for: its limits by time. */
+export async function readPasts(
+  client: pg.ClientBase,
+  ownerIds: string[],
+  nowMs: number,
+): Promise<Map<string, LimitSetOptions['limitsAt']>> {
+  const found = (await client.query<Found>(lookupQuery(referencesTo(ownerIds), nowMs))).rows[0]!;
+  const plans = new Map(found.plans.map((plan) => [plan.id, plan]));
+  return new Map(
+    [...found.tenants, ...found.keys].flatMap((row) => {
+      const [plan, nextPlan] = [row.planId, row.nextPlanId].map((id) => plans.get(id ?? ''));
+      const own = { plan, nextPlan };
+      return mayRollOver(row, own) ? [[row.id, limitsOverTime(row, own)]] : [];
+    }),
+  );
 }
 
 /** By owner: the grants that had not expired at `fromMs`. */

@@ -1,5 +1,5 @@
 import { effectiveLimits, type Limit } from '@weir/contracts';
-import { type ExpiringGrant, LimitSet } from '@weir/engine';
+import { type ExpiringGrant, LimitSet, type LimitSetOptions } from '@weir/engine';
 import { sharedCalendar } from '../../catalog/calendars';
 import { type Gauge, gaugesOf, isReplayed } from './gauges';
 import { openingOf, type OwnerBooks } from './openings';
@@ -26,6 +26,8 @@ export interface Stage {
   fromMs: number;
   books: Map<string, OwnerBooks>;
   grants: Map<string, ExpiringGrant[]>;
+  /** Of the owners that something may roll over for: their limits by time. */
+  pasts: Map<string, LimitSetOptions['limitsAt']>;
 }
 
 interface Gauges {
@@ -81,7 +83,7 @@ export class Players {
       new LimitSet(
         effectiveLimits(limits, owner.limits, owner.replacedLinks).filter(isReplayed),
         calendar,
-        { grants, tenantCreatedAtMs: +tenant.createdAt },
+        { grants, limitsAt: this.stage.pasts.get(owner.id), tenantCreatedAtMs: +tenant.createdAt },
       );
     const today = under(planLimits.get(owner.planId) ?? []);
     const proposed = owner.planId === planId ? under(proposedLimits) : today;

@@ -1,6 +1,6 @@
 // Granted credit, as Postgres has it.
 import type { BudgetLimit, Labels, Limit } from '@weir/contracts';
-import { afterRestart, balanceIdOf, isGrantBalance, labelledBalanceId } from '@weir/engine';
+import { balanceIdOf, beforeRestarts, isGrantBalance, labelledBalanceId } from '@weir/engine';
 import type { Transaction } from '../../platform/postgres/database';
 
 /** A running balance that was granted something. */
@@ -74,7 +74,7 @@ export function readCredit(
 /** The budget among `limits` that spends this credit, if there is one. */
 export function keeperOf(credit: Credit, limits: Limit[]): BudgetLimit | undefined {
   const { ownerId, budgetId, labels } = credit;
-  const balanceId = afterRestart(credit.balanceId, 0);
+  const balanceId = beforeRestarts(credit.balanceId);
   const budget = limits.find((limit) => balanceIdOf(limit) === budgetId) as BudgetLimit | undefined;
   const isKept = budget?.per
     ? balanceId === labelledBalanceId(ownerId, budgetId, budget.per, labels ?? undefined)

@@ -60,6 +60,8 @@ export interface TenantRow extends OwnerRow, Pick<Tenant, 'status' | 'onOutage'>
   /** CalendarSetting[], in JSON. */
   calendar: string;
   createdAtMs: number;
+  /** The earliest restart of the month, past or to come, that its grants have yet to follow. */
+  restartDueAtMs: number | null;
   allowedScopes: string[] | null;
   callLogDays: number | null;
   priceListId: string | null;
@@ -141,7 +143,7 @@ const LOOKUP = `
     WHERE id = ANY($2::text[] || ARRAY(SELECT key_id FROM key_secrets WHERE sha256 = ANY($1)))
   ), found_tenants AS (
     SELECT ${ownerColumns('tenants')}, status, on_outage AS "onOutage", calendar::text,
-      ${ms('created_at')} AS "createdAtMs",
+      ${ms('created_at')} AS "createdAtMs", ${ms('restart_due_at')} AS "restartDueAtMs",
       allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays", price_list_id AS "priceListId"
     FROM tenants WHERE id = ANY($3::text[] || ARRAY(SELECT DISTINCT "tenantId" FROM found_keys))
   ), found_plans AS (

@@ -3,6 +3,7 @@ import { balancesOf, type Engine, type Outcome } from '@weir/engine';
 import { Directory } from '../../catalog/directory/directory.service';
 import type { Reference } from '../../catalog/owners/lookup-query';
 import { isFresh } from '../../catalog/owners/subject';
+import { Restarts } from '../../manage/tenants/restarts.job';
 import { ENGINE } from '../../platform/engine';
 import { ProblemError } from '../../platform/http/problem';
 import { SharedWaits } from '../../platform/jobs/shared-waits';
@@ -30,6 +31,7 @@ export class Metering {
     private readonly ledger: Ledger,
     private readonly fallback: Fallback,
     private readonly lookups: CallLookups,
+    private readonly restarts: Restarts,
     private readonly clock: Clock,
     settings: Settings,
   ) {
@@ -40,6 +42,7 @@ export class Metering {
   async run(requester: Requester, calls: Call[]): Promise<Answer[]> {
     const { directory, engine, clock } = this;
     const answers = calls.map(({ answer }) => answer!);
+    let hasWaitedForGrants = false;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       if (requester.evicted) {
         const token = await directory.token(requester.sha256!).catch(() => undefined);
@@ -59,6 +62,11 @@ export class Metering {
         await directory.load(references).catch(() => {
           for (const index of plan.misses) answers[index] = 'unavailable';
         });
+        continue;
+      }
+      if (plan.restarted.length > 0 && !hasWaitedForGrants) {
+        hasWaitedForGrants = true;
+        await Promise.all(plan.restarted.map((tenantId) => this.restarts.waitFor(tenantId)));
         continue;
       }
 

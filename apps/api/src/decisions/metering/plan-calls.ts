@@ -39,7 +39,10 @@ function retiredSecret(call: Call, subject: Subject, nowMs: number): Operation |
   return resolve(subject, action, ONE_CALL, labels, nowMs);
 }
 
-/** Sorts the calls not yet answered by shard, from the cache alone. `misses` are those it lacks. */
+/**
+ * Sorts the calls not yet answered by shard, from the cache alone. `misses` are those it lacks, and
+ * `restarted` the tenants whose grants have yet to follow a restart of the month.
+ */
 export function planCalls(
   cache: DirectoryCache,
   engine: Engine,
@@ -47,9 +50,10 @@ export function planCalls(
   calls: Call[],
   answers: Answer[],
   nowMs: number,
-): { groups: Map<string, Group>; misses: number[] } {
+): { groups: Map<string, Group>; misses: number[]; restarted: string[] } {
   const groups = new Map<string, Group>();
   const misses: number[] = [];
+  const restarted: string[] = [];
   for (let index = 0; index < calls.length; index++) {
     if (answers[index]) continue;
     const call = calls[index]!;
@@ -80,11 +84,12 @@ export function planCalls(
       if (days) operation.callLog = { days, idempotencyKey: call.idempotencyKey };
       if (call.lookup) operation.lookup = call.lookup;
       if (call.totals) operation.totals = call.totals;
+      if ((subject.tenant.restartDueAtMs ?? Infinity) <= nowMs) restarted.push(subject.tenant.id);
       group.planned.push({ index, subject, operation });
     } else {
       group.unknown.push(index);
       group.parts.push(cache.unknownMark);
     }
   }
-  return { groups, misses };
+  return { groups, misses, restarted };
 }

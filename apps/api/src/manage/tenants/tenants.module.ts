@@ -9,5 +9,6 @@ import { Tenants } from './tenants.service';
   imports: [ChangesModule, LedgerModule],
   controllers: [TenantsController],
   providers: [Restarts, Tenants],
+  exports: [Restarts],
 })
 export class TenantsModule {}

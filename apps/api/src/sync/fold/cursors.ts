@@ -1,6 +1,9 @@
+import { DAY_MS } from '@weir/contracts';
 import type { JournalPosition } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import type { StoredEntry } from '../journal/journal-store';
+
+const KEEP_CURSORS_US = 90 * DAY_MS * 1000;
 
 /** Which entries of one epoch are folded: all up to `seq`, and some beyond. */
 class Cursor {
@@ -75,6 +78,22 @@ export class Cursors {
       [JSON.stringify(cursors.map((cursor) => ({ ...cursor, beyond: [...cursor.beyond] })))],
     );
   }
+}
+
+/**
+ * Drops the cursors that have stood still while the journal moved on by 90 days, so time without a
+ * fold does not count. An entry that comes later still is folded, as a cursor only tells repeats.
+ * Shards' current cursors stay, and so do those of earlier formats, which have no stamp.
+ */
+export async function pruneCursors(pool: Pool): Promise<void> {
+  await pool.query(
+    `DELETE FROM journal_cursors AS cursor
+     WHERE head_stamp > 0 AND head_stamp < (
+         SELECT least(max(head_stamp), extract(epoch FROM now()) * 1e6) - $1 FROM journal_cursors)
+       AND (source, epoch) NOT IN (SELECT name, epoch FROM shards)
+       AND NOT EXISTS (SELECT FROM journal WHERE sender = source AND epoch = cursor.epoch)`,
+    [KEEP_CURSORS_US],
+  );
 }
 
 /** How much of a shard's current epoch is in the books. */

@@ -1,8 +1,10 @@
 import {
   type Address,
   addressOf,
+  afterRestart,
   type BudgetTotal,
   carryOfExactly,
+  restartMsOf,
   type StoredTally,
 } from '@weir/engine';
 import { compactTotals, readTotalsPage } from '../budget-totals';
@@ -10,8 +12,8 @@ import type { Stores } from '../stores';
 
 type Shortfall = Pick<BudgetTotal, 'ownerId' | 'balanceId' | 'periodEndMs' | 'used' | 'carry'>;
 
-const idOf = ({ accountId, balanceId }: Address, periodEndMs: number): string =>
-  `${accountId} ${balanceId} ${periodEndMs}`;
+const idOf = ({ accountId, balanceId }: Address, periodEndMs: number, restartMs: number): string =>
+  `${accountId} ${balanceId} ${periodEndMs} ${restartMs}`;
 
 /**
  * After Postgres went back, adds to its budgets what a sealed shard has used and it has lost. Grants
@@ -20,7 +22,7 @@ const idOf = ({ accountId, balanceId }: Address, periodEndMs: number): string =>
 export async function adoptTallies({ engine, pool, nowMs }: Stores, shard: string): Promise<void> {
   const tallies = new Map<string, StoredTally>();
   for await (const page of engine.tallies?.(shard) ?? []) {
-    for (const tally of page) tallies.set(idOf(tally, tally.periodEndMs), tally);
+    for (const tally of page) tallies.set(idOf(tally, tally.periodEndMs, tally.restartMs), tally);
   }
 
   const shortfalls: Shortfall[] = [];
@@ -28,7 +30,8 @@ export async function adoptTallies({ engine, pool, nowMs }: Stores, shard: strin
   let page: BudgetTotal[] = [];
   while ((page = await readTotalsPage(pool, page.at(-1), null, nowMs())).length > 0) {
     for (const total of page) {
-      const id = idOf(addressOf(total.tenantId, total.ownerId, total.balanceId), total.periodEndMs);
+      const address = addressOf(total.tenantId, total.ownerId, total.balanceId);
+      const id = idOf(address, total.periodEndMs, restartMsOf(total.balanceId));
       const used = (tallies.get(id)?.used ?? total.used) - total.used;
       if (used > 0) shortfalls.push({ ...total, used });
       tallies.delete(id);
@@ -42,11 +45,12 @@ export async function adoptTallies({ engine, pool, nowMs }: Stores, shard: strin
     used,
     granted,
     rolled,
+    restartMs,
   } of tallies.values()) {
     if (balanceId === '' || (used === 0 && granted === 0)) continue;
     shortfalls.push({
       ownerId,
-      balanceId,
+      balanceId: afterRestart(balanceId, restartMs),
       periodEndMs,
       used: Math.max(0, used),
       carry: carryOfExactly(rolled),

@@ -7,9 +7,18 @@
 
 local pack, unpackFrom, concat = struct.pack, struct.unpack, table.concat
 local HEADER = '<ddd' -- generation, nextExpiryMs, holdCount
-local BALANCE = '<sBdddddd' -- balance id, 1 for a bucket, then its fields
--- Of a detached account. A tally's fields are followed by the generation.
-local LAYOUT = { bucket = '<dddddd', bucketBytes = 48, tally = '<ddddd', tallyBytes = 40 }
+local BALANCE = '<sBdddddd' -- balance id, 0 for a tally, 1 for a bucket or 2 for a tally and its leftover, then its fields
+local LAYOUT = {
+  leftover = '<ddd', -- endMs, max, left
+  -- Of a detached account, known by their lengths. A tally's fields are followed by the generation,
+  -- and then by any restartMs.
+  tally = '<ddddd',
+  tallyBytes = 40,
+  bucket = '<dddddd',
+  bucketBytes = 48,
+  restarted = '<ddddddxxxxxxxx',
+  restartedBytes = 56,
+}
 local DIGEST_LENGTH = 22
 local SOURCE_LENGTH, UNCOUNTED = 7, '-' -- too short to make a tally as long as a bucket
 local GRANT = '+' -- a grant that expires. It is not counted either, and outlasts its end
@@ -33,7 +42,7 @@ local function bucketOf(level, fraction, atMs, capacity, refill, intervalMs)
 end
 
 -- A recovery restores every hold, and every budget that is not zero, so an earlier tally is empty.
-local function tallyOf(used, held, granted, endMs, generation, rolled)
+local function tallyOf(used, held, granted, endMs, generation, rolled, restartMs)
   if generation ~= marker.generation then
     return { used = 0, held = 0, granted = 0, endMs = 0 }
   end
@@ -41,6 +50,9 @@ local function tallyOf(used, held, granted, endMs, generation, rolled)
   -- Left out when 0, as a fifth field doubles the table.
   if rolled and rolled > 0 then
     tally.rolled = rolled
+  end
+  if restartMs and restartMs > 0 then
+    tally.restartMs = restartMs
   end
   return tally
 end
@@ -50,10 +62,14 @@ local function unpackOwner(account, packed)
   local balances, count = account.balances, 0
   while position <= #packed do
     local id, kind, a, b, c, d, e, f, nextPosition = unpackFrom(BALANCE, packed, position)
-    if kind ~= 0 and not (kind == 1 and d >= 1 and e >= 1 and f >= 1) then
+    if kind ~= 0 and kind ~= 2 and not (kind == 1 and d >= 1 and e >= 1 and f >= 1) then
       error('not a balance')
     end
-    balances[id] = kind == 1 and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, generation, e)
+    balances[id] = kind == 1 and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, generation, e, f)
+    if kind == 2 then
+      a, b, c, nextPosition = unpackFrom(LAYOUT.leftover, packed, nextPosition)
+      balances[id].leftover = generation == marker.generation and { endMs = a, max = b, left = c } or nil
+    end
     position, count = nextPosition, count + 1
   end
   if generation == marker.generation then
@@ -65,12 +81,18 @@ local function unpackOwner(account, packed)
 end
 
 local function unpackDetached(account, packed)
-  local isBucket = #packed >= LAYOUT.bucketBytes
-  local source = string.sub(packed, 1 + (isBucket and LAYOUT.bucketBytes or LAYOUT.tallyBytes))
+  local layout, bytes = LAYOUT.tally, LAYOUT.tallyBytes
+  if #packed >= LAYOUT.restartedBytes then
+    layout, bytes = LAYOUT.restarted, LAYOUT.restartedBytes
+  elseif #packed >= LAYOUT.bucketBytes then
+    layout, bytes = LAYOUT.bucket, LAYOUT.bucketBytes
+  end
+  local source = string.sub(packed, 1 + bytes)
   local isMark = source == '' or source == UNCOUNTED or source == GRANT
   assert(isMark or (#source == SOURCE_LENGTH and tonumber(source, 16)))
-  local a, b, c, d, e, f = unpackFrom(isBucket and LAYOUT.bucket or LAYOUT.tally, packed)
-  account.balances[''] = isBucket and bucketOf(a, b, c, d, e, f) or tallyOf(a, b, c, d, e)
+  local a, b, c, d, e, f = unpackFrom(layout, packed)
+  account.balances[''] = layout == LAYOUT.bucket and bucketOf(a, b, c, d, e, f)
+    or tallyOf(a, b, c, d, e, 0, layout == LAYOUT.restarted and f)
   account.source = source
 end
 
@@ -183,7 +205,11 @@ local function packOwner(account)
     count = count + 1
     pieces[count] = b.level
         and pack(BALANCE, id, 1, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
-      or pack(BALANCE, id, 0, b.used, b.held, b.granted, b.endMs, b.rolled or 0, 0)
+      or pack(BALANCE, id, b.leftover and 2 or 0, b.used, b.held, b.granted, b.endMs, b.rolled or 0, b.restartMs or 0)
+    if b.leftover then
+      count = count + 1
+      pieces[count] = pack(LAYOUT.leftover, b.leftover.endMs, b.leftover.max, b.leftover.left)
+    end
   end
   return concat(pieces, '', 1, count)
 end
@@ -191,6 +217,7 @@ end
 local function packDetached(b)
   return b.level
       and pack(LAYOUT.bucket, b.level, b.fraction, b.atMs, b.capacity, b.refill, b.intervalMs)
+    or b.restartMs and pack(LAYOUT.restarted, b.used, b.held, b.granted, b.endMs, marker.generation, b.restartMs)
     or pack(LAYOUT.tally, b.used, b.held, b.granted, b.endMs, marker.generation)
 end
 

@@ -7,24 +7,31 @@ local function boundedSum(total, amount)
   return sum > TALLY_CEILING and TALLY_CEILING or sum < -TALLY_CEILING and -TALLY_CEILING or sum
 end
 
--- As in rules/rollover.ts.
-local function rolledOutOf(carry, last)
-  local rolled = 0
-  for _, period in ipairs(carry) do
-    local left = period.amount + min(rolled, period.max)
-    if period.endMs == last.endMs then
-      left = period.amount + min(last.rolled or 0, period.max) + last.granted - last.used
+-- As in rules/tally.ts and rules/rollover.ts.
+local function startPeriod(tally, endMs, carry, restartMs)
+  if carry or tally.rolled or tally.leftover then
+    local rolled, leftover = nil, nil
+    for _, period in ipairs(carry or {}) do
+      local left = period.left or period.amount + min(rolled or 0, period.max)
+      if not period.left and period.endMs == tally.endMs and restartMs == tally.restartMs then
+        left = period.amount + min(tally.rolled or 0, period.max) + tally.granted - tally.used
+      end
+      rolled, leftover = max(0, min(period.max, left)), { endMs = period.endMs, max = period.max, left = left }
     end
-    rolled = max(0, min(period.max, left))
+    tally.rolled, tally.leftover = rolled, leftover
   end
-  return rolled
-end
-
-local function startPeriod(tally, endMs, carry)
-  if carry or tally.rolled then
-    tally.rolled = carry and rolledOutOf(carry, tally)
+  if restartMs ~= tally.restartMs then
+    tally.restartMs = restartMs
   end
   tally.used, tally.granted, tally.endMs = 0, 0, endMs
+end
+
+local function spendLate(tally, periodEndMs, amount)
+  local leftover = tally.leftover
+  if leftover and leftover.endMs == periodEndMs then
+    leftover.left = leftover.left - amount
+    tally.rolled = max(0, min(leftover.max, leftover.left))
+  end
 end
 
 local function emptyTally()
@@ -51,10 +58,15 @@ local function adjust(adjustment)
     addPermits(balance, max(adjustment.permits, -max(0, balance.level)))
   else
     balance = balance or emptyTally()
-    if balance.endMs > adjustment.periodEndMs then
+    local restartLead = (adjustment.restartMs or 0) - (balance.restartMs or 0)
+    local lead = restartLead ~= 0 and restartLead or adjustment.periodEndMs - balance.endMs
+    if lead < 0 then
+      if adjustment.kind == 'budget' and restartLead == 0 then
+        spendLate(balance, adjustment.periodEndMs, adjustment.used - adjustment.granted)
+      end
       return
-    elseif balance.endMs < adjustment.periodEndMs or adjustment.kind == 'total' then
-      startPeriod(balance, adjustment.periodEndMs, adjustment.carry)
+    elseif lead > 0 or adjustment.kind == 'total' then
+      startPeriod(balance, adjustment.periodEndMs, adjustment.carry, adjustment.restartMs)
     end
     balance.used = boundedSum(balance.used, adjustment.used)
     balance.granted = boundedSum(balance.granted, adjustment.granted)

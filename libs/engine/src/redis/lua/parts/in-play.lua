@@ -59,8 +59,9 @@ local function balanceOf(account, term, editedAtMs)
     updateBucket(balance, term, editedAtMs)
   end
   -- A grant has one period, which a settlement may draw on after its end.
-  if term.amount and balance.endMs <= now and (not term.isGrant or balance.endMs == 0) then
-    startPeriod(balance, term.endMs, term.carry)
+  local isOver = term.amount and balance.endMs <= now and (not term.isGrant or balance.endMs == 0)
+  if isOver or (term.restartMs and term.restartMs > (balance.restartMs or 0)) then
+    startPeriod(balance, term.endMs, term.carry, term.restartMs)
   end
   return balance
 end
@@ -77,6 +78,7 @@ local function recallLeftOut(accountId, account)
     if total.accountId == accountId then
       local tally = account.balances[''] or emptyTally()
       tally.used, tally.granted, tally.endMs = total.used, total.granted, total.periodEndMs
+      tally.restartMs = total.restartMs
       account.balances[''] = tally
     end
   end
