@@ -123,8 +123,8 @@ const refusalSchema = z.object({
   planVersion: z.int().nullable(),
   shadow: z.boolean().describe('A shadow limit would have refused these calls'),
   count: z.number(),
-  firstAt: z.string(),
-  lastAt: z.string(),
+  firstAt: z.string().describe("With a label filter, the start of the first one's quarter-hour"),
+  lastAt: z.string().describe("With a label filter, the end of the last one's quarter-hour"),
 });
 export type Refusal = z.infer<typeof refusalSchema>;
 export const refusalsSchema = z.object({

@@ -7,9 +7,10 @@ import { useList } from '../api/api.hooks';
 import { describePath } from '../api/problem.sentence';
 import { ResourceFilter, TextFilter } from '../filters/list.filters';
 import { RangeFilter } from '../filters/range.filter';
-import { RECENT_RANGES, useTimeRange } from '../filters/time-range';
+import { HISTORY_RANGES } from '../filters/time-range';
 import { useUrlState } from '../filters/url-state';
-import { browserTimeZone, formatTime } from '../format/time.format';
+import { useView } from '../filters/view.hook';
+import { formatTime } from '../format/time.format';
 import { ResourceLink, type ResourceType, TenantLink } from '../search/resource.link';
 import { ListCard } from '../shell/list.card';
 import { Button, type Column, Empty, Muted, PageHeader, Stacked, Toolbar, useDialogs } from '../ui';
@@ -52,7 +53,7 @@ function Change({ event }: { event: AuditEvent }): ReactNode {
   );
 }
 
-const COLUMNS: Column<AuditEvent>[] = [
+const columnsIn = (timeZone: string): Column<AuditEvent>[] => [
   { header: 'Change', cell: (event) => <Change event={event} /> },
   { header: 'Of', cell: (event) => <Resource event={event} /> },
   {
@@ -74,32 +75,32 @@ const COLUMNS: Column<AuditEvent>[] = [
     header: 'When',
     kind: 'number',
     secondary: true,
-    cell: ({ createdAt }) => formatTime(createdAt, 'dateTime'),
+    cell: ({ createdAt }) => formatTime(createdAt, 'dateTime', timeZone),
   },
 ];
 
 export function AuditPage(): ReactNode {
   const [{ q, tenantId, resourceId }, update] = useUrlState();
-  const range = useTimeRange('all');
-  const { from, to } = range.filter;
+  const view = useView({ usualRange: 'all', ranges: HISTORY_RANGES, isLog: true });
+  const { from, to } = view.range.filter;
   const list = useList('listAuditEvents', { query: { q, tenantId, resourceId, from, to } });
   return (
     <>
       <PageHeader
         title="Audit log"
-        description={`Every change, with before and after. Times are in ${browserTimeZone()}.`}
+        description={`Every change, with before and after. Times are in ${view.timeZone}.`}
       />
       <Toolbar>
         <TextFilter label="Filter by change, name or id" />
         <ResourceFilter type="tenant" />
-        <RangeFilter range={range} options={[['all', 'All time'], ...RECENT_RANGES]} />
+        <RangeFilter view={view} />
         {resourceId && (
           <Button icon={X} onClick={() => update({ resourceId: '' })}>
             Only {list.data?.[0]?.resourceName ?? resourceId}
           </Button>
         )}
       </Toolbar>
-      <ListCard label="Audit events" list={list} columns={COLUMNS}>
+      <ListCard label="Audit events" list={list} columns={columnsIn(view.timeZone)}>
         <Empty icon={ScrollText} title="No changes yet">
           Create a key or a plan, and it is recorded here.
         </Empty>

@@ -1,6 +1,7 @@
 import type { OwnerKind } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { LIVE_MS, useRead } from '../api/api.hooks';
+import { UnfilteredNote } from '../filters/view.filters';
 import { describeCost } from '../format/amount.format';
 import { describeLabels } from '../format/label.format';
 import { countOf } from '../format/number.format';
@@ -16,6 +17,7 @@ export function HoldsCard({ kind, id }: { kind: OwnerKind; id: string }): ReactN
   const cut = total > ROWS ? `; the first ${ROWS} to expire` : '';
   return (
     <Card title="Open holds" description={total > 0 && countOf(total, 'reservation') + cut}>
+      {total > 0 && <UnfilteredNote />}
       <Loaded query={holds} rows={1}>
         {({ items }) => (
           <Table

@@ -2,7 +2,7 @@ import type { Labels, OwnerKind } from '@weir/contracts';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { labelParameters } from '../filters/label.filter';
-import { useUrlState } from '../filters/url-state';
+import { useCarriedView } from '../filters/view.hook';
 import { detailHref } from '../search/resource.link';
 
 interface OwnerLinkProps {
@@ -14,10 +14,11 @@ interface OwnerLinkProps {
   children: ReactNode;
 }
 
-/** To a key's or tenant's page, with the balances of these labels looked up. */
+/** To a key's or tenant's page, with the balances of these labels looked up, or else of the view's. */
 export function OwnerLink({ kind, id, labels, budget, children }: OwnerLinkProps): ReactNode {
-  const [{ range, from, to }] = useUrlState();
-  const href = detailHref(kind, id, { range, from, to, budget, ...labelParameters(labels) });
+  const carried = useCarriedView();
+  const lookedUp = labels ? labelParameters(labels) : carried.labels;
+  const href = detailHref(kind, id, { ...carried.times, budget, ...lookedUp });
   return (
     <Link href={href} prefetch={false} className="link wrap-anywhere">
       {children}

@@ -7,15 +7,14 @@ import { useAction } from '../api/action.hooks';
 import { request } from '../api/api.client';
 import { useList } from '../api/api.hooks';
 import { saveCsv } from '../api/download';
-import { LabelFilter, labelParameters, useLabelFilter } from '../filters/label.filter';
-import { ResourceFilter } from '../filters/list.filters';
-import { RangeFilter } from '../filters/range.filter';
-import { BILLING_RANGES, RECENT_RANGES, useTimeRange } from '../filters/time-range';
+import { labelParameters } from '../filters/label.filter';
 import { useUrlState } from '../filters/url-state';
+import { ViewFilters } from '../filters/view.filters';
+import { useView } from '../filters/view.hook';
 import { describeCost } from '../format/amount.format';
 import { LabelChips } from '../format/label.chips';
 import { formatNumber } from '../format/number.format';
-import { browserTimeZone, formatTime } from '../format/time.format';
+import { formatTime } from '../format/time.format';
 import { ResourceLink } from '../search/resource.link';
 import {
   Button,
@@ -47,10 +46,10 @@ function Caller({ call: { keyId, keyName, tenantId, labels } }: { call: LoggedCa
   );
 }
 
-const COLUMNS: Column<LoggedCall>[] = [
+const columnsIn = (timeZone: string): Column<LoggedCall>[] => [
   {
     header: 'Time',
-    cell: ({ at }) => <Stacked below={formatTime(at, 'day')}>{formatTime(at, 'second')}</Stacked>,
+    cell: ({ at }) => <Stacked below={formatTime(at, 'day', timeZone)}>{formatTime(at, 'second', timeZone)}</Stacked>,
   },
   { header: 'Caller', cell: (call) => <Caller call={call} /> },
   { header: 'Cost', cell: ({ cost }) => describeCost(cost) || <Muted>Nothing</Muted> },
@@ -64,9 +63,8 @@ const COLUMNS: Column<LoggedCall>[] = [
 ];
 
 export function CallsPage(): ReactNode {
-  const [{ tenantId, keyId }] = useUrlState();
-  const range = useTimeRange('current');
-  const query = { tenantId, keyId, ...useLabelFilter(), ...range.filter };
+  const view = useView({ usualRange: 'current', filters: ['tenant', 'key'], isLog: true });
+  const { query } = view;
   const list = useList('listLoggedCalls', { query });
   const csv = useAction(async () =>
     saveCsv(await request('listLoggedCalls', { query: { ...query, format: 'csv' } }), 'weir calls'),
@@ -76,17 +74,14 @@ export function CallsPage(): ReactNode {
     <>
       <PageHeader
         title="Call log"
-        description={`Each allowed call, and which budget paid. Times are in ${browserTimeZone()}.`}
+        description={`Each allowed call, and which budget paid. Times are in ${view.timeZone}.`}
       >
         <Button icon={Download} disabled={csv.isPending} onClick={() => csv.mutate()}>
           Download CSV
         </Button>
       </PageHeader>
       <Toolbar>
-        <RangeFilter range={range} options={[...RECENT_RANGES, ...BILLING_RANGES]} />
-        <ResourceFilter type="tenant" />
-        <ResourceFilter type="key" />
-        <LabelFilter unreported />
+        <ViewFilters view={view} />
       </Toolbar>
       <ErrorNotice error={csv.error} />
       <Card>
@@ -95,11 +90,11 @@ export function CallsPage(): ReactNode {
             {(rows) => (
               <Table
                 label="Calls"
-                columns={COLUMNS}
+                columns={columnsIn(view.timeZone)}
                 rows={rows}
                 empty={
                   <Empty icon={ListChecks} title="No such call is in the log">
-                    Calls are logged from when you turn on Call log in a tenant’s or plan’s menu.
+                    Choose a longer range, or fewer filters. Calls are logged from when you turn on Call log in a tenant’s or plan’s menu.
                   </Empty>
                 }
               />

@@ -22,11 +22,6 @@ export function labelsIn(parameters: object): Labels {
   );
 }
 
-/** The labels that the page is narrowed to. */
-export function useLabelFilter(): LabelParameters {
-  return labelParameters(labelsIn(useUrlState()[0]));
-}
-
 /** The labels that calls have carried. */
 export function useLabelNames(tenantId?: string): LabelNameUse[] {
   return (
@@ -59,11 +54,16 @@ export function FilterChip({ text, onRemove }: { text: string; onRemove: () => v
   );
 }
 
-/** Shows nothing where calls carry no labels. Only the refusal log knows `unreported` ones. */
-export function LabelFilter({ unreported }: { unreported?: boolean }): ReactNode {
+interface LabelFilterProps {
+  tenantId: string | undefined;
+  unreported: boolean;
+}
+
+/** Shows nothing where calls carry no labels. Only the logs know `unreported` ones. */
+export function LabelFilter({ tenantId, unreported }: LabelFilterProps): ReactNode {
   const [state, update] = useUrlState();
   const { open } = useDialogs();
-  const names = useLabelNames(state.tenantId)
+  const names = useLabelNames(tenantId)
     .filter(({ reported }) => reported || unreported)
     .map(({ name }) => name);
   return (

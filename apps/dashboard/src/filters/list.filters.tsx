@@ -20,7 +20,8 @@ export function ResourceFilter({ type }: { type: 'tenant' | 'plan' | 'key' }): R
         noneLabel={`All ${type}s`}
         tenantId={type === 'tenant' ? undefined : state.tenantId}
         value={state[`${type}Id`] ?? ''}
-        onChange={(id) => update({ [`${type}Id`]: id })}
+        // A key is one tenant's, and would match nothing of the next.
+        onChange={(id) => update({ ...(type === 'tenant' && { keyId: '' }), [`${type}Id`]: id })}
       />
     </div>
   );

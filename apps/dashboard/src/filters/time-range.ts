@@ -1,10 +1,12 @@
 import type { UsageFilter, UsageQuery } from '@weir/contracts';
+import { Temporal } from 'temporal-polyfill';
 import { LIVE_MS } from '../api/api.hooks';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../format/time.format';
-import { useNow } from '../ui';
-import { useUrlState } from './url-state';
+import type { UrlState } from './url-state';
 
 type Interval = NonNullable<UsageQuery['interval']>;
+
+const QUARTER_MS = 15 * MINUTE_MS;
 
 const RECENT: Record<
   string,
@@ -17,13 +19,21 @@ const RECENT: Record<
   '30d': { label: 'Last 30 days', interval: 'day', slots: 30, refreshMs: 30_000 },
 };
 
-export const RECENT_RANGES = Object.entries(RECENT).map(
+const RECENT_RANGES = Object.entries(RECENT).map(
   ([name, { label }]) => [name, label] as const,
 );
-export const BILLING_RANGES = [
+
+export type RangeOptions = readonly (readonly [name: string, label: string])[];
+
+export const USAGE_RANGES: RangeOptions = [
+  ...RECENT_RANGES,
   ['current', 'This billing period'],
   ['previous', 'Last billing period'],
-] as const;
+];
+export const HISTORY_RANGES: RangeOptions = [['all', 'All time'], ...RECENT_RANGES];
+
+export const isBillingPeriod = (name: string): name is 'current' | 'previous' =>
+  name === 'current' || name === 'previous';
 
 export interface TimeRange {
   /** A recent range, a billing period, "custom" or "all". */
@@ -34,15 +44,20 @@ export interface TimeRange {
   refreshMs: number | false;
   /** The name again, if the range moves with the clock. */
   rolling?: string;
+  /** The times covered, if `inQuarters` made them more than were asked for. */
+  widened?: { from: string; to: string };
 }
 
+const iso = (timeMs: number): string => new Date(timeMs).toISOString();
+
 /** The start of the first of `slots` whole slots, of which the last is the present one. */
-function startOfSlots(nowMs: number, interval: Interval, slots: number): string {
-  const start = new Date(nowMs);
-  if (interval === 'minute') start.setTime(start.setSeconds(0, 0) - (slots - 1) * MINUTE_MS);
-  else if (interval === 'hour') start.setTime(start.setMinutes(0, 0, 0) - (slots - 1) * HOUR_MS);
-  else start.setHours(-24 * (slots - 1), 0, 0, 0);
-  return start.toISOString();
+function startOfSlots(nowMs: number, interval: Interval, slots: number, timeZone: string): string {
+  const unit = interval as Exclude<Interval, 'month'>;
+  const start = Temporal.Instant.fromEpochMilliseconds(nowMs)
+    .toZonedDateTimeISO(timeZone)
+    .subtract({ [`${unit}s`]: slots - 1 })
+    .round({ smallestUnit: unit, roundingMode: 'floor' });
+  return iso(start.epochMilliseconds);
 }
 
 /** Minutes are kept for 48 hours and hours for 35 days. */
@@ -53,32 +68,48 @@ function intervalFor(fromMs: number, toMs: number, nowMs: number): Interval {
   return spanMs <= 200 * DAY_MS ? 'day' : 'month';
 }
 
-/** A range in the URL that the page does not offer counts as `defaultName`. */
-export function useTimeRange(defaultName: string): TimeRange {
-  const [{ range: asked = '', from = '', to = '' }] = useUrlState();
-  const offered = defaultName === 'all' ? RECENT_RANGES : [...RECENT_RANGES, ...BILLING_RANGES];
-  const name = offered.some(([known]) => known === asked) ? asked : defaultName;
-  const now = useNow();
-  const [fromMs, toMs] = [Date.parse(from), Date.parse(to)];
-  if (fromMs < toMs) {
-    const refreshMs = toMs > now ? 5000 : false;
+/** A range in the URL that the page does not offer counts as the `usual` one. */
+export function rangeNameOf(
+  { range = '', from = '', to = '' }: UrlState,
+  offered: RangeOptions,
+  usual: string,
+): string {
+  if (Date.parse(from) < Date.parse(to)) return 'custom';
+  return offered.some(([name]) => name === range) ? range : usual;
+}
+
+export function rangeOf(name: string, state: UrlState, nowMs: number, timeZone: string): TimeRange {
+  if (name === 'custom') {
+    const [fromMs, toMs] = [Date.parse(state.from!), Date.parse(state.to!)];
     return {
-      name: 'custom',
-      filter: { from: new Date(fromMs).toISOString(), to: new Date(toMs).toISOString() },
-      interval: intervalFor(fromMs, toMs, now),
-      refreshMs,
+      name,
+      filter: { from: iso(fromMs), to: iso(toMs) },
+      interval: intervalFor(fromMs, toMs, nowMs),
+      refreshMs: toMs > nowMs ? 5000 : false,
     };
   }
-  if (name === 'current' || name === 'previous') {
+  if (isBillingPeriod(name)) {
     return { name, filter: { period: name }, interval: 'day', refreshMs: 30_000 };
   }
   if (name === 'all') return { name, filter: {}, refreshMs: 30_000 };
   const { interval, slots, refreshMs } = RECENT[name]!;
+  const from = startOfSlots(nowMs, interval, slots, timeZone);
+  return { name, filter: { from }, interval, refreshMs, rolling: name };
+}
+
+/** Labels are counted by the quarter-hour, so every figure beside theirs must cover whole ones too. */
+export function inQuarters(range: TimeRange, nowMs: number): TimeRange {
+  const { from, to } = range.filter;
+  if (!from) return range;
+  const whole = {
+    from: iso(Math.floor(Date.parse(from) / QUARTER_MS) * QUARTER_MS),
+    to: iso(Math.ceil((to ? Date.parse(to) : nowMs + 1) / QUARTER_MS) * QUARTER_MS),
+  };
+  const filter = { from: whole.from, to: to && whole.to };
   return {
-    name,
-    filter: { from: startOfSlots(now, interval, slots) },
-    interval,
-    refreshMs,
-    rolling: name,
+    ...range,
+    filter,
+    interval: range.interval === 'minute' ? 'hour' : range.interval,
+    widened: filter.from === from && filter.to === to ? undefined : whole,
   };
 }

@@ -6,9 +6,8 @@ import { useRead } from '../api/api.hooks';
 import { RecentChangesCard } from '../audit/recent-changes.card';
 import { BalancesCard } from '../balances/balances.card';
 import { HoldsCard } from '../balances/holds.card';
-import { useLabelFilter } from '../filters/label.filter';
-import { RangeFilter } from '../filters/range.filter';
-import { useTimeRange } from '../filters/time-range';
+import { ViewFilters } from '../filters/view.filters';
+import { useView } from '../filters/view.hook';
 import { LabelChips } from '../format/label.chips';
 import { formatTime } from '../format/time.format';
 import { PlanLink, TenantLink } from '../search/resource.link';
@@ -58,11 +57,10 @@ function DetailsCard({ apiKey: key }: { apiKey: Key }): ReactNode {
 function KeyDetail({ apiKey: key }: { apiKey: Key }): ReactNode {
   const { id } = key;
   const tenant = useRead('getTenant', { id: key.tenantId }).data;
-  const range = useTimeRange('1h');
-  const subject = { keyId: id, ...useLabelFilter() };
+  const view = useView({ usualRange: '1h', of: { keyId: id } });
   const edits = [
-    ...useAuditedEdits(id, range),
-    ...useAuditedEdits(key.tenantId, range),
+    ...useAuditedEdits(id, view.range),
+    ...useAuditedEdits(key.tenantId, view.range),
     ...usePlanEdits(key.planId),
     ...usePlanEdits(tenant?.planId === key.planId ? null : tenant?.planId),
   ];
@@ -100,12 +98,11 @@ function KeyDetail({ apiKey: key }: { apiKey: Key }): ReactNode {
         <GrantsCard kind="key" id={id} />
         <TrafficCard
           title="Traffic"
-          actions={<RangeFilter range={range} subject={subject} />}
-          subject={subject}
-          range={range}
+          actions={<ViewFilters view={view} />}
+ view={view}
           edits={edits}
         />
-        <RefusalsCard subject={subject} range={range} />
+        <RefusalsCard view={view} />
       </Columns>
     </>
   );

@@ -4,7 +4,7 @@ import { useRead } from '../api/api.hooks';
 import { isSame } from '../edits/merge';
 import { labelParameters } from '../filters/label.filter';
 import { formatRoundedAmount } from '../format/amount.format';
-import { DAY_MS, formatTime, MINUTE_MS } from '../format/time.format';
+import { DAY_MS, formatTime, MINUTE_MS, type TimeStyle } from '../format/time.format';
 import { shareOf, Stacked, useNow } from '../ui';
 
 /** A refusal this recent counts as going on, and an end this near as reached. */
@@ -33,17 +33,17 @@ function useIsRefusing(budget: BudgetOutlook, nowMs: number): boolean {
   );
 }
 
-export function Outlook({ budget }: { budget: BudgetOutlook }): ReactNode {
+export function Outlook({ budget, timeZone }: { budget: BudgetOutlook; timeZone: string }): ReactNode {
   const { used, quota, meter, chainRemaining, runsOutAt, resetsAt } = budget;
   const now = useNow();
   const refusing = useIsRefusing(budget, now);
 
   function when(time: string): string {
     const aheadMs = Date.parse(time) - now;
-    if (formatTime(time, 'date') === formatTime(now, 'date'))
-      return `at ${formatTime(time, 'time')}`;
-    if (aheadMs < 2 * DAY_MS) return formatTime(time, 'dayTime');
-    return formatTime(time, aheadMs < 300 * DAY_MS ? 'day' : 'date');
+    const shown = (style: TimeStyle): string => formatTime(time, style, timeZone);
+    if (shown('date') === formatTime(now, 'date', timeZone)) return `at ${shown('time')}`;
+    if (aheadMs < 2 * DAY_MS) return shown('dayTime');
+    return shown(aheadMs < 300 * DAY_MS ? 'day' : 'date');
   }
 
   function verdict(): ReactNode {

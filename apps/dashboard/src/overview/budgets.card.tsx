@@ -3,6 +3,7 @@ import type { BudgetOutlook } from '@weir/contracts';
 import { Wallet } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { OwnerLink } from '../balances/owner.link';
+import { UnfilteredNote } from '../filters/view.filters';
 import { describeAmount, formatAmount, formatCompactAmount } from '../format/amount.format';
 import { LabelChips } from '../format/label.chips';
 import { Button, Card, type Column, Empty, Loaded, QuotaBar, Stacked, Table } from '../ui';
@@ -29,7 +30,7 @@ function Use({ budget: { used, quota, meter } }: { budget: BudgetOutlook }): Rea
   );
 }
 
-const COLUMNS: Column<BudgetOutlook>[] = [
+const columnsIn = (timeZone: string): Column<BudgetOutlook>[] => [
   {
     header: 'Budget',
     cell: ({ owner, ownerId, ownerName, tenantName, limitName, labels }) => (
@@ -45,12 +46,14 @@ const COLUMNS: Column<BudgetOutlook>[] = [
     header: 'Used',
     cell: (budget) => <Use budget={budget} />,
   },
-  { header: 'At this pace', cell: (budget) => <Outlook budget={budget} /> },
+  { header: 'At this pace', cell: (budget) => <Outlook budget={budget} timeZone={timeZone} /> },
 ];
 
 export function BudgetsCard({
   budgets,
+  timeZone,
 }: {
+  timeZone: string;
   budgets: UseQueryResult<{ items: BudgetOutlook[] }>;
 }): ReactNode {
   const [all, setAll] = useState(false);
@@ -58,6 +61,7 @@ export function BudgetsCard({
   return (
     <Card
       title="Budgets nearest their end"
+      description="As they stand now, whatever the range."
       actions={
         hasMore && (
           <Button variant="quiet" onClick={() => setAll(!all)}>
@@ -66,11 +70,12 @@ export function BudgetsCard({
         )
       }
     >
+      <UnfilteredNote />
       <Loaded query={budgets}>
         {({ items }) => (
           <Table
             label="Budgets"
-            columns={COLUMNS}
+            columns={columnsIn(timeZone)}
             rows={all ? items : items.slice(0, FIRST_ROWS)}
             empty={
               <Empty icon={Wallet} title="No budget is in use">

@@ -3,11 +3,8 @@
 import type { BudgetOutlook } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/api.hooks';
-import { LabelFilter, useLabelFilter } from '../filters/label.filter';
-import { ResourceFilter } from '../filters/list.filters';
-import { RangeFilter } from '../filters/range.filter';
-import { useTimeRange } from '../filters/time-range';
-import { useUrlState } from '../filters/url-state';
+import { ViewFilters } from '../filters/view.filters';
+import { useView } from '../filters/view.hook';
 import { countOf } from '../format/number.format';
 import { PageHeader, shareOf, WARNING_SHARE } from '../ui';
 import { TrafficCard } from '../usage/traffic.card';
@@ -48,9 +45,8 @@ function Trouble({ budgets }: { budgets: BudgetOutlook[] }): ReactNode {
 }
 
 export function OverviewPage(): ReactNode {
-  const [{ tenantId }] = useUrlState();
-  const subject = { tenantId, ...useLabelFilter() };
-  const range = useTimeRange('15m');
+  const view = useView({ usualRange: '15m', filters: ['tenant'] });
+  const { tenantId } = view.subject;
   const budgets = useRead(
     'listBudgetOutlooks',
     { query: { tenantId, top: BUDGETS_READ } },
@@ -62,15 +58,13 @@ export function OverviewPage(): ReactNode {
         title="Overview"
         description={budgets.data ? <Trouble budgets={budgets.data.items} /> : '\u00a0'}
       >
-        <LabelFilter />
-        <ResourceFilter type="tenant" />
-        <RangeFilter range={range} subject={subject} />
+        <ViewFilters view={view} />
       </PageHeader>
       <FirstSteps />
-      <TrafficCard subject={subject} range={range} />
+      <TrafficCard view={view} />
       <div className="grid grid-cols-1 items-start gap-5 xl:grid-cols-2">
-        <BudgetsCard budgets={budgets} />
-        <RefusedKeysCard subject={subject} range={range} />
+        <BudgetsCard budgets={budgets} timeZone={view.timeZone} />
+        <RefusedKeysCard view={view} />
       </div>
     </>
   );

@@ -1,14 +1,14 @@
 import { CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useRead } from '../api/api.hooks';
-import type { TimeRange } from '../filters/time-range';
 import { hrefOf } from '../filters/url-state';
+import type { View } from '../filters/view.hook';
 import { formatNumber, formatPercent } from '../format/number.format';
 import { RefusalLogLink } from '../refusals/refusals.link';
 import { type Group, GroupName } from '../reports/group.name';
 import { ButtonLink, Card, type Column, Empty, Loaded, Table } from '../ui';
+import { LabelNotes } from '../usage/label.notes';
 import { CodeLabel, refusalRate } from '../usage/outcomes';
-import type { Subject } from '../usage/traffic.hook';
+import { useTraffic } from '../usage/traffic.hook';
 
 function mainReasonOf({ rejectedBy }: Group): string {
   return Object.entries(rejectedBy).sort(([, a], [, b]) => b - a)[0]![0];
@@ -21,29 +21,24 @@ const COLUMNS: Column<Group>[] = [
   { header: 'Share', kind: 'number', cell: (group) => formatPercent(refusalRate(group)) },
 ];
 
-export function RefusedKeysCard({
-  subject,
-  range,
-}: {
-  subject: Subject;
-  range: TimeRange;
-}): ReactNode {
-  const query = { ...subject, ...range.filter, groupBy: 'key', sort: 'rejected', top: 6 } as const;
-  const usage = useRead('getUsage', { query }, range);
-  const times = range.name === 'custom' ? range.filter : { range: range.name };
-  const report = hrefOf('/reports/', { ...subject, ...times, groupBy: 'key', sort: 'rejected' });
+const ORDER = { groupBy: 'key', sort: 'rejected' } as const;
+
+export function RefusedKeysCard({ view }: { view: View }): ReactNode {
+  const usage = useTraffic(view, { ...ORDER, top: 6 });
+  const report = hrefOf('/reports/', { ...view.link, ...ORDER });
   return (
     <Card
       title="Keys most refused"
       actions={
         <>
-          <RefusalLogLink filter={subject} range={range} />
+          <RefusalLogLink view={view} />
           <ButtonLink variant="quiet" href={report}>
             See all
           </ButtonLink>
         </>
       }
     >
+      <LabelNotes subject={view.subject} usage={usage.data ?? {}} />
       <Loaded query={usage}>
         {({ groups = [] }) => (
           <Table
@@ -51,7 +46,7 @@ export function RefusedKeysCard({
             columns={COLUMNS}
             rows={groups.filter(({ rejected }) => rejected > 0)}
             empty={
-              <Empty icon={CircleCheck} title="Nobody was refused">
+              <Empty icon={CircleCheck} title={usage.data?.incomplete ? 'None counted by this label' : 'Nobody was refused'}>
                 Keys that run into a limit in this range appear here.
               </Empty>
             }

@@ -8,8 +8,8 @@ import { call } from '../api/api.client';
 import { useRead } from '../api/api.hooks';
 import { AllowedScopesDialog, describeAllowedScopes } from '../edits/allowed-scopes.dialog';
 import { CallLogDialog } from '../edits/call-log.dialog';
-import { RangeFilter } from '../filters/range.filter';
-import { useTimeRange } from '../filters/time-range';
+import { ViewFilters } from '../filters/view.filters';
+import { useView } from '../filters/view.hook';
 import { hrefOf } from '../filters/url-state';
 import { countOf } from '../format/number.format';
 import { LimitList } from '../limits/limit.list';
@@ -103,15 +103,14 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
   const { isAdmin, isPlatformAdmin } = useOperator();
   // The plan that a tenant itself is on is its ceiling, which its own admins cannot raise.
   const mayEdit = isPlatformAdmin || (isAdmin && plan.tenantId !== null && plan.tenantCount === 0);
-  const range = useTimeRange('24h');
+  const view = useView({ usualRange: '24h', of: { underPlanId: plan.id } });
   const edits = usePlanEdits(plan.id);
   const history = (
     <>
       <TrafficCard
         title="Traffic"
-        actions={<RangeFilter range={range} subject={{ underPlanId: plan.id }} />}
-        subject={{ underPlanId: plan.id }}
-        range={range}
+        actions={<ViewFilters view={view} />}
+ view={view}
         edits={edits}
       />
       <VersionsCard plan={plan} mayEdit={mayEdit} />

@@ -96,7 +96,7 @@ export function UnpricedCard({ list, pricer }: Props): ReactNode {
   return (
     <Card
       title="Unpriced calls"
-      description={`What this list had no rate for in the last ${UNPRICED_KEPT_DAYS} days${items.length > 0 ? '.' : ': nothing.'}`}
+      description={`What this list had no rate for, across all who use it, in the last ${UNPRICED_KEPT_DAYS} days${items.length > 0 ? '.' : ': nothing.'}`}
       actions={
         rows.length < items.length && (
           <Button variant="quiet" onClick={() => setShowsAll(true)}>

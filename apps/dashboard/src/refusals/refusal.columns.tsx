@@ -78,13 +78,13 @@ function LimitAsItStood({ call }: { call: RefusedCall }): ReactNode {
   );
 }
 
-export const REFUSAL_COLUMNS: Column<RefusedCall>[] = [
+export const refusalColumnsIn = (timeZone: string): Column<RefusedCall>[] => [
   {
     header: 'Time',
     cell: ({ at }) => (
       <time dateTime={at} className="block whitespace-nowrap tabular-nums">
-        {formatTime(at, 'second')}
-        <span className="block text-xs text-muted">{formatTime(at, 'day')}</span>
+        {formatTime(at, 'second', timeZone)}
+        <span className="block text-xs text-muted">{formatTime(at, 'day', timeZone)}</span>
       </time>
     ),
   },

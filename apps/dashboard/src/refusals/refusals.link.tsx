@@ -1,20 +1,12 @@
 import type { ReactNode } from 'react';
-import type { TimeRange } from '../filters/time-range';
-import { hrefOf, type UrlState } from '../filters/url-state';
+import { hrefOf } from '../filters/url-state';
+import type { View } from '../filters/view.hook';
 import { ButtonLink } from '../ui';
 
 /** The way from a count of refusals to the calls themselves. */
-export function RefusalLogLink({
-  filter,
-  range,
-}: {
-  filter: UrlState;
-  range: TimeRange;
-}): ReactNode {
-  const { from, to } = range.filter;
-  const times = range.name === 'custom' ? { from, to } : { range: range.name };
+export function RefusalLogLink({ view }: { view: View }): ReactNode {
   return (
-    <ButtonLink variant="quiet" href={hrefOf('/refusals/', { ...filter, ...times })}>
+    <ButtonLink variant="quiet" href={hrefOf('/refusals/', view.link)}>
       Refused calls
     </ButtonLink>
   );

@@ -4,40 +4,34 @@ import { DECISION_STATUS, type RefusalLogQuery } from '@weir/contracts';
 import { CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList, useRead } from '../api/api.hooks';
-import { FilterChip, LabelFilter, useLabelFilter } from '../filters/label.filter';
-import { ResourceFilter } from '../filters/list.filters';
-import { RangeFilter } from '../filters/range.filter';
-import { RECENT_RANGES, useTimeRange } from '../filters/time-range';
+import { FilterChip } from '../filters/label.filter';
+import { type RangeOptions, USAGE_RANGES } from '../filters/time-range';
 import { useUrlState } from '../filters/url-state';
-import { browserTimeZone, formatTime } from '../format/time.format';
+import { ViewFilters } from '../filters/view.filters';
+import { useView } from '../filters/view.hook';
+import { formatTime } from '../format/time.format';
 import { Card, Empty, Loaded, Notice, PageHeader, Select, ShowMore, Table, Toolbar } from '../ui';
 import { describeCode } from '../usage/outcomes';
-import { REFUSAL_COLUMNS } from './refusal.columns';
+import { refusalColumnsIn } from './refusal.columns';
 
-const RANGES = [
-  ...RECENT_RANGES.filter(([name]) => !name.endsWith('d')),
-  ['all', 'All that is kept'] as const,
-];
+const RANGES: RangeOptions = [['all', 'All that is kept'], ...USAGE_RANGES];
 const REASONS = Object.keys(DECISION_STATUS)
   .filter((code) => code !== 'ok' && code !== 'unavailable')
   .map((code) => [code, describeCode(code)] as const);
 
 export function RefusalsPage(): ReactNode {
   const [state, update] = useUrlState();
-  const { tenantId, keyId, code = '', limit, limitPlanId, fromPlanVersion } = state;
-  const asked = useTimeRange('all');
-  const range = asked.name.endsWith('d') ? { ...asked, name: 'all', filter: {} } : asked;
+  const { code = '', limit, limitPlanId, fromPlanVersion } = state;
+  const view = useView({ usualRange: 'all', ranges: RANGES, filters: ['tenant', 'key'], isLog: true });
+  const { range, timeZone } = view;
   const shadow = state.shadow === 'true';
   const query = {
-    tenantId,
-    keyId,
+    ...view.query,
     code: code as RefusalLogQuery['code'],
     shadow,
     limit,
     limitPlanId,
     fromPlanVersion: Number(fromPlanVersion) || undefined,
-    ...useLabelFilter(),
-    ...range.filter,
   };
   const list = useList('listRefusedCalls', { query });
   const newest = useRead('listRefusedCalls', { query: { ...query, pageSize: 1 } }, range);
@@ -47,12 +41,10 @@ export function RefusalsPage(): ReactNode {
     <>
       <PageHeader
         title="Refusals"
-        description={`Refused calls, and how the limit stood. Times are in ${browserTimeZone()}.`}
+        description={`Refused calls, and how the limit stood. Times are in ${timeZone}.`}
       />
       <Toolbar>
-        <RangeFilter range={range} options={RANGES} />
-        <ResourceFilter type="tenant" />
-        <ResourceFilter type="key" />
+        <ViewFilters view={view}>
         <Select
           aria-label="Filter by reason"
           value={code}
@@ -74,12 +66,12 @@ export function RefusalsPage(): ReactNode {
             onRemove={() => update({ limit: '', limitPlanId: '', fromPlanVersion: '' })}
           />
         )}
-        <LabelFilter unreported />
+        </ViewFilters>
       </Toolbar>
       {droppedThrough && (
         <Notice tone="warn">
           There were too many refusals to list them all, so some up to{' '}
-          {formatTime(droppedThrough, 'dayTime')} may be missing. Reports count every one.
+          {formatTime(droppedThrough, 'dayTime', timeZone)} may be missing. Reports count every one.
         </Notice>
       )}
       <Card>
@@ -88,7 +80,7 @@ export function RefusalsPage(): ReactNode {
             {(rows) => (
               <Table
                 label="Refused calls"
-                columns={REFUSAL_COLUMNS}
+                columns={refusalColumnsIn(timeZone)}
                 rows={rows}
                 empty={
                   <Empty icon={CircleCheck} title="No such call was refused">

@@ -5,49 +5,37 @@ import { useAction } from '../api/action.hooks';
 import { request } from '../api/api.client';
 import { useRead } from '../api/api.hooks';
 import { saveCsv } from '../api/download';
-import { labelsIn } from '../filters/label.filter';
-import type { TimeRange } from '../filters/time-range';
+import type { View } from '../filters/view.hook';
 import { formatTime } from '../format/time.format';
 import { useOperator } from '../session/operator.context';
 import { Button, Card, ErrorNotice, Loaded } from '../ui';
-import { intervalOf } from '../usage/traffic.hook';
-import { BreakdownControls, useBreakdown } from './breakdown.controls';
+import { LabelNotes } from '../usage/label.notes';
+import { usageQueryOf, useTraffic } from '../usage/traffic.hook';
+import { type Breakdown, BreakdownControls } from './breakdown.controls';
 import { BreakdownTable, SHOWN_GROUPS } from './breakdown.table';
 import { groupByOf } from './dimensions';
 import { isLabel } from './group.name';
 import { LabelChart } from './label.chart';
 
-function describeRange(
-  { from, to, timeZone }: Usage,
-  { period, tenantId }: Partial<UsageQuery>,
-): string {
-  if (period && !tenantId)
+function describeRange({ from, to, timeZone }: Usage, isEachTenants: boolean): string {
+  if (isEachTenants)
     return "Each tenant's own billing month, in its own time zone. Unknown keys of no tenant are in none.";
   return `From ${formatTime(from, 'full', timeZone)} until ${formatTime(to, 'full', timeZone)}.`;
 }
 
-export function BreakdownCard({
-  filter,
-  range,
-  tenantName,
-}: {
-  filter: Partial<UsageQuery>;
-  range: TimeRange;
-  tenantName?: string;
-}): ReactNode {
-  const usual = useOperator().seesAllTenants && !filter.tenantId ? 'tenant' : 'key';
-  const breakdown = useBreakdown(usual);
+export function BreakdownCard({ view, breakdown }: { view: View; breakdown: Breakdown }): ReactNode {
+  const tenantId = useOperator().operator.tenantId ?? view.subject.tenantId;
+  const tenantName = useRead('getTenant', tenantId ? { id: tenantId } : null).data?.name;
   const { dimensions, sort } = breakdown;
   const [first, second] = dimensions;
   const groupBy = groupByOf(dimensions);
-  const byLabel = dimensions.some(isLabel) || Object.keys(labelsIn(filter)).length > 0;
-  const interval = intervalOf(range, byLabel);
-  const query = { ...filter, interval, groupBy, sort };
-  const usage = useRead('getUsage', { query: { ...query, top: groupBy && SHOWN_GROUPS } }, range);
+  const isEachTenants = !!view.query.period && !tenantId && !view.subject.keyId;
+  const query = { ...usageQueryOf(view), groupBy, sort };
+  const usage = useTraffic(view, { groupBy, sort, top: groupBy && SHOWN_GROUPS });
   const csv = useAction(({ dollars }: Pick<UsageQuery, 'dollars'>) => {
     const { from, timeZone } = usage.data!;
     const start = new Date(from).toLocaleDateString('en-CA', { timeZone });
-    const parts = ['weir usage', tenantName ?? filter.tenantId, 'by', groupBy ?? 'time', start];
+    const parts = ['weir usage', tenantName ?? tenantId, 'by', groupBy ?? 'time', start];
     return request('getUsage', { query: { ...query, format: 'csv', dollars } }).then((response) =>
       saveCsv(response, parts.join(' ')),
     );
@@ -56,12 +44,12 @@ export function BreakdownCard({
   return (
     <Card
       title="Usage"
-      description={usage.data && describeRange(usage.data, filter)}
+      description={usage.data && describeRange(usage.data, isEachTenants)}
       actions={
         <>
           <BreakdownControls
             {...breakdown}
-            tenantId={filter.tenantId}
+            tenantId={tenantId}
             totals={usage.data?.totals}
           />
           <Button
@@ -84,13 +72,14 @@ export function BreakdownCard({
       }
     >
       <ErrorNotice error={csv.error} />
+      <LabelNotes subject={view.subject} usage={usage.data ?? {}} />
       <Loaded query={usage}>
         {(data) => (
           <>
             {first && isLabel(first) && !second && (
               <LabelChart
                 usage={data}
-                filter={{ ...filter, interval }}
+                filter={usageQueryOf(view)}
                 dimension={first}
                 sort={sort}
               />

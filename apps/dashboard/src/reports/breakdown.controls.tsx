@@ -8,6 +8,7 @@ import type { ReactNode } from 'react';
 import { useLabelNames } from '../filters/label.filter';
 import { useUrlState } from '../filters/url-state';
 import { unitOf } from '../format/amount.format';
+import { useOperator } from '../session/operator.context';
 import { Select } from '../ui';
 import { describeDimension, FIXED_DIMENSIONS } from './dimensions';
 
@@ -18,8 +19,9 @@ export interface Breakdown {
 }
 
 /** What the URL asks for. Whatever the API would refuse counts as not asked. */
-export function useBreakdown(usual: Dimension): Breakdown {
+export function useBreakdown(): Breakdown {
   const [state] = useUrlState();
+  const usual = useOperator().seesAllTenants && !state.tenantId ? 'tenant' : 'key';
   if (state.groupBy === 'time') return { dimensions: [], sort: 'calls' };
   const { groupBy, sort } = usageQuerySchema.shape;
   return {

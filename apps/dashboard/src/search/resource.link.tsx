@@ -1,6 +1,7 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { hrefOf, type UrlState, useUrlState } from '../filters/url-state';
+import { hrefOf, type UrlState } from '../filters/url-state';
+import { useCarriedView } from '../filters/view.hook';
 
 export type ResourceType = 'tenant' | 'key' | 'plan' | 'webhook' | 'price-list';
 
@@ -14,12 +15,13 @@ interface ResourceLinkProps {
   children: ReactNode;
 }
 
-/** Carries the time range along, so that a moment can be followed from page to page. */
+/** Carries the view to a page with traffic, so that a moment or a user can be followed from page to page. */
 export function ResourceLink({ type, id, children }: ResourceLinkProps): ReactNode {
-  const [{ range, from, to }] = useUrlState();
+  const { times, labels } = useCarriedView();
+  const hasTraffic = type !== 'webhook' && type !== 'price-list';
   return (
     <Link
-      href={detailHref(type, id, { range, from, to })}
+      href={detailHref(type, id, hasTraffic ? { ...times, ...labels } : {})}
       prefetch={false}
       className="link wrap-anywhere"
     >

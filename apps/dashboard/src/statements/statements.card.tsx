@@ -5,6 +5,7 @@ import { request } from '../api/api.client';
 import { useAction } from '../api/action.hooks';
 import { useList } from '../api/api.hooks';
 import { saveCsv } from '../api/download';
+import { UnfilteredNote } from '../filters/view.filters';
 import { describeAmount, describeCost } from '../format/amount.format';
 import { describeMonth } from '../format/month.format';
 import { countOf, formatNumber } from '../format/number.format';
@@ -97,13 +98,14 @@ export function StatementsCard({ tenant }: { tenant: Tenant }): ReactNode {
   return (
     <Card
       title="Statements"
-      description="A month is final an hour after it ends, and then never changes."
+      description={`Whole months in ${timeZone}. Each is final an hour after it ends, and then never changes.`}
       actions={
         <Button icon={Download} disabled={csv.isPending} onClick={() => csv.mutate()}>
           Download CSV
         </Button>
       }
     >
+      <UnfilteredNote />
       <ErrorNotice error={csv.error} />
       <Loaded query={list}>
         {(rows) => (

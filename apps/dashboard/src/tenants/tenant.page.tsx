@@ -8,9 +8,8 @@ import { RecentChangesCard } from '../audit/recent-changes.card';
 import { BalancesCard } from '../balances/balances.card';
 import { HoldsCard } from '../balances/holds.card';
 import { describeAllowedScopes } from '../edits/allowed-scopes.dialog';
-import { useLabelFilter } from '../filters/label.filter';
-import { RangeFilter } from '../filters/range.filter';
-import { useTimeRange } from '../filters/time-range';
+import { ViewFilters } from '../filters/view.filters';
+import { useCarriedView, useView } from '../filters/view.hook';
 import { hrefOf } from '../filters/url-state';
 import { formatTime } from '../format/time.format';
 import { KeysTable } from '../keys/keys.table';
@@ -66,12 +65,13 @@ function DetailsCard({ tenant }: { tenant: Tenant }): ReactNode {
 }
 
 function KeysCard({ tenantId }: { tenantId: string }): ReactNode {
+  const { times, labels } = useCarriedView();
   const list = useList('listKeys', { query: { tenantId, pageSize: 10 } });
   return (
     <Card
       title="Keys"
       actions={
-        <ButtonLink variant="quiet" href={hrefOf('/reports/', { tenantId, groupBy: 'key' })}>
+        <ButtonLink variant="quiet" href={hrefOf('/reports/', { tenantId, ...times, ...labels, groupBy: 'key' })}>
           Usage by key
         </ButtonLink>
       }
@@ -92,9 +92,8 @@ function KeysCard({ tenantId }: { tenantId: string }): ReactNode {
 function TenantDetail({ tenant }: { tenant: Tenant }): ReactNode {
   const { id } = tenant;
   const { isPlatformAdmin } = useOperator();
-  const range = useTimeRange('1h');
-  const subject = { tenantId: id, ...useLabelFilter() };
-  const edits = [...useAuditedEdits(id, range), ...usePlanEdits(tenant.planId)];
+  const view = useView({ usualRange: '1h', of: { tenantId: id } });
+  const edits = [...useAuditedEdits(id, view.range), ...usePlanEdits(tenant.planId)];
   return (
     <>
       <PageHeader
@@ -120,12 +119,11 @@ function TenantDetail({ tenant }: { tenant: Tenant }): ReactNode {
         <GrantsCard kind="tenant" id={id} />
         <TrafficCard
           title="Traffic"
-          actions={<RangeFilter range={range} subject={subject} />}
-          subject={subject}
-          range={range}
+          actions={<ViewFilters view={view} />}
+ view={view}
           edits={edits}
         />
-        <RefusalsCard subject={subject} range={range} />
+        <RefusalsCard view={view} />
         <KeysCard tenantId={id} />
         <StatementsCard tenant={tenant} />
         {isPlatformAdmin && <PortalLinksCard tenant={tenant} />}

@@ -2,7 +2,9 @@ import type { Usage, UsageQuery } from '@weir/contracts';
 import { Diamond } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/api.hooks';
+import { labelsIn } from '../filters/label.filter';
 import type { TimeRange } from '../filters/time-range';
+import type { View } from '../filters/view.hook';
 import { countOf, formatNumber } from '../format/number.format';
 import { DAY_MS, formatTime } from '../format/time.format';
 import { Card, Loaded, useNow } from '../ui';
@@ -11,7 +13,7 @@ import { LabelNotes } from './label.notes';
 import { countOutcome, OutcomeLabel, OUTCOMES } from './outcomes';
 import { type Edit, type Slot, slotsOf } from './slots';
 import { TrafficChart } from './traffic.chart';
-import { isWidened, type Subject, useTraffic } from './traffic.hook';
+import { useTraffic, widenedTimes } from './traffic.hook';
 
 /** A report this far behind is waiting for a store. */
 const LATE_MS = 60_000;
@@ -70,26 +72,20 @@ function Legend({ usage, slots }: { usage: Usage; slots: Slot[] }): ReactNode {
   );
 }
 
-function Traffic({
-  usage,
-  edits,
-  range,
-}: {
-  usage: Usage;
-  edits: Edit[];
-  range: TimeRange;
-}): ReactNode {
+function Traffic({ usage, edits, view }: { usage: Usage; edits: Edit[]; view: View }): ReactNode {
+  const { range } = view;
+  const isFiltered = Object.keys(labelsIn(view.subject)).length > 0;
   const slots = slotsOf(usage, edits, !range.filter.to && !range.filter.period);
   const late =
     Math.min(useNow(), Date.parse(usage.to)) - Date.parse(usage.completeThrough) > LATE_MS;
   return (
     <>
       <div className="relative p-2 pt-3">
-        <TrafficChart usage={usage} slots={slots} />
+        <TrafficChart usage={usage} slots={slots} zoneParameter={view.zoneParameter} />
         {usage.totals.allowed + usage.totals.rejected === 0 && (
           <p className="pointer-events-none absolute inset-x-6 top-20 mx-auto w-fit rounded-lg bg-surface px-4 py-2 text-center text-[13px] text-muted">
             <span className="block text-sm font-medium text-ink">No traffic in this range</span>
-            Send a call to <code>/v1/check</code>, or choose a longer range.
+            {isFiltered ? 'Take off a label' : <>Send a call to <code>/v1/check</code></>}, or choose a longer range.
           </p>
         )}
       </div>
@@ -103,33 +99,30 @@ function Traffic({
   );
 }
 
-function WidenedNote({ usage: { from, to, timeZone } }: { usage: Usage }): ReactNode {
+function WidenedNote({ usage, range }: { usage: Usage; range: TimeRange }): ReactNode {
+  const times = widenedTimes(range, usage);
+  if (!times) return null;
+  const [from, to] = [times.from, times.to].map((at) => formatTime(at, 'dayTime', usage.timeZone));
   return (
     <p className="bg-warn-wash px-4 py-2 text-xs text-warn">
-      The range was widened to {formatTime(from, 'dayTime', timeZone)} –{' '}
-      {formatTime(to, 'dayTime', timeZone)}. Usage is kept by the minute for 48 hours, by the
-      quarter-hour for 35 days, and then by the day. Labels have no minutes.
+      The range was widened to {range.rolling ? `start at ${from}` : `${from} – ${to}`}.{' '}
+      {times === range.widened
+        ? 'Labels are counted by the quarter-hour.'
+        : 'Usage is kept by the minute for 48 hours, by the quarter-hour for 35 days, and then by the day.'}
     </p>
   );
 }
 
 interface TrafficCardProps {
-  subject: Subject;
-  range: TimeRange;
+  view: View;
   edits?: Edit[];
-  timeZone?: string;
   title?: string;
   actions?: ReactNode;
 }
 
-export function TrafficCard({
-  subject,
-  range,
-  edits = [],
-  timeZone,
-  ...card
-}: TrafficCardProps): ReactNode {
-  const usage = useTraffic(subject, range, timeZone);
+export function TrafficCard({ view, edits = [], ...card }: TrafficCardProps): ReactNode {
+  const { subject, range } = view;
+  const usage = useTraffic(view);
   const before = usage.data ? periodBefore(range, usage.data) : null;
   const previous = useRead('getUsage', before && { query: { ...subject, ...before } }, {
     rolling: range.rolling,
@@ -140,10 +133,10 @@ export function TrafficCard({
       <Loaded query={usage} rows={9}>
         {(data) => (
           <>
-            {isWidened(range, data) && <WidenedNote usage={data} />}
+            <WidenedNote usage={data} range={range} />
             <LabelNotes subject={subject} usage={data} />
             <HeadlineFigures totals={data.totals} previous={previous.data?.totals} />
-            <Traffic usage={data} edits={edits} range={range} />
+            <Traffic usage={data} edits={edits} view={view} />
           </>
         )}
       </Loaded>

@@ -3,7 +3,6 @@ import { type ReactNode, useId } from 'react';
 import { Bar, BarChart, ReferenceArea, ReferenceLine, Tooltip, YAxis } from 'recharts';
 import { useUrlState } from '../filters/url-state';
 import { formatCompact } from '../format/number.format';
-import { browserTimeZone } from '../format/time.format';
 import { countOutcome, OUTCOMES } from './outcomes';
 import { useSlotDrag } from './slot-drag.hook';
 import { AXIS, SlotBackdrop } from './slot.backdrop';
@@ -20,17 +19,22 @@ function EditMarker({ viewBox }: { viewBox?: { x: number; y: number } }): ReactN
   );
 }
 
+interface TrafficChartProps {
+  usage: Usage;
+  slots: Slot[];
+  /** The view's, so that zooming leaves the zone as it is. */
+  zoneParameter: string;
+}
+
 /** Calls as stacked bars. Dragging across them makes that the page's range. */
-export function TrafficChart({ usage, slots }: { usage: Usage; slots: Slot[] }): ReactNode {
+export function TrafficChart({ usage, slots, zoneParameter }: TrafficChartProps): ReactNode {
   const patternId = useId();
   const [, update] = useUrlState();
   const { first, last, handlers } = useSlotDrag(slots, INSET, zoom);
   const unfinished = slots.find((slot) => slot.unfinished);
 
-  // A billing period is shown in the tenant's zone, which exact times would not be.
   function zoom(from: string, to: string): void {
-    const { timeZone } = usage;
-    update({ range: '', from, to, ...(timeZone !== browserTimeZone() && { timeZone }) });
+    update({ range: '', from, to, timeZone: zoneParameter });
   }
 
   return (

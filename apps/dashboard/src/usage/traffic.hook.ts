@@ -1,30 +1,22 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Usage, UsageFilter } from '@weir/contracts';
+import type { Usage, UsageQuery } from '@weir/contracts';
 import { useRead } from '../api/api.hooks';
-import { labelsIn } from '../filters/label.filter';
 import type { TimeRange } from '../filters/time-range';
-import { browserTimeZone } from '../format/time.format';
+import type { View } from '../filters/view.hook';
 
-/** Whose calls, along with any `label.<name>` parameters. */
-export type Subject = Pick<UsageFilter, 'tenantId' | 'keyId' | 'planId' | 'underPlanId'>;
-
-/** Usage by label has no minutes. */
-export function intervalOf({ interval }: TimeRange, byLabel: boolean): TimeRange['interval'] {
-  return byLabel && interval === 'minute' ? 'hour' : interval;
+export function usageQueryOf({ query, range, timeZone }: View): Partial<UsageQuery> {
+  return { ...query, interval: range.interval, timeZone };
 }
 
-export function useTraffic(
-  subject: Subject | undefined,
-  range: TimeRange,
-  timeZone: string = browserTimeZone(),
-): UseQueryResult<Usage> {
-  const interval = intervalOf(range, Object.keys(labelsIn(subject ?? {})).length > 0);
-  const query = { ...subject, ...range.filter, interval, timeZone };
-  return useRead('getUsage', subject ? { query } : null, range);
+/** A view's usage, with `more` for a grouping or an order. */
+export function useTraffic(view: View | null, more?: Partial<UsageQuery>): UseQueryResult<Usage> {
+  const input = view && !view.isZonePending ? { query: { ...usageQueryOf(view), ...more } } : null;
+  return useRead('getUsage', input, view?.range);
 }
 
-/** Whether the figures cover more than the times that were asked for, as old usage is coarser. */
-export function isWidened({ filter: { from, to } }: TimeRange, usage: Usage): boolean {
-  if (!from || !to) return false;
-  return Date.parse(usage.from) < Date.parse(from) || Date.parse(usage.to) > Date.parse(to);
+/** The times covered, if they are more than were asked for, as old usage and labels are coarser. */
+export function widenedTimes({ filter: { from, to }, widened }: TimeRange, usage: Usage): TimeRange['widened'] {
+  if (!from || !to) return widened;
+  const isWider = Date.parse(usage.from) < Date.parse(from) || Date.parse(usage.to) > Date.parse(to);
+  return isWider ? usage : widened;
 }

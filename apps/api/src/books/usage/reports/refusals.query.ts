@@ -26,13 +26,15 @@ export async function readRefusals(
   client: pg.ClientBase,
   coverage: Coverage,
 ): Promise<{ items: Refusal[]; hasOverflow: boolean }> {
+  // By label, only the quarter-hour or day of a call is known.
+  const lastAt = coverage.labels ? sql`greatest(finish, start + interval '15 minutes')` : sql`last_at`;
   const rows = await rowsOf<RefusalRow>(
     client,
     sql`${withMatchingFacts(coverage, 'platform', coverage.labels ? 'quarter' : 'day')}
       SELECT overflow, code, limit_name AS "limit", nullif(limit_plan_id, '') AS "planId",
         (SELECT name FROM plans WHERE id = limit_plan_id) AS "planName",
         nullif(plan_version, 0) AS "planVersion", sum(calls)::float8 AS count,
-        min(first_at) AS "firstAt", max(last_at) AS "lastAt"
+        min(first_at) AS "firstAt", max(${lastAt}) AS "lastAt"
       FROM matching_facts WHERE code NOT IN ('ok', ${EXPIRED}, ${PRICE_MISSING})
       GROUP BY overflow, code, limit_name, limit_plan_id, plan_version
       HAVING sum(calls) > 0

@@ -47,6 +47,17 @@ function slotColumns({ heading, startsMs }: UsageReport): Column<{ slot: number 
   ];
 }
 
+/** The date, or date and time, on which a slot starts where it was cut. In UTC, `from` has that. */
+function localColumns({ heading, startsMs }: UsageReport): Column<{ slot: number }>[] {
+  const { timeZone, interval } = heading;
+  if (timeZone === 'UTC') return [];
+  const timeStyle = interval === 'minute' || interval === 'hour' ? 'short' : undefined;
+  // Swedish writes 2027-01-31 14:00, which spreadsheets read.
+  const local = new Intl.DateTimeFormat('sv-SE', { timeZone, dateStyle: 'short', timeStyle });
+  const fromMs = Date.parse(heading.from);
+  return [['localFrom', ({ slot }) => local.format(Math.max(fromMs, startsMs[slot]!))]];
+}
+
 function figureColumns({ heading, totals, meters }: UsageReport): Column<{ totals: Totals }>[] {
   const figure = (
     title: string,
@@ -83,7 +94,7 @@ export function usageCsv(report: UsageReport, dollars?: boolean): Generator<stri
         groups,
       )
     : table<{ slot: number; totals: Totals }>(
-        [...slotColumns(report), ...figures, ...rare],
+        [...slotColumns(report), ...figures, ...rare, ...localColumns(report)],
         slotRows(report),
       );
 }
