@@ -1,6 +1,8 @@
 import { AxeBuilder } from '@axe-core/playwright';
-
+import { routes } from '@weir/contracts';
+import type { apiClient } from '@weir/testing/api-client';
 import { until } from '@weir/testing/until';
+import { readFile } from 'node:fs/promises';
 import {
   type Browser,
   type BrowserContextOptions,
@@ -9,6 +11,13 @@ import {
   type Page,
 } from 'playwright-core';
 import { findProgram } from '../../../tools/testing/programs.mjs';
+
+type ApiClient = ReturnType<typeof apiClient>;
+export interface Operator {
+  name: string;
+  role: string;
+  tenantId?: string;
+}
 
 export const PASSWORD = 'a password for tests';
 
@@ -94,6 +103,20 @@ export async function newVisitor(
       await page.getByRole('button', { name: menu }).click();
       await page.getByRole('menuitem', { name: item, exact: true }).click();
     },
+    /** Goes to a page as a link would, which takes half as long as loading the dashboard again. */
+    async open(path: string) {
+      const url = new URL(path, baseURL).href;
+      if (page.url() === url || (await dialog.count()) > 0) return void (await page.goto(url));
+      await page.evaluate((path) => (window as any).next.router.push(path), path);
+      await page.waitForURL(url, { waitUntil: 'commit' });
+    },
+    /** Has the page read everything again, as on a return to its tab, without waiting for a poll. */
+    refresh: () => page.evaluate(() => void window.dispatchEvent(new Event('visibilitychange'))),
+    /** Presses a button, and answers the file that it saves. */
+    async download(button: Locator) {
+      const [file] = await Promise.all([page.waitForEvent('download'), button.click()]);
+      return { name: file.suggestedFilename(), text: await readFile(await file.path(), 'utf8') };
+    },
     async goTo(section: string) {
       await page.getByRole('navigation').getByRole('link', { name: section }).click();
       await page.getByRole('heading', { level: 1, name: section, exact: true }).waitFor();
@@ -107,6 +130,17 @@ export async function newVisitor(
   };
 }
 
+/** Invites an operator, who accepts in this browser and arrives at `path`. */
+export async function signIn(visitor: Visitor, api: ApiClient, operator: Operator, path = '/') {
+  const email = `${operator.name.toLowerCase().replaceAll(' ', '-')}@example.com`;
+  const { link } = await api.create('/v1/operators', { ...operator, email });
+  const data = { token: new URL(link).hash.slice(1), password: PASSWORD };
+  await visitor.page.request.post(routes.redeemLink.path, { data, failOnStatusCode: true });
+  await visitor.page.goto(path);
+  await visitor.page.getByRole('heading', { level: 1 }).waitFor();
+  return visitor;
+}
+
 /** Waits until the text is shown. A failure tells what is shown instead. */
 export async function expectText(where: Locator, text: string | RegExp) {
   try {
@@ -116,13 +150,16 @@ export async function expectText(where: Locator, text: string | RegExp) {
   }
 }
 
+/** Checks the dialog in front, or else the page. It is slow: once for each screen is enough. */
 export async function expectAccessible(page: Page) {
   await page.getByRole('status', { name: 'Loading' }).first().waitFor({ state: 'detached' });
   await page.locator('[aria-busy=true]').first().waitFor({ state: 'detached' });
-  const { violations } = await new AxeBuilder({ page })
+  const hasAxe = await page.evaluate(() => 'axe' in window);
+  const axe = new AxeBuilder({ page, axeSource: hasAxe ? ';' : undefined })
     .setLegacyMode()
-    .options({ resultTypes: ['violations'] })
-    .analyze();
+    .options({ resultTypes: ['violations'] });
+  if ((await page.getByRole('dialog').count()) > 0) axe.include('[role=dialog]');
+  const { violations } = await axe.analyze();
   const findings = violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));

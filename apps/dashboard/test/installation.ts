@@ -1,7 +1,7 @@
 import type { Env } from '@weir/testing/stores';
 import { startWeirProcess } from '@weir/testing/weir-process';
 import type { BrowserContextOptions } from 'playwright-core';
-import { launchBrowser, newVisitor, PASSWORD } from './browser';
+import { launchBrowser, newVisitor, type Operator, signIn } from './browser';
 
 export type Installation = Awaited<ReturnType<typeof startInstallation>>;
 export type Customer = Awaited<ReturnType<Installation['addCustomer']>>;
@@ -61,16 +61,9 @@ export async function startInstallation(options: { env?: Env; twoProcesses?: boo
       return { tenant, plan, key };
     },
 
-    /** Invites an operator, who accepts in a browser of their own. */
-    async signIn(operator: { name: string; role: string; tenantId?: string }) {
-      const email = `${operator.name.toLowerCase().replaceAll(' ', '-')}@example.com`;
-      const { link } = await api.create('/v1/operators', { ...operator, email });
-      const visitor = await newVisitor(browser, weir.url);
-      await visitor.page.goto(link);
-      await visitor.fill({ Password: PASSWORD });
-      await visitor.press('Accept invitation');
-      await visitor.page.getByRole('heading', { name: 'Overview' }).waitFor();
-      return visitor;
+    /** An operator in a browser of their own. */
+    async signIn(operator: Operator, path?: string) {
+      return signIn(await newVisitor(browser, weir.url), api, operator, path);
     },
   };
 }

@@ -139,25 +139,13 @@ describeWith('chromium')('from a fresh installation to a refusal on the chart', 
 
   test('says why a load failed, keeps the figures, and recovers', async () => {
     await admin.page.route('**/v1/usage?*', (route) => route.fulfill({ status: 502 }));
+    await admin.refresh();
     await expectText(admin.card('Keys most refused'), 'Weir did not answer (HTTP 502)');
     await expectText(admin.page.getByLabel('Legend'), 'Allowed4');
     await admin.page.unrouteAll({ behavior: 'wait' });
+    await admin.refresh();
     await admin.card('Keys most refused').getByRole('alert').waitFor({ state: 'detached' });
     expectOnlyRefusals(admin, 502);
-  });
-
-  test('tells when a change is saved but not enforced yet', async () => {
-    await admin.goTo('Tenants');
-    await admin.page.getByRole('link', { name: 'team' }).click();
-    await admin.page.route('**/v1/tenants/*', async (route) => {
-      const status = route.request().method() === 'PATCH' ? 202 : undefined;
-      await route.fulfill({ response: await route.fetch(), status });
-    });
-    await admin.choose('More actions', 'Suspend');
-    await admin.confirm('Suspend tenant');
-    await admin.page.getByText('Saved, but not enforced yet').waitFor();
-    await admin.page.unrouteAll({ behavior: 'wait' });
-    expect(await check(1)).toEqual(['tenant_suspended']);
   });
 
   test('asked nothing of any other host, and put the secret in no URL', () => {

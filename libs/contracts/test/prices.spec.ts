@@ -69,7 +69,7 @@ describe('a rate', () => {
 
 describe('a price that can never apply', () => {
   it.each([
-    [[{ model: 'a' }, { model: 'a' }], 'prices.0 has the same when and from'],
+    [[{ model: 'a' }, { model: 'a' }], 'prices.0 is for the same calls from the same time'],
     [
       [
         { a: ['1', '2'], b: 'x' },

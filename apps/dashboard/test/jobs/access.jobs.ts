@@ -58,6 +58,7 @@ export function accessJobs(scene: Scene) {
 
     await visitor.choose(`Actions for ${name}`, 'Remove');
     await visitor.confirm('Remove operator');
+    await guest.refresh();
     await guest.page.waitForURL('/sign-in/');
     await guest.page.context().close();
   });

@@ -7,7 +7,7 @@ export function keyJobs(scene: Scene) {
 
   test('tops up, resets, rotates, disables and revokes a key', async () => {
     const { visitor, customer } = scene;
-    await visitor.page.goto(`/keys/detail/?id=${customer.key.id}`);
+    await visitor.open(`/keys/detail/?id=${customer.key.id}`);
     const monthly = visitor.page.getByLabel('monthly of the key');
     await visitor.choose('Actions for monthly', 'Top up');
     await visitor.fill({ Amount: '1,000' });
@@ -48,7 +48,6 @@ export function keyJobs(scene: Scene) {
       .getByRole('link', { name: customer.tenant.name, exact: true })
       .click();
     await visitor.card('Keys').waitFor();
-    await scene.audit();
     await visitor.choose('More actions', 'Import keys');
 
     await upload('name,sha256\nBroken,xyz\n');

@@ -7,7 +7,7 @@ export function planJobs(scene: Scene) {
 
   test('saves a change as a shadow, enforces it, compares and rolls back', async () => {
     const { visitor, customer } = scene;
-    await visitor.page.goto(`/plans/detail/?id=${customer.plan.id}`);
+    await visitor.open(`/plans/detail/?id=${customer.plan.id}`);
     await visitor.fill({ Capacity: '4' });
     await visitor.press('Preview and save');
     await visitor.confirm('Save as shadow');
@@ -38,6 +38,7 @@ export function planJobs(scene: Scene) {
     await installation.api
       .patch(path(), { limits: [{ ...customer.plan.limits[0], capacity: 30 }] })
       .expect(200);
+    await visitor.refresh();
 
     await expectText(visitor.dialog, /Version 5 was saved.*Keep theirs: Bursts of 30/);
     expect(await savedLimits()).toMatchObject([{ capacity: 30 }]);

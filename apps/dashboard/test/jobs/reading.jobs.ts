@@ -1,8 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { expectText } from '../browser';
 import type { Scene } from '../jobs.spec';
 
-/** What every role can do. */
 export function readingJobs(scene: Scene) {
   test('is anyone in trouble?', async () => {
     const { visitor, customer } = scene;
@@ -11,8 +9,7 @@ export function readingJobs(scene: Scene) {
     await expectText(rowOf('Keys most refused'), /Rate limited\s*3\s*25%/);
     await expectText(rowOf('Budgets nearest their end'), /8 of 10.*Resets/);
     await expectText(visitor.page.getByRole('main'), /past 80%/);
-    const seesOthers = await visitor.page.getByRole('main').getByText('Bystander key').count();
-    expect(seesOthers > 0).toBe(scene.seesAllTenants);
+    await expectText(visitor.page.getByRole('main'), 'Bystander key');
     await scene.audit();
   });
 
@@ -36,10 +33,7 @@ export function readingJobs(scene: Scene) {
     await expectText(visitor.card('Open holds'), '5,000 tokens');
     await expectText(visitor.card('Why calls were refused'), /Rate limited.*rate.*Version 1\s*3/);
     await expectText(visitor.page.getByLabel('Legend'), 'Edited');
-    expect(await visitor.button('Rotate').count()).toBe(scene.isAdmin ? 1 : 0);
-    expect(await visitor.button('Actions for tokens').count()).toBe(
-      scene.isAdmin && scene.seesAllTenants ? 1 : 0,
-    );
+    await visitor.button('Actions for tokens').waitFor();
     expect(visitor.requested.filter((url) => url.includes(customer.key.secret))).toEqual([]);
     await scene.audit();
 
@@ -60,20 +54,15 @@ export function readingJobs(scene: Scene) {
   test('what do I invoice?', async () => {
     const { visitor, customer } = scene;
     await visitor.goTo('Reports');
-    if (scene.seesAllTenants) await visitor.pick('Filter by tenant', customer.tenant.name);
+    await visitor.pick('Filter by tenant', customer.tenant.name);
     const usage = visitor.card('Usage');
     await expectText(usage, /00:00:00 GMT\+5:30 until/);
     await expectText(usage.getByRole('row', { name: customer.key.name }), /938800$/);
     await scene.audit();
 
-    const [download] = await Promise.all([
-      visitor.page.waitForEvent('download'),
-      visitor.press('Download CSV'),
-    ]);
-    expect(download.suggestedFilename()).toMatch(
-      /^weir-usage-[a-z-]+-customer-by-key-\d{4}-\d\d-01\.csv$/,
-    );
-    const rows = (await readFile(await download.path(), 'utf8')).trim().split('\n');
+    const { name, text } = await visitor.download(visitor.button('Download CSV'));
+    expect(name).toMatch(/^weir-usage-first-customer-by-key-\d{4}-\d\d-01\.csv$/);
+    const rows = text.trim().split('\n');
     expect(rows).toHaveLength(2);
     expect(rows[1]).toContain(customer.key.id);
     expect(rows[1]).toContain(customer.key.name);
@@ -99,28 +88,17 @@ export function readingJobs(scene: Scene) {
     await expectText(visitor.card('Simulate steady traffic'), /Allowed\s*4\s*Rate limited\s*196/);
     await scene.audit();
 
-    await visitor.press(scene.isAdmin ? 'Preview and save' : 'Preview');
+    await visitor.press('Preview and save');
     await expectText(visitor.dialog, 'Estimate');
     await expectText(visitor.dialog.getByRole('row', { name: customer.key.name }), /1238$/);
-    expect(await visitor.button('Save and enforce').count()).toBe(scene.isAdmin ? 1 : 0);
     await scene.audit();
-    await visitor.confirm(scene.isAdmin ? 'Cancel' : 'Done');
+    await visitor.confirm('Cancel');
     await visitor.press('Discard');
   });
 
-  test('who may do what, and who did?', async () => {
+  test('who did?', async () => {
     const { visitor, customer, installation } = scene;
     await installation.api.patch(`/v1/keys/${customer.key.id}`, { scopes: ['export'] }).expect(200);
-    const offers = {
-      Operators: 'Invite',
-      'Access tokens': 'New access token',
-      Webhooks: 'New webhook',
-      Keys: 'New key',
-    };
-    for (const [section, button] of Object.entries(offers)) {
-      await visitor.goTo(section);
-      expect(await visitor.button(button).count()).toBe(scene.isAdmin ? 1 : 0);
-    }
     await visitor.goTo('Audit log');
     await visitor.page.getByRole('button', { name: 'Key updated' }).first().click();
     await expectText(visitor.dialog.getByRole('row', { name: 'scopes' }), /None.*export/s);

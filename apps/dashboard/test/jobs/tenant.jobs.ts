@@ -15,7 +15,7 @@ export function tenantJobs(scene: Scene) {
     const key = await api.createKey(untouched, { name: 'Leaver', timeZone: 'Asia/Kolkata' });
     const [keyPath, tenantPath] = [`/v1/keys/${key.id}`, `/v1/tenants/${key.tenantId}`];
 
-    await visitor.page.goto(`/tenants/detail/?id=${key.tenantId}`);
+    await visitor.open(`/tenants/detail/?id=${key.tenantId}`);
     await visitor.press('Edit');
     await visitor.fill({ 'Billing day': '15' });
     await visitor.confirm('Save');
@@ -39,8 +39,7 @@ export function tenantJobs(scene: Scene) {
     await visitor.choose('More actions', 'Delete');
     await visitor.confirm('Delete key');
     await visitor.page.waitForURL('/keys/');
-    await visitor.goTo('Tenants');
-    await visitor.page.getByRole('link', { name: 'Leaver' }).click();
+    await visitor.open(`/tenants/detail/?id=${key.tenantId}`);
     await visitor.choose('More actions', 'Delete');
     await visitor.confirm('Delete tenant');
     await visitor.page.waitForURL('/tenants/');

@@ -7,7 +7,7 @@ export function actionCases(stage: Stage) {
     const { visitor, installation } = stage;
     const { page, dialog } = visitor;
     const { id } = await installation.api.create('/v1/tenants', { name: 'Patient' });
-    await page.goto(`/keys/?tenantId=${id}`);
+    await visitor.open(`/keys/?tenantId=${id}`);
     await visitor.press('New key');
     await expectText(dialog, 'Patient');
     await visitor.fill({ Name: 'Only one' });
@@ -36,7 +36,7 @@ export function actionCases(stage: Stage) {
     expect((await installation.api.get(`/v1/keys?tenantId=${id}`)).body.items).toHaveLength(1);
 
     await installation.api.delete(`/v1/tenants/${id}?revokeKeys=true`).expect(204);
-    await page.goto('/tenants/?status=deleted');
+    await visitor.open('/tenants/?status=deleted');
     await page.getByRole('link', { name: 'Patient' }).click();
     await expectText(visitor.card('Statements'), '1 permit');
   });
@@ -45,9 +45,9 @@ export function actionCases(stage: Stage) {
     const { api, signIn } = stage.installation;
     const fields = { url: 'http://127.0.0.1:1/', events: ['price.missing'] };
     const path = `/v1/webhooks/${(await api.create('/v1/webhooks', fields)).id}`;
-    const editor = await signIn({ name: 'Editor', role: 'admin' });
+    const detail = path.replace('/v1/webhooks/', '/webhooks/detail/?id=');
+    const editor = await signIn({ name: 'Editor', role: 'admin' }, detail);
     const { page } = editor;
-    await page.goto(path.replace('/v1/webhooks/', '/webhooks/detail/?id='));
     await editor.press('Edit');
     await editor.fill({ Description: 'Mine' });
     await page.context().clearCookies();
@@ -78,7 +78,7 @@ export function actionCases(stage: Stage) {
     const { api } = installation;
     const { id } = await api.create('/v1/plans', { name: 'Old', limits: [bucket(1, 1, 1000)] });
     await api.patch(`/v1/plans/${id}`, { name: 'New' }).expect(200);
-    await visitor.page.goto(`/plans/detail/?id=${id}`);
+    await visitor.open(`/plans/detail/?id=${id}`);
     await visitor.choose('Actions for version 1', 'Roll back to this');
     await visitor.confirm('Save');
     expect((await api.get(`/v1/plans/${id}`)).body).toMatchObject({ name: 'Old', version: 3 });

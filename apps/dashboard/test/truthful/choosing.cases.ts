@@ -8,7 +8,7 @@ export function choosingCases(stage: Stage) {
     const wanted = await installation.api.create('/v1/tenants', { name: 'Wanted' });
     await installation.api.create('/v1/tenants', { name: 'Newest' });
     await installation.api.create('/v1/tenants', { name: 'Wanted Europe' });
-    await page.goto('/keys/');
+    await visitor.open('/keys/');
     await page.getByLabel('Filter by tenant').click();
     await page.getByRole('option', { name: 'Newest' }).waitFor();
     await page.keyboard.type('Wanted\n');
@@ -30,7 +30,7 @@ export function choosingCases(stage: Stage) {
     const { tenantId } = await api.createKey({ name: 'production-gateway-2027' });
     const secret = 'a-secret-chosen-by-hand-2027';
     await api.post(`/v1/keys/import?tenantId=${tenantId}`, [{ name: 'Handmade', key: secret }]);
-    await page.goto('/keys/');
+    await visitor.open('/keys/');
     await visitor.fill({ 'Filter by name, id or hint': 'production-gateway-2027' });
     await page.waitForURL('/keys/?q=production-gateway-2027');
     await visitor.fill({ 'Filter by name, id or hint': secret });
@@ -38,7 +38,7 @@ export function choosingCases(stage: Stage) {
     expect(visitor.requested.filter((url) => url.includes(secret))).toEqual([]);
 
     const token = await api.create('/v1/access-tokens', { name: 'Sought', role: 'viewer' });
-    await page.goto('/audit/');
+    await visitor.open('/audit/');
     await visitor.fill({ 'Filter by change, name or id': token.id });
     await page.waitForURL(`/audit/?q=${token.id}`);
   });
@@ -53,14 +53,14 @@ export function choosingCases(stage: Stage) {
     for (let count = 0; count < 50; count++) {
       await api.create('/v1/plans', { name: `Private ${count}`, tenantId: twin.id });
     }
-    await page.goto('/keys/');
+    await visitor.open('/keys/');
     await page.getByLabel('Filter by tenant').click();
     await expectText(page.getByRole('option', { name: 'Twin' }).nth(1), twin.id);
     await page.getByRole('option', { name: 'Twin' }).nth(1).click();
     await page.getByRole('listbox').waitFor({ state: 'detached' });
     await visitor.pick('Filter by plan', 'For everyone');
 
-    await page.goto('/reports/');
+    await visitor.open('/reports/');
     await expectText(page.getByLabel('Time zone'), /Asia\/Kolkata.*Europe\/Kyiv/);
   });
 }

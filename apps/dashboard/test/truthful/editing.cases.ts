@@ -12,7 +12,7 @@ export function editingCases(stage: Stage) {
     const { api } = installation;
     const plan = await api.create('/v1/plans', { name: 'Team', limits: [RATE, budget(100)] });
     const path = `/v1/plans/${plan.id}`;
-    await visitor.page.goto(`/plans/detail/?id=${plan.id}`);
+    await visitor.open(`/plans/detail/?id=${plan.id}`);
     await visitor.fill({ Capacity: '20' });
     await visitor.press('Preview and save');
     await api.patch(path, { name: 'Teams', limits: [RATE, budget(500)] }).expect(200);
@@ -26,6 +26,7 @@ export function editingCases(stage: Stage) {
   test('a plan that was saved is told as saved, though the answer was lost', async () => {
     const { visitor, installation } = stage;
     const plan = await installation.api.create('/v1/plans', { name: 'Lossy', limits: [RATE] });
+    // Loaded anew, so that no earlier toast is left.
     await visitor.page.goto(`/plans/detail/?id=${plan.id}`);
     await visitor.page.route(`**/v1/plans/${plan.id}`, async (route) => {
       if (route.request().method() !== 'PATCH') return route.continue();
@@ -43,7 +44,7 @@ export function editingCases(stage: Stage) {
     const { visitor, installation } = stage;
     const key = await installation.api.createKey({ limits: [RATE] });
     const path = `/v1/keys/${key.id}`;
-    await visitor.page.goto(`/keys/detail/?id=${key.id}`);
+    await visitor.open(`/keys/detail/?id=${key.id}`);
     await visitor.press('Edit');
     await visitor.fill({ Name: 'Mine', Capacity: '20' });
     await installation.api.patch(path, { name: 'Theirs', metadata: { seats: 3 } }).expect(200);
@@ -66,7 +67,7 @@ export function editingCases(stage: Stage) {
       const { api } = installation;
       const { id } = await api.create(`/v1/${kind}s`, { name: 'Scoped', allowedScopes: ['read'] });
       const path = `/v1/${kind}s/${id}`;
-      await visitor.page.goto(`/${kind}s/detail/?id=${id}`);
+      await visitor.open(`/${kind}s/detail/?id=${id}`);
       await visitor.choose('More actions', 'Allowed scopes');
       await visitor.dialog.getByLabel('Allow only some scopes').uncheck();
       await api.patch(path, { allowedScopes: ['read', 'export'] }).expect(200);
@@ -88,12 +89,12 @@ export function editingCases(stage: Stage) {
     const path = `/v1/tenants/${tenant.id}`;
     await api.post(`${path}/grants`, { limitName: 'credit', amount: 4100, idempotencyKey: 'a' });
 
-    await visitor.page.goto(`/plans/detail/?id=${plan.id}`);
+    await visitor.open(`/plans/detail/?id=${plan.id}`);
     await visitor.fill({ 'Limit name': 'wallet' });
     await visitor.press('Preview and save');
     await expectText(visitor.dialog, /1 tenant\.credit: prepaid credit can no longer be spent/);
 
-    await visitor.page.goto(`/tenants/detail/?id=${tenant.id}`);
+    await visitor.open(`/tenants/detail/?id=${tenant.id}`);
     await visitor.press('Edit');
     await visitor.pick('Plan', 'No plan');
     await expectText(visitor.dialog, 'credit: 4,100 of prepaid credit can no longer be spent');
@@ -106,12 +107,12 @@ export function editingCases(stage: Stage) {
 
   test('a plan or tenant that a file has says so', async () => {
     const { api } = stage.installation;
-    const { page } = stage.visitor;
+    const { page, open } = stage.visitor;
     const entries = [{ externalId: 'from-a-file', name: 'From a file' }];
     await api.post('/v1/apply', { name: 'pricing', plans: entries, tenants: entries }).expect(200);
     for (const list of ['plans', 'tenants']) {
       const [{ id }] = (await api.get(`/v1/${list}?externalId=from-a-file`)).body.items;
-      await page.goto(`/${list}/detail/?id=${id}`);
+      await open(`/${list}/detail/?id=${id}`);
       await page.getByText('Managed by the file pricing.').waitFor();
     }
   });

@@ -13,7 +13,7 @@ export function figureCases(stage: Stage) {
       const cost = { bytes: MAX_AMOUNT, tokens: 1 };
       await api.post('/v1/charges', { keyId: key.id, cost }).expect(200);
     }
-    await visitor.page.goto(`/reports/?tenantId=${key.tenantId}`);
+    await visitor.open(`/reports/?tenantId=${key.tenantId}`);
     await expectText(visitor.card('Usage'), '10,999,999,999,999,989');
     await expectText(visitor.page.getByRole('group', { name: 'Cost in tokens' }), '11');
 
@@ -24,14 +24,14 @@ export function figureCases(stage: Stage) {
   });
 
   test('the label of a range is what its figures cover', async () => {
-    const { page } = stage.visitor;
+    const { page, open } = stage.visitor;
     const label = page.getByLabel('Time range').locator('option:checked');
     const day = new Date(Date.now() - 3 * 86_400_000).toISOString().slice(0, 10);
-    await page.goto(`/?from=${day}T02:00:00Z&to=${day}T02:03:00Z`);
+    await open(`/?from=${day}T02:00:00Z&to=${day}T02:03:00Z`);
     await expectText(page.getByRole('main'), 'The range was widened');
     expect(await label.textContent()).toMatch(/:00 – .*:15$/);
 
-    await page.goto('/?range=foo');
+    await open('/?range=foo');
     await expectText(page.getByRole('main'), 'By minute');
     expect(await label.textContent()).toBe('Last 15 minutes');
   });
@@ -41,7 +41,7 @@ export function figureCases(stage: Stage) {
     const key = await installation.api.createKey({ limits: [budget(1_000_000)] });
     await installation.api.post('/v1/check', { keyId: key.id, cost: 999_990 }).expect(200);
     await installation.api.post('/v1/check', { keyId: key.id, cost: 35 });
-    await visitor.page.goto(`/?tenantId=${key.tenantId}`);
+    await visitor.open(`/?tenantId=${key.tenantId}`);
     await expectText(
       visitor.card('Budgets nearest their end'),
       '999,990 of 1,000,000Refusing calls, with 10 left',
@@ -53,7 +53,7 @@ export function figureCases(stage: Stage) {
   test('a phone shows every column, and a finger zooms without changing the zone', async () => {
     const { visitor, installation } = stage;
     const { tenant } = await installation.addCustomer('Mobile');
-    const { page } = await installation.newVisitor({
+    const { page, open } = await installation.newVisitor({
       storageState: await visitor.page.context().storageState(),
       viewport: { width: 375, height: 800 },
       hasTouch: true,
@@ -62,7 +62,7 @@ export function figureCases(stage: Stage) {
     await expectText(page.getByRole('table'), /TenantMobileBy.*When.*\d{4}/);
     await expectAccessible(page);
 
-    await page.goto(`/reports/?tenantId=${tenant.id}&range=previous`);
+    await open(`/reports/?tenantId=${tenant.id}&range=previous`);
     await page.getByText('By day, Asia/Kolkata').waitFor();
     const { x, y } = (await page.getByRole('application').boundingBox())!;
     const finger = await page.context().newCDPSession(page);

@@ -11,7 +11,7 @@ export function formCases(stage: Stage) {
     const { api } = installation;
     const tenant = await api.create('/v1/tenants', { name: 'Hasty' });
     const keys = async () => (await api.get(`/v1/keys?tenantId=${tenant.id}`)).body.items;
-    await visitor.page.goto(`/keys/?tenantId=${tenant.id}`);
+    await visitor.open(`/keys/?tenantId=${tenant.id}`);
     await visitor.press('New key');
     await visitor.fill({ Name: 'Once' });
     await visitor.dialog.locator('form').evaluate((form: HTMLFormElement) => {
@@ -67,7 +67,7 @@ export function formCases(stage: Stage) {
 
   test('an error is told once, at its field, and a long number is not changed', async () => {
     const { visitor } = stage;
-    await visitor.page.goto('/tenants/');
+    await visitor.open('/tenants/');
     await visitor.press('New tenant');
     await visitor.dialog.getByText('External id, outages and metadata').click();
     await visitor.fill({ Name: ' ', Metadata: '{"userId": 1234567890123456789}' });
@@ -87,7 +87,7 @@ export function formCases(stage: Stage) {
     const file = path.join(folder, 'keys.csv');
     writeFileSync(file, 'name,sha256\nFirst,xyz\nSecond,xyz\n');
     utimesSync(file, 1e9, 1e9);
-    await visitor.page.goto(`/keys/?tenantId=${tenant.id}`);
+    await visitor.open(`/keys/?tenantId=${tenant.id}`);
     await visitor.press('Import');
     await visitor.dialog.getByLabel('File').setInputFiles(file);
     await visitor.press('Check the file');
@@ -108,7 +108,7 @@ export function formCases(stage: Stage) {
     const { id } = await api.create('/v1/tenants', { name: 'Crowded' });
     const rows = Array.from({ length: 12 }, (_, n) => ({ name: `Key ${n}`, key: `${id}-${n}` }));
     await api.post(`/v1/keys/import?tenantId=${id}`, rows).expect(200);
-    await visitor.page.goto(`/tenants/detail/?id=${id}`);
+    await visitor.open(`/tenants/detail/?id=${id}`);
     await visitor.page.getByLabel('Select all').check();
     await visitor.press('Select all that match');
     await visitor.press('Disable');

@@ -17,7 +17,7 @@ export function peopleCases(stage: Stage) {
     const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`;
     const hook = await api.create('/v1/webhooks', { url, events: ['key.expiring'] });
 
-    const watcher = await installation.signIn({ name: 'Watcher', role: 'admin' });
+    const watcher = await installation.signIn({ name: 'Watcher', role: 'admin' }, '/webhooks/');
     async function openTab(path: string, text: string) {
       const tab = await watcher.page.context().newPage();
       await tab.goto(path);
@@ -26,7 +26,8 @@ export function peopleCases(stage: Stage) {
     }
     const keyTab = await openTab(`/keys/detail/?id=${key.id}`, 'Works until');
     const planTab = await openTab(`/plans/detail/?id=${plan.id}`, 'Version 1In force');
-    const hooksTab = await openTab('/webhooks/', 'active');
+    const hooksTab = watcher.page.getByRole('main');
+    await expectText(hooksTab, 'active');
 
     await api.post(`/v1/keys/${key.id}/revoke`).expect(200);
     await api.patch(`/v1/plans/${plan.id}`, { limits: [bucket(1, 1, 1000)] }).expect(200);
@@ -48,8 +49,7 @@ export function peopleCases(stage: Stage) {
     const limits = [budget(5, 'day', { per: ['user'], unless: { user: 'u_staff' } })];
     const plan = await api.create('/v1/plans', { name: 'With exceptions', limits });
     const tenant = await api.create('/v1/tenants', { name: 'Curious' });
-    const admin = await signIn({ name: 'Curious admin', role: 'admin', tenantId: tenant.id });
-    await admin.page.goto(`/plans/detail/?id=${plan.id}`);
+    const admin = await signIn({ name: 'Curious admin', role: 'admin', tenantId: tenant.id }, `/plans/detail/?id=${plan.id}`);
     await expectText(
       admin.page.getByRole('main'),
       /Limits.*user is one that the platform has named/,
@@ -60,7 +60,7 @@ export function peopleCases(stage: Stage) {
 
   test('removing an admin names all that they made, and ends what is chosen', async () => {
     const { visitor, installation } = stage;
-    const leaver = await installation.signIn({ name: 'Leaver', role: 'admin' });
+    const leaver = await installation.signIn({ name: 'Leaver', role: 'admin' }, '/operators/');
     const create = (path: string, body: object) =>
       leaver.page.evaluate(
         async ([path, body]) => {
@@ -82,7 +82,7 @@ export function peopleCases(stage: Stage) {
     const hook = await asMiddle.create('/v1/webhooks', feed);
     await api.delete(`/v1/access-tokens/${middle.id}`).expect(204);
 
-    await visitor.page.goto('/operators/');
+    await visitor.open('/operators/');
     await visitor.choose('Actions for Leaver', 'Remove');
     await expectText(
       visitor.dialog,

@@ -93,7 +93,7 @@ function unreachablePrices(prices: Price[]): FieldError[] {
       const twin = group.schedule[place - 1];
       const reason =
         twin?.fromMs === fromMs
-          ? `prices.${twin.row} has the same when and from`
+          ? `prices.${twin.row} is for the same calls from the same time`
           : shadow &&
             startOf(shadow) <= fromMs &&
             `prices.${shadow.place} comes first and matches too`;

@@ -1,9 +1,9 @@
-import { describeWith } from '@weir/testing/describe-with';
 import { budget } from '@weir/testing/limits';
-import { expectAccessible, expectText, type Visitor } from './browser';
-import { type Installation, startInstallation } from './installation';
+import { expectAccessible, expectText, type Visitor } from '../browser';
+import type { Desk } from '../features.spec';
+import type { Installation } from '../installation';
 
-describeWith('chromium')('what is to come for a tenant or key', () => {
+export function scheduleCases(desk: Desk) {
   const limits = [budget(0, 'lifetime', { name: 'credit', meter: 'microUsd' })];
   let installation: Installation;
   let visitor: Visitor;
@@ -11,14 +11,11 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
   let free: { id: string };
 
   beforeAll(async () => {
-    installation = await startInstallation();
+    ({ installation, visitor } = desk);
     const key = await installation.api.createKey({ limits }, { limits });
     ids = { tenant: key.tenantId, key: key.id };
     free = await installation.api.create('/v1/plans', { name: 'Free', limits: [] });
-    visitor = await installation.signIn({ name: 'Admin', role: 'admin' });
   });
-  afterEach(() => expect(visitor.takeErrors()).toEqual([]));
-  afterAll(() => installation.stop());
 
   it.each(['tenant', 'key'])(
     "shows a %s's grants, and schedules and cancels its plan",
@@ -38,7 +35,7 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
       await api
         .post('/v1/charges', { [`${kind}Id`]: ids[kind], cost: { microUsd: 12.5e6 } })
         .expect(200);
-      await page.goto(`/${kind}s/detail/?id=${ids[kind]}`);
+      await visitor.open(`/${kind}s/detail/?id=${ids[kind]}`);
       await expectText(visitor.card('Grants'), /\$50\$37\.50Mar 1, 2099, 12:00.*\$50–Never/);
 
       await visitor.choose('More actions', 'Schedule a plan');
@@ -47,7 +44,7 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
       await visitor.confirm('Schedule');
       await expectText(page.getByRole('main'), 'Moves to Free on Feb 1, 2099');
       expect((await api.get(path)).body.nextPlan.at).toBe('2099-01-31T23:00:00.000Z');
-      await expectAccessible(page);
+      if (kind === 'tenant') await expectAccessible(page);
 
       await visitor.press('Change or cancel');
       await visitor.pick('Next plan', 'No change');
@@ -66,7 +63,7 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
     const { id } = await api.create('/v1/tenants', { name: 'Subscriber', planId: free.id, limits });
     await api.create('/v1/plans', { name: 'Yearly', limits: [] });
     await api.post('/v1/charges', { tenantId: id, cost: 130 }).expect(200);
-    await page.goto(`/tenants/detail/?id=${id}`);
+    await visitor.open(`/tenants/detail/?id=${id}`);
     const main = page.getByRole('main');
     await expectText(main, '100 a year (up to 150 rolls over), then more with no ceiling');
     await expectText(main, '30 used, no ceiling');
@@ -80,12 +77,11 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
     await expectText(visitor.card('Statements'), /Yearly.*Free/);
     await expectText(main, '100 a year (up to 200 rolls over), then more with no ceiling');
     await expectText(main, '0 used, no ceiling');
-    await expectAccessible(page);
   });
 
   async function openTenant(fields: object) {
     const { id } = await installation.api.create('/v1/tenants', { name: 'Payer', ...fields });
-    await visitor.page.goto(`/tenants/detail/?id=${id}`);
+    await visitor.open(`/tenants/detail/?id=${id}`);
     return `/v1/tenants/${id}`;
   }
   const read = async (path: string) => (await installation.api.get(path)).body;
@@ -119,7 +115,7 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
     await visitor.fill({ 'Amount (USD)': '30', Reason: 'Order 7' });
     await visitor.confirm('Top up');
 
-    await page.goto(`/plans/detail/?id=${plan.id}`);
+    await visitor.open(`/plans/detail/?id=${plan.id}`);
     await visitor.fill({ 'Limit name': 'wallet' });
     await visitor.press('Preview and save');
     await visitor.press('Save and enforce');
@@ -128,7 +124,7 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
     await visitor.dialog.getByLabel('Leave this credit dormant').check();
     await visitor.confirm('Save and enforce');
 
-    await page.goto(tenantPage);
+    await visitor.open(tenantPage);
     await expectText(visitor.card('Balances'), /credit\s+Dormant.*keeps \$30 of credit/);
     await expectText(visitor.card('Grants'), 'Order 7');
     await expectAccessible(page);
@@ -165,7 +161,7 @@ describeWith('chromium')('what is to come for a tenant or key', () => {
 
   it('says that a new billing day is pending', async () => {
     await installation.api.patch(`/v1/tenants/${ids.tenant}`, { billingDay: 15 }).expect(200);
-    await visitor.page.goto(`/tenants/detail/?id=${ids.tenant}`);
+    await visitor.open(`/tenants/detail/?id=${ids.tenant}`);
     await expectText(visitor.page.getByRole('main'), 'Billing day 15 in UTC applies from');
   });
-});
+}

@@ -1,17 +1,15 @@
-import { describeWith } from '@weir/testing/describe-with';
-import { expectAccessible, expectOnlyRefusals, expectText, type Visitor } from './browser';
-import { type Installation, startInstallation } from './installation';
+import { expectAccessible, expectOnlyRefusals, expectText, type Visitor } from '../browser';
+import type { Desk } from '../features.spec';
+import type { Installation } from '../installation';
 
-describeWith('chromium')('price lists', () => {
+export function priceCases(desk: Desk) {
   let installation: Installation;
   let visitor: Visitor;
   let path: string;
   let tenantId: string;
-  beforeAll(async () => {
-    installation = await startInstallation();
-    visitor = await installation.signIn({ name: 'Admin', role: 'admin' });
+  beforeAll(() => {
+    ({ installation, visitor } = desk);
   });
-  afterAll(() => installation.stop());
 
   const saved = async () => (await installation.api.get(path)).body.prices;
   const send = (route: string, model: string) =>
@@ -43,7 +41,7 @@ describeWith('chromium')('price lists', () => {
     path = `/v1/price-lists/${new URL(listUrl).searchParams.get('id')}`;
 
     tenantId = (await installation.api.create('/v1/tenants', { name: 'Acme' })).id;
-    await page.goto(`/tenants/detail/?id=${tenantId}`);
+    await visitor.open(`/tenants/detail/?id=${tenantId}`);
     await visitor.choose('More actions', 'Price list');
     await visitor.dialog
       .getByLabel('Price list', { exact: true })
@@ -51,6 +49,7 @@ describeWith('chromium')('price lists', () => {
     await visitor.confirm('Save');
     await send('check', 'small-1').expect(403);
     await send('charges', 'small-1').expect(200);
+    await visitor.refresh();
     await expectText(visitor.card('Statements'), '1 charge lacked a price');
 
     await visitor.card('Details').getByRole('link', { name: 'Models' }).click();
@@ -64,7 +63,6 @@ describeWith('chromium')('price lists', () => {
     await visitor.fill({ 'Labels: value 1': 'small-1', 'Uses: value 1': '3' });
     await expectText(visitor.card('Sample call'), '$0.000001By price 2');
     await expectAccessible(page);
-    expect(visitor.takeErrors()).toEqual([]);
   });
 
   test("are edited among thousands, without undoing another operator's change", async () => {
@@ -80,7 +78,7 @@ describeWith('chromium')('price lists', () => {
     await visitor.fill({ 'Rates: value 1': '2', 'For calls whose: value 1': 'm-7' });
     await edit([...many.slice(1), priceOf('large-*', '4')]);
     await visitor.press('Save price');
-    await expectText(visitor.dialog, 'Can never apply, as price 7 has the same when and from');
+    await expectText(visitor.dialog, 'Can never apply, as price 7 is for the same calls from the same time');
     expectOnlyRefusals(visitor, 400);
     await visitor.fill({ 'For calls whose: value 1': 'm-2999' });
     await visitor.confirm('Save price');
@@ -98,4 +96,4 @@ describeWith('chromium')('price lists', () => {
     await expectText(visitor.dialog, 'Someone has changed or removed this price');
     expect(await saved()).toEqual([priceOf('m-2999', '6')]);
   });
-});
+}

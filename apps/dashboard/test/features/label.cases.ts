@@ -1,20 +1,17 @@
-import { describeWith } from '@weir/testing/describe-with';
 import { bucket, budget, concurrency } from '@weir/testing/limits';
-import { expectAccessible, expectText, type Visitor } from './browser';
-import { type Installation, startInstallation } from './installation';
+import { expectAccessible, expectText, type Visitor } from '../browser';
+import type { Desk } from '../features.spec';
+import type { Installation } from '../installation';
 
 const USER = '<b>u&81</b>';
 const MONEY = { meter: 'microUsd' };
 
-describeWith('chromium')('labels, chains and money in the dashboard', () => {
+export function labelCases(desk: Desk) {
   let installation: Installation;
   let visitor: Visitor;
-  beforeAll(async () => {
-    installation = await startInstallation();
-    visitor = await installation.signIn({ name: 'Admin', role: 'admin' });
+  beforeAll(() => {
+    ({ installation, visitor } = desk);
   });
-  afterEach(() => expect(visitor.takeErrors()).toEqual([]));
-  afterAll(() => installation.stop());
 
   const read = async (path: string) => (await installation.api.get(path).expect(200)).body;
   const send = (...checks: object[]) =>
@@ -23,7 +20,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
   test('a limit for each user is written in the editor, simulated and saved', async () => {
     const { page } = visitor;
     const plan = await installation.api.create('/v1/plans', { name: 'AI', limits: [budget(1)] });
-    await page.goto(`/plans/detail/?id=${plan.id}`);
+    await visitor.open(`/plans/detail/?id=${plan.id}`);
     await page.getByText('Meter, labels, overflow and mode').click();
     await visitor.fill({ Meter: 'microUsd', 'Amount (USD)': '$2.50', 'For each': 'user' });
     await visitor.press('Only when: add a label');
@@ -70,7 +67,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     const { page } = visitor;
     const limits = [budget(1, 'month', { when: { path: 'a[*]b' }, unless: { ip: '10.*' } })];
     const plan = await installation.api.create('/v1/plans', { name: 'Shops', limits });
-    await page.goto(`/plans/detail/?id=${plan.id}`);
+    await visitor.open(`/plans/detail/?id=${plan.id}`);
     const editor = page.getByRole('group', { name: 'Budget allowance' });
     await page.getByText('Meter, labels, overflow and mode').click();
     await visitor.fill({
@@ -100,7 +97,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
       key: 'wrong',
     });
 
-    await visitor.goTo('Overview');
+    await visitor.open('/');
     await expectText(
       visitor.card('Budgets nearest their end').getByRole('row'),
       /user other.*900 of 1K.*Refusing calls/,
@@ -126,7 +123,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     await visitor.confirm('Reset');
     await expectText(visitor.card('Balances'), /(?<!\d)0 of 1,000 tokens used/);
 
-    await page.goto(`/reports/?keyId=${keyId}&range=1h`);
+    await visitor.open(`/reports/?keyId=${keyId}&range=1h`);
     await page.getByLabel('Break down by').selectOption('By label user');
     await page.getByLabel('Order').selectOption('Most tokens first');
     await expectText(page.getByRole('figure'), `Cost in tokens by userother${USER}`);
@@ -140,7 +137,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
   });
 
   test("a webhook is made for one team's channel", async () => {
-    await visitor.page.goto('/webhooks/');
+    await visitor.open('/webhooks/');
     await visitor.press('New webhook');
     await visitor.dialog.getByLabel('Send as Slack messages').check();
     await visitor.press('Only when: add a label');
@@ -171,7 +168,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
       budget(5e6, 'month', { ...MONEY, name: 'overage' }),
     ];
     const key = await installation.api.createKey({ limits });
-    await page.goto(`/keys/detail/?id=${key.id}`);
+    await visitor.open(`/keys/detail/?id=${key.id}`);
     const row = page.getByLabel('included of the key');
     await expectText(row, '$10 a month, then credit, then up to $5 more');
     const topUp = async (name: string, fields: Record<string, string>) => {
@@ -214,6 +211,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     await visitor.confirm('Cancel');
 
     await installation.api.post(`/v1/keys/${key.id}/revoke`).expect(200);
+    await visitor.refresh();
     await visitor.button('Actions for included').waitFor({ state: 'detached' });
   });
 
@@ -224,7 +222,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     ];
     const { id: keyId } = await installation.api.createKey({ name: 'Large', limits });
     await send({ keyId, labels: { user: 'a', model: 'large-2' }, cost: 70 });
-    await visitor.goTo('Overview');
+    await visitor.open('/');
     await visitor.card('Budgets nearest their end').getByRole('link', { name: 'Large' }).click();
     const card = visitor.card('Balances');
     await expectText(card, '70 of 70 used');
@@ -236,7 +234,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
 
   test("a key's labels are set in its dialog", async () => {
     const key = await installation.api.createKey();
-    await visitor.page.goto(`/keys/detail/?id=${key.id}`);
+    await visitor.open(`/keys/detail/?id=${key.id}`);
     await visitor.press('Edit');
     await visitor.dialog.getByText('Scopes, expiry, labels and metadata').click();
     await visitor.press('Labels: add a label');
@@ -265,7 +263,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     });
     const other = await api.create('/v1/plans', { name: 'Keys' });
     const key = await api.createKey({ name: 'Crawler', planId: other.id }, { planId: plan.id });
-    await page.goto(`/plans/detail/?id=${plan.id}`);
+    await visitor.open(`/plans/detail/?id=${plan.id}`);
     await visitor.fill({ Amount: '5' });
     await visitor.press('Remove rate');
     await visitor.press('Preview and save');
@@ -273,6 +271,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     await visitor.confirm('Save as shadow');
 
     await send(...Array(20).fill({ keyId: key.id }));
+    await visitor.refresh();
     await expectText(page.getByRole('main'), 'would have refused 15 calls');
     await expectText(
       visitor.card('Traffic').getByRole('group', { name: 'Allowed', exact: true }),
@@ -282,7 +281,7 @@ describeWith('chromium')('labels, chains and money in the dashboard', () => {
     await expectText(dialog, /Crawler.*15/);
     await dialog.getByRole('link', { name: 'See the calls' }).click();
     await expectText(page.getByRole('table', { name: 'Refused calls' }), 'Shadow: allowed');
-    await page.goto(`/reports/?keyId=${key.id}&groupBy=code`);
+    await visitor.open(`/reports/?keyId=${key.id}&groupBy=code`);
     await expectText(page.getByRole('table', { name: 'Usage' }), 'had a shadow been enforced0015');
   });
-});
+}
