@@ -151,7 +151,7 @@ describeWith('chromium', 'postgres', 'redis')("a month's end, on two servers", (
     const statements = `/v1/statements?tenantId=${key.tenantId}`;
     await until(async () => (await front.api.get(statements)).body.items[0].late);
     await visitor.refresh();
-    await expectText(month('Feb 1'), /From earlier months: \$5.*included, late\s*\$5/s);
+    await expectText(month('Feb 1'), /Plus \$5, 1 permit from earlier months.*included, late\s*\$5/s);
     await expectText(month('Final'), january);
     await expectAccessible(visitor.page);
     const csv = await visitor.download(visitor.card('Statements').getByRole('button', { name: 'Download CSV' }));

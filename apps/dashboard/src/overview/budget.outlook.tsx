@@ -34,7 +34,7 @@ function useIsRefusing(budget: BudgetOutlook, nowMs: number): boolean {
 }
 
 export function Outlook({ budget, timeZone }: { budget: BudgetOutlook; timeZone: string }): ReactNode {
-  const { used, quota, meter, chainRemaining, runsOutAt, resetsAt } = budget;
+  const { used, quota, meter, chainRemaining, overflowTo, runsOutAt, resetsAt } = budget;
   const now = useNow();
   const refusing = useIsRefusing(budget, now);
 
@@ -61,6 +61,9 @@ export function Outlook({ budget, timeZone }: { budget: BudgetOutlook; timeZone:
     if (used >= quota) return <span className="text-danger">Spent</span>;
     if (refusing) return <span className="text-danger">Refusing calls, with {left}</span>;
     if (!runsOutAt) return <span className="font-normal">Will last</span>;
+    if (overflowTo && (chainRemaining === null || chainRemaining! > quota - used)) {
+      return <span className="font-normal">Overflows {when(runsOutAt)}</span>;
+    }
     const near = Date.parse(runsOutAt) - now < NEAR_MS;
     return (
       <span className="text-warn">{near ? `Only ${left}` : `Runs out ${when(runsOutAt)}`}</span>

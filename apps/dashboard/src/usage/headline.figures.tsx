@@ -59,7 +59,7 @@ export function HeadlineFigures({
         {hadCalls ? (
           <RateChange now={refusalRate(totals)} before={refusalRate(previous)} />
         ) : (
-          previous && 'No earlier calls'
+          previous && 'No calls in the period before'
         )}
       </Figure>
       {(meters.length > 0 ? meters : ['permits']).map((meter) => (
