@@ -5,7 +5,14 @@ import { startProxy, type TcpProxy } from '@weir/testing/tcp-proxy';
 import { until } from '@weir/testing/until';
 import type { Browser } from 'playwright-core';
 import { ManualClock, startWeir, type Weir } from '../../api/test/harness';
-import { expectAccessible, expectText, launchBrowser, newVisitor, signIn, type Visitor } from './browser';
+import {
+  expectAccessible,
+  expectText,
+  launchBrowser,
+  newVisitor,
+  signIn,
+  type Visitor,
+} from './browser';
 
 const MONEY = { meter: 'microUsd' };
 const LIMITS = [
@@ -14,7 +21,11 @@ const LIMITS = [
 ];
 
 // The browser is in Berlin. Acme's January ends at 18:30 UTC, which is 19:30 there.
-describeWith('chromium', 'postgres', 'redis')("a month's end, on two servers", () => {
+describeWith(
+  'chromium',
+  'postgres',
+  'redis',
+)("a month's end, on two servers", () => {
   const clock = new ManualClock('2027-01-31T12:00:00Z');
   /** The browser's server, and the one that takes the calls. Each has its own way to the stores. */
   let front: Weir & { redis: TcpProxy; postgres: TcpProxy };
@@ -28,7 +39,10 @@ describeWith('chromium', 'postgres', 'redis')("a month's end, on two servers", (
     const stores = await freshStores();
     async function startServer() {
       const proxyTo = (url: string) => startProxy(Number(new URL(url).port));
-      const [redis, postgres] = [await proxyTo(stores.REDIS_URL), await proxyTo(stores.DATABASE_URL)];
+      const [redis, postgres] = [
+        await proxyTo(stores.REDIS_URL),
+        await proxyTo(stores.DATABASE_URL),
+      ];
       proxies.push(redis, postgres);
       const env = {
         REDIS_URL: redis.urlFor(stores.REDIS_URL),
@@ -41,7 +55,13 @@ describeWith('chromium', 'postgres', 'redis')("a month's end, on two servers", (
     back = await startServer();
     key = await back.api.createKey(
       { name: 'Chat', limits: [{ ...bucket(2, 1, 3_600_000), per: ['user'] }] },
-      { name: 'Acme', timeZone: 'Asia/Kolkata', limits: LIMITS, onOutage: 'local', callLogDays: 30 },
+      {
+        name: 'Acme',
+        timeZone: 'Asia/Kolkata',
+        limits: LIMITS,
+        onOutage: 'local',
+        callLogDays: 30,
+      },
     );
     await back.api.create('/v1/tenants', { name: 'Globex', timeZone: 'America/New_York' });
     visitor = await newVisitor(browser, front.url);
@@ -87,7 +107,9 @@ describeWith('chromium', 'postgres', 'redis')("a month's end, on two servers", (
   test('every card and link obeys a label, or says that it does not', async () => {
     const { page } = visitor;
     await expectText(figure('Refused'), /^Refused2/);
-    expect(await page.getByLabel('Time range').locator('option:checked').textContent()).toBe('Since 17:15');
+    expect(await page.getByLabel('Time range').locator('option:checked').textContent()).toBe(
+      'Since 17:15',
+    );
     await expectText(visitor.card('Budgets nearest their end'), 'not only those with user ann');
     await expectText(visitor.card('Keys most refused'), /Only calls with user ann.*limited250%/);
 
@@ -117,7 +139,9 @@ describeWith('chromium', 'postgres', 'redis')("a month's end, on two servers", (
     await visitor.open(`/reports/?tenantId=${key.tenantId}&groupBy=time`);
     await expectText(visitor.card('Usage'), 'Jan 31, 2027');
     const { text } = await visitor.download(visitor.button('Download CSV'));
-    expect(text).toMatch(/,localFrom\r\n[^]*\n2027-01-30T18:30:00.000Z,[^,]+,4,3,.*,2027-01-31\r\n/);
+    expect(text).toMatch(
+      /,localFrom\r\n[^]*\n2027-01-30T18:30:00.000Z,[^,]+,4,3,.*,2027-01-31\r\n/,
+    );
 
     await visitor.press('Choose a range');
     await visitor.fill({ From: '2027-01-01T00:00', Until: '2027-02-01T00:00' });
@@ -151,10 +175,15 @@ describeWith('chromium', 'postgres', 'redis')("a month's end, on two servers", (
     const statements = `/v1/statements?tenantId=${key.tenantId}`;
     await until(async () => (await front.api.get(statements)).body.items[0].late);
     await visitor.refresh();
-    await expectText(month('Feb 1'), /Plus \$5, 1 permit from earlier months.*included, late\s*\$5/s);
+    await expectText(
+      month('Feb 1'),
+      /Plus \$5, 1 permit from earlier months.*included, late\s*\$5/s,
+    );
     await expectText(month('Final'), january);
     await expectAccessible(visitor.page);
-    const csv = await visitor.download(visitor.card('Statements').getByRole('button', { name: 'Download CSV' }));
+    const csv = await visitor.download(
+      visitor.card('Statements').getByRole('button', { name: 'Download CSV' }),
+    );
     expect(csv.name).toBe('weir-statements-acme.csv');
     expect(csv.text).toContain(',50000000,12340000');
   });

@@ -29,7 +29,10 @@ describeWith(
     const PORT = String(await freePort());
     const env = { ...stage.provider.env, PORT, WEIR_PUBLIC_URL: `http://127.0.0.1:${PORT}` };
     stage.installation = await startInstallation({ env, twoProcesses: true });
-    stage.visitor = await stage.installation.signIn({ name: 'Platform admin', role: 'admin' }, '/keys/');
+    stage.visitor = await stage.installation.signIn(
+      { name: 'Platform admin', role: 'admin' },
+      '/keys/',
+    );
   });
   afterEach(async () => {
     const { page, questions, takeErrors } = stage.visitor;

@@ -75,7 +75,7 @@ describe('a price that can never apply', () => {
         { a: ['1', '2'], b: 'x' },
         { b: 'x', a: ['2', '1'] },
       ],
-      'prices.0 has the same',
+      'prices.0 is for the same',
     ],
     [[undefined, { model: 'a' }], 'prices.0 comes first'],
     [[{ model: 'large-*' }, { model: 'large-2' }], 'prices.0 comes first'],

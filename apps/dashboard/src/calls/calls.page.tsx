@@ -49,7 +49,11 @@ function Caller({ call: { keyId, keyName, tenantId, labels } }: { call: LoggedCa
 const columnsIn = (timeZone: string): Column<LoggedCall>[] => [
   {
     header: 'Time',
-    cell: ({ at }) => <Stacked below={formatTime(at, 'day', timeZone)}>{formatTime(at, 'second', timeZone)}</Stacked>,
+    cell: ({ at }) => (
+      <Stacked below={formatTime(at, 'day', timeZone)}>
+        {formatTime(at, 'second', timeZone)}
+      </Stacked>
+    ),
   },
   { header: 'Caller', cell: (call) => <Caller call={call} /> },
   { header: 'Cost', cell: ({ cost }) => describeCost(cost) || <Muted>Nothing</Muted> },
@@ -94,7 +98,8 @@ export function CallsPage(): ReactNode {
                 rows={rows}
                 empty={
                   <Empty icon={ListChecks} title="No such call is in the log">
-                    Choose a longer range, or fewer filters. Calls are logged from when you turn on Call log in a tenant’s or plan’s menu.
+                    Choose a longer range, or fewer filters. Calls are logged from when you turn on
+                    Call log in a tenant’s or plan’s menu.
                   </Empty>
                 }
               />

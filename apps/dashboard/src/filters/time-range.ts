@@ -1,6 +1,5 @@
 import type { UsageFilter, UsageQuery } from '@weir/contracts';
 import { Temporal } from 'temporal-polyfill';
-import { LIVE_MS } from '../api/api.hooks';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../format/time.format';
 import type { UrlState } from './url-state';
 
@@ -12,16 +11,14 @@ const RECENT: Record<
   string,
   { label: string; interval: Interval; slots: number; refreshMs: number }
 > = {
-  '15m': { label: 'Last 15 minutes', interval: 'minute', slots: 15, refreshMs: LIVE_MS },
-  '1h': { label: 'Last hour', interval: 'minute', slots: 60, refreshMs: LIVE_MS },
+  '15m': { label: 'Last 15 minutes', interval: 'minute', slots: 15, refreshMs: 2000 },
+  '1h': { label: 'Last hour', interval: 'minute', slots: 60, refreshMs: 2000 },
   '24h': { label: 'Last 24 hours', interval: 'hour', slots: 24, refreshMs: 5000 },
   '7d': { label: 'Last 7 days', interval: 'hour', slots: 168, refreshMs: 30_000 },
   '30d': { label: 'Last 30 days', interval: 'day', slots: 30, refreshMs: 30_000 },
 };
 
-const RECENT_RANGES = Object.entries(RECENT).map(
-  ([name, { label }]) => [name, label] as const,
-);
+const RECENT_RANGES = Object.entries(RECENT).map(([name, { label }]) => [name, label] as const);
 
 export type RangeOptions = readonly (readonly [name: string, label: string])[];
 

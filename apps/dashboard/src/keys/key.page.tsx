@@ -99,7 +99,7 @@ function KeyDetail({ apiKey: key }: { apiKey: Key }): ReactNode {
         <TrafficCard
           title="Traffic"
           actions={<ViewFilters view={view} />}
- view={view}
+          view={view}
           edits={edits}
         />
         <RefusalsCard view={view} />

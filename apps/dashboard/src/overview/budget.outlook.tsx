@@ -33,7 +33,13 @@ function useIsRefusing(budget: BudgetOutlook, nowMs: number): boolean {
   );
 }
 
-export function Outlook({ budget, timeZone }: { budget: BudgetOutlook; timeZone: string }): ReactNode {
+export function Outlook({
+  budget,
+  timeZone,
+}: {
+  budget: BudgetOutlook;
+  timeZone: string;
+}): ReactNode {
   const { used, quota, meter, chainRemaining, overflowTo, runsOutAt, resetsAt } = budget;
   const now = useNow();
   const refusing = useIsRefusing(budget, now);

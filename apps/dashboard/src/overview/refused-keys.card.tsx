@@ -46,7 +46,10 @@ export function RefusedKeysCard({ view }: { view: View }): ReactNode {
             columns={COLUMNS}
             rows={groups.filter(({ rejected }) => rejected > 0)}
             empty={
-              <Empty icon={CircleCheck} title={usage.data?.incomplete ? 'None counted by this label' : 'Nobody was refused'}>
+              <Empty
+                icon={CircleCheck}
+                title={usage.data?.incomplete ? 'None counted by this label' : 'Nobody was refused'}
+              >
                 Keys that run into a limit in this range appear here.
               </Empty>
             }

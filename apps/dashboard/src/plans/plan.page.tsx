@@ -110,7 +110,7 @@ function PlanDetail({ plan }: { plan: Plan }): ReactNode {
       <TrafficCard
         title="Traffic"
         actions={<ViewFilters view={view} />}
- view={view}
+        view={view}
         edits={edits}
       />
       <VersionsCard plan={plan} mayEdit={mayEdit} />

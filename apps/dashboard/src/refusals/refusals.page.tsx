@@ -22,7 +22,12 @@ const REASONS = Object.keys(DECISION_STATUS)
 export function RefusalsPage(): ReactNode {
   const [state, update] = useUrlState();
   const { code = '', limit, limitPlanId, fromPlanVersion } = state;
-  const view = useView({ usualRange: 'all', ranges: RANGES, filters: ['tenant', 'key'], isLog: true });
+  const view = useView({
+    usualRange: 'all',
+    ranges: RANGES,
+    filters: ['tenant', 'key'],
+    isLog: true,
+  });
   const { range, timeZone } = view;
   const shadow = state.shadow === 'true';
   const query = {
@@ -45,27 +50,27 @@ export function RefusalsPage(): ReactNode {
       />
       <Toolbar>
         <ViewFilters view={view}>
-        <Select
-          aria-label="Filter by reason"
-          value={code}
-          options={[['', 'Any reason'], ...REASONS]}
-          onChange={(value) => update({ code: value })}
-        />
-        <Select<string>
-          aria-label="Refused or shadowed"
-          value={shadow ? 'true' : ''}
-          options={[
-            ['', 'Refused'],
-            ['true', 'Over a shadow'],
-          ]}
-          onChange={(value) => update({ shadow: value })}
-        />
-        {limit && (
-          <FilterChip
-            text={`limit ${limit}`}
-            onRemove={() => update({ limit: '', limitPlanId: '', fromPlanVersion: '' })}
+          <Select
+            aria-label="Filter by reason"
+            value={code}
+            options={[['', 'Any reason'], ...REASONS]}
+            onChange={(value) => update({ code: value })}
           />
-        )}
+          <Select<string>
+            aria-label="Refused or shadowed"
+            value={shadow ? 'true' : ''}
+            options={[
+              ['', 'Refused'],
+              ['true', 'Over a shadow'],
+            ]}
+            onChange={(value) => update({ shadow: value })}
+          />
+          {limit && (
+            <FilterChip
+              text={`limit ${limit}`}
+              onRemove={() => update({ limit: '', limitPlanId: '', fromPlanVersion: '' })}
+            />
+          )}
         </ViewFilters>
       </Toolbar>
       {droppedThrough && (

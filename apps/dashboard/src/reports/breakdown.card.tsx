@@ -23,7 +23,13 @@ function describeRange({ from, to, timeZone }: Usage, isEachTenants: boolean): s
   return `From ${formatTime(from, 'full', timeZone)} until ${formatTime(to, 'full', timeZone)}.`;
 }
 
-export function BreakdownCard({ view, breakdown }: { view: View; breakdown: Breakdown }): ReactNode {
+export function BreakdownCard({
+  view,
+  breakdown,
+}: {
+  view: View;
+  breakdown: Breakdown;
+}): ReactNode {
   const tenantId = useOperator().operator.tenantId ?? view.subject.tenantId;
   const tenantName = useRead('getTenant', tenantId ? { id: tenantId } : null).data?.name;
   const { dimensions, sort } = breakdown;
@@ -47,11 +53,7 @@ export function BreakdownCard({ view, breakdown }: { view: View; breakdown: Brea
       description={usage.data && describeRange(usage.data, isEachTenants)}
       actions={
         <>
-          <BreakdownControls
-            {...breakdown}
-            tenantId={tenantId}
-            totals={usage.data?.totals}
-          />
+          <BreakdownControls {...breakdown} tenantId={tenantId} totals={usage.data?.totals} />
           <Button
             icon={Download}
             disabled={!usage.data || csv.isPending}
@@ -77,12 +79,7 @@ export function BreakdownCard({ view, breakdown }: { view: View; breakdown: Brea
         {(data) => (
           <>
             {first && isLabel(first) && !second && (
-              <LabelChart
-                usage={data}
-                filter={usageQueryOf(view)}
-                dimension={first}
-                sort={sort}
-              />
+              <LabelChart usage={data} filter={usageQueryOf(view)} dimension={first} sort={sort} />
             )}
             <BreakdownTable usage={data} dimensions={dimensions} />
           </>

@@ -51,7 +51,9 @@ function Cost({ cost, late, unpriced }: Statement): ReactNode {
       {unpriced && (
         <p className="text-xs text-danger">{countOf(unpriced, 'charge')} lacked a price</p>
       )}
-      {late && <p className="text-xs text-muted">Plus {describeCost(late.cost)} from earlier months</p>}
+      {late && (
+        <p className="text-xs text-muted">Plus {describeCost(late.cost)} from earlier months</p>
+      )}
     </>
   );
 }

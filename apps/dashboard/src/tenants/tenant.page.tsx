@@ -71,7 +71,10 @@ function KeysCard({ tenantId }: { tenantId: string }): ReactNode {
     <Card
       title="Keys"
       actions={
-        <ButtonLink variant="quiet" href={hrefOf('/reports/', { tenantId, ...times, ...labels, groupBy: 'key' })}>
+        <ButtonLink
+          variant="quiet"
+          href={hrefOf('/reports/', { tenantId, ...times, ...labels, groupBy: 'key' })}
+        >
           Usage by key
         </ButtonLink>
       }
@@ -120,7 +123,7 @@ function TenantDetail({ tenant }: { tenant: Tenant }): ReactNode {
         <TrafficCard
           title="Traffic"
           actions={<ViewFilters view={view} />}
- view={view}
+          view={view}
           edits={edits}
         />
         <RefusalsCard view={view} />

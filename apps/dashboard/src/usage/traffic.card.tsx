@@ -85,7 +85,14 @@ function Traffic({ usage, edits, view }: { usage: Usage; edits: Edit[]; view: Vi
         {usage.totals.allowed + usage.totals.rejected === 0 && (
           <p className="pointer-events-none absolute inset-x-6 top-20 mx-auto w-fit rounded-lg bg-surface px-4 py-2 text-center text-[13px] text-muted">
             <span className="block text-sm font-medium text-ink">No traffic in this range</span>
-            {isFiltered ? 'Take off a label' : <>Send a call to <code>/v1/check</code></>}, or choose a longer range.
+            {isFiltered ? (
+              'Take off a label'
+            ) : (
+              <>
+                Send a call to <code>/v1/check</code>
+              </>
+            )}
+            , or choose a longer range.
           </p>
         )}
       </div>

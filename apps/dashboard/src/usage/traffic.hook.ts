@@ -15,8 +15,12 @@ export function useTraffic(view: View | null, more?: Partial<UsageQuery>): UseQu
 }
 
 /** The times covered, if they are more than were asked for, as old usage and labels are coarser. */
-export function widenedTimes({ filter: { from, to }, widened }: TimeRange, usage: Usage): TimeRange['widened'] {
+export function widenedTimes(
+  { filter: { from, to }, widened }: TimeRange,
+  usage: Usage,
+): TimeRange['widened'] {
   if (!from || !to) return widened;
-  const isWider = Date.parse(usage.from) < Date.parse(from) || Date.parse(usage.to) > Date.parse(to);
+  const isWider =
+    Date.parse(usage.from) < Date.parse(from) || Date.parse(usage.to) > Date.parse(to);
   return isWider ? usage : widened;
 }

@@ -78,7 +78,10 @@ export function priceCases(desk: Desk) {
     await visitor.fill({ 'Rates: value 1': '2', 'For calls whose: value 1': 'm-7' });
     await edit([...many.slice(1), priceOf('large-*', '4')]);
     await visitor.press('Save price');
-    await expectText(visitor.dialog, 'Can never apply, as price 7 is for the same calls from the same time');
+    await expectText(
+      visitor.dialog,
+      'Can never apply, as price 7 is for the same calls from the same time',
+    );
     expectOnlyRefusals(visitor, 400);
     await visitor.fill({ 'For calls whose: value 1': 'm-2999' });
     await visitor.confirm('Save price');

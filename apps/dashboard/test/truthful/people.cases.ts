@@ -49,7 +49,10 @@ export function peopleCases(stage: Stage) {
     const limits = [budget(5, 'day', { per: ['user'], unless: { user: 'u_staff' } })];
     const plan = await api.create('/v1/plans', { name: 'With exceptions', limits });
     const tenant = await api.create('/v1/tenants', { name: 'Curious' });
-    const admin = await signIn({ name: 'Curious admin', role: 'admin', tenantId: tenant.id }, `/plans/detail/?id=${plan.id}`);
+    const admin = await signIn(
+      { name: 'Curious admin', role: 'admin', tenantId: tenant.id },
+      `/plans/detail/?id=${plan.id}`,
+    );
     await expectText(
       admin.page.getByRole('main'),
       /Limits.*user is one that the platform has named/,

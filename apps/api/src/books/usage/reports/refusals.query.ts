@@ -27,7 +27,9 @@ export async function readRefusals(
   coverage: Coverage,
 ): Promise<{ items: Refusal[]; hasOverflow: boolean }> {
   // By label, only the quarter-hour or day of a call is known.
-  const lastAt = coverage.labels ? sql`greatest(finish, start + interval '15 minutes')` : sql`last_at`;
+  const lastAt = coverage.labels
+    ? sql`greatest(finish, start + interval '15 minutes')`
+    : sql`last_at`;
   const rows = await rowsOf<RefusalRow>(
     client,
     sql`${withMatchingFacts(coverage, 'platform', coverage.labels ? 'quarter' : 'day')}
