@@ -13,8 +13,6 @@ tests:
         values: 1x70
       - series: 'weir_build_info{job="weir", instance="a", version="1"}'
         values: 1x70
-      - series: 'weir_build_info{job="weir", instance="b", version="2"}'
-        values: 1x70
       - series: 'weir_store_up{job="weir", instance="a", store="redis"}'
         values: 1x9 0 1x60
       - series: 'weir_decisions_total{job="weir", instance="a", code="ok"}'

@@ -39,11 +39,13 @@ test('reaches every route but those of the sign-in and of single decisions', asy
     [weir.keys, key],
     [weir.tenants, tenant],
   ]) {
-    await owners.grant(id, { limitName: 'allowance', amount: 5, idempotencyKey: 'a' });
+    const grant = { limitName: 'allowance', amount: 5, idempotencyKey: 'a' };
+    const { grantId } = await owners.grant(id, grant);
     await owners.reset(id, 'rate');
     expect((await owners.balance(id)).limits[0]).toMatchObject({ used: 7, held: 1, granted: 5 });
     expect((await owners.holds(id)).total).toBe(1);
     expect(await all(owners.grants(id))).toMatchObject([{ amount: 5 }]);
+    expect(await owners.voidGrant(id, grantId)).toHaveProperty('voided');
   }
   await weir.release(reservationId);
 
@@ -99,7 +101,14 @@ test('reaches every route but those of the sign-in and of single decisions', asy
   await weir.tenants.withdrawPortalLinks(tenant.id);
   expect(await all(weir.tenants.portalLinks(tenant.id))).toEqual([]);
 
+  const prices = [{ rates: { tokens: '0.5' } }];
+  const priceList = await weir.priceLists.create({ name: 'Models', meter: 'microUsd', prices });
+  expect(await all(weir.priceLists.versions(priceList.id))).toMatchObject([{ version: 1 }]);
+  expect(await weir.priceLists.unpriced(priceList.id)).toEqual({ items: [] });
+  expect(await weir.callLog.page()).toEqual({ items: [], nextCursor: null });
+
   const created = {
+    priceLists: priceList,
     keys: key,
     plans: plan,
     tenants: tenant,
@@ -120,7 +129,7 @@ test('reaches every route but those of the sign-in and of single decisions', asy
     setting.proxy.requests.some(
       (request) =>
         request.method === method &&
-        new RegExp(`^${path.replace(':id', '[^/]+')}(\\?|$)`).test(request.url),
+        new RegExp(`^${path.replace(/:\w+/g, '[^/]+')}(\\?|$)`).test(request.url),
     );
   const missed = Object.values(routes).filter((route) => !reached(route));
   // A lone check travels as a batch of one.

@@ -135,7 +135,6 @@ describeWith('postgres', 'redis')('Redis as people run it', () => {
   });
 
   it('names a service that cannot compile its scripts, whatever it calls that', async () => {
-    await redis.send('script', 'flush');
     const proxy = await startProxy(redis.port);
     proxy.onRequest = (bytes) => {
       if (bytes.includes('#!lua')) bytes.write('?', bytes.indexOf('#!lua'));

@@ -54,7 +54,8 @@ function checkDatabaseNumber({ mode, urls }: RedisAddress): void {
 
 async function checkScripts(client: Redis | Cluster, namespace: string): Promise<void> {
   const key = `weir:v1:${namespace}:{${SINGLE_SHARD[0]}}:state`;
-  const answer = await client.eval(checkScript, 1, key).catch((error: Error) => {
+  const script = `#!lua flags=no-writes\n${checkScript}`;
+  const answer = await client.eval(script, 1, key).catch((error: Error) => {
     if (error.name !== 'ReplyError' || PASSING.test(error.message) || faultIn([error])) throw error;
     const reason = error.message.split('\n')[0]!.trim();
     throw new UnfitServer(`it rejects Weir's scripts, which need Redis 7 or Valkey (${reason})`);

@@ -1,4 +1,3 @@
-#!lua flags=no-writes
 -- Finds what would stop Weir's scripts on this server, and changes nothing.
 --
 -- KEYS[1]  any of Weir's keys
