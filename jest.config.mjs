@@ -35,6 +35,7 @@ export default {
   globalTeardown: '<rootDir>/tools/testing/global-teardown.ts',
   testSequencer: '<rootDir>/tools/testing/sequencer.mjs',
   testTimeout: 60_000,
-  maxWorkers: 2,
+  // One more than CI's cores, as the specs of faults mostly wait.
+  maxWorkers: 3,
   workerIdleMemoryLimit: '1GB',
 };

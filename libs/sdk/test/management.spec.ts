@@ -107,6 +107,8 @@ test('reaches every route but those of the sign-in and of single decisions', asy
   expect(await weir.priceLists.unpriced(priceList.id)).toEqual({ items: [] });
   expect(await weir.callLog.page()).toEqual({ items: [], nextCursor: null });
 
+  await weir.tenants.erase(tenant.id, { labels: { user: 'gone' } });
+
   const created = {
     priceLists: priceList,
     keys: key,
