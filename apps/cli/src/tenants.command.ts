@@ -2,6 +2,7 @@ import type { LivePortalLink, Tenant } from '@weir/sdk';
 import { type Command, Option } from 'commander';
 import { count, JSON_OPTION, PLAN_OPTION, remote } from './arguments';
 import { connect, type Connection, idOf } from './connection';
+import { EXIT, Failure } from './failure';
 import { collect, type Columns, pageSizeFor, printJson, printTable } from './output';
 
 interface Options extends Connection {
@@ -46,11 +47,20 @@ function addPortalCommands(tenants: Command): void {
 
   remote(tenants, 'close-portal', "End all of a tenant's portal links and sessions", [
     'tenants close-portal cus_81',
+    'tenants close-portal cus_81 --link por_…',
   ])
     .argument('<tenant>', 'its id or externalId')
-    .action(async (tenant: string, options: Options) => {
+    .option('--link <id>', 'end only this one')
+    .action(async (tenant: string, options: Options & { link?: string }) => {
       const weir = connect(options);
-      await weir.tenants.withdrawPortalLinks((await idOf(weir, 'tenant', tenant))!);
+      const id = (await idOf(weir, 'tenant', tenant))!;
+      if (options.link === undefined) return weir.tenants.withdrawPortalLinks(id);
+      const links = await collect(weir.tenants.portalLinks(id), undefined);
+      if (!links.some((link) => link.id === options.link)) {
+        const reason = `${tenant} has no link or session "${options.link}" that still works.`;
+        throw new Failure(reason, EXIT.refused);
+      }
+      await weir.tenants.withdrawPortalLink(options.link);
     });
 }
 

@@ -306,6 +306,10 @@ it("lists and ends a tenant's portal links", async () => {
   const tenant = await server.api.create('/v1/tenants', { name: 'Shop', externalId: 'cus_portal' });
   const { id } = await server.api.create(`/v1/tenants/${tenant.id}/portal-links`, {});
   expect((await weir('tenants portal-links cus_portal')).out).toMatch(RegExp(`${id} +unused link`));
+  const other = await server.api.create(`/v1/tenants/${tenant.id}/portal-links`, {});
+  expect((await weir(`tenants close-portal cus_portal --link ${id}`)).status).toBe(0);
+  expect((await weir(`tenants close-portal cus_portal --link ${id}`)).err).toContain('has no link');
+  expect(await json('tenants portal-links cus_portal')).toMatchObject([{ id: other.id }]);
   expect((await weir('tenants close-portal cus_portal')).status).toBe(0);
   expect(await json('tenants portal-links cus_portal')).toEqual([]);
 });

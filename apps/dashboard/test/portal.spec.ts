@@ -1,4 +1,5 @@
 import { describeWith } from '@weir/testing/describe-with';
+import { readFile } from 'node:fs/promises';
 import { expectAccessible, expectOnlyRefusals, expectText, type Visitor } from './browser';
 import { type Customer, type Installation, startInstallation } from './installation';
 
@@ -34,7 +35,7 @@ describeWith('chromium')('the portal', () => {
     expect((await weir.api.get(links)).body.items).toEqual([]);
 
     await admin.press('Portal');
-    await admin.dialog.getByLabel('Let it create keys').check();
+    await admin.dialog.getByLabel('Let it create and revoke keys').check();
     await admin.confirm('Make a link');
     url = await admin.copy('Copy the code');
     expect(admin.takeErrors()).toEqual([]);
@@ -43,14 +44,17 @@ describeWith('chromium')('the portal', () => {
 
   test("a customer reads it on a phone, in no operator's words", async () => {
     await phone.page.goto(url);
-    await expectText(phone.card('What is left'), '94,200 tokens left of 100,000 tokens');
+    await expectText(phone.card('What is left'), '800 of 100,000 tokens used 94,200 tokens left');
     await expectText(phone.card('Usage'), 'Calls refused3');
     await expectText(phone.card('Why calls were refused'), 'Calls came too fast');
     await expectText(phone.card('Statements'), '800 tokens');
+    await expectText(phone.card('What is left'), 'Plan: Shop plan');
+    await expectText(phone.card('Where it went'), /Shop key.*800 tokens/);
+    const download = phone.page.waitForEvent('download');
+    await phone.card('Where it went').getByRole('button', { name: 'Download CSV' }).click();
+    expect(await readFile(await (await download).path(), 'utf8')).toContain(',Shop key,9,3,');
     await expectAccessible(phone.page);
-    expect(await phone.page.locator('body').innerText()).not.toMatch(
-      /weir|tenant|bucket|permit|plan\b/i,
-    );
+    expect(await phone.page.locator('body').innerText()).not.toMatch(/weir|tenant|bucket|permit/i);
     expect(
       await phone.page.evaluate(() => [location.hash, document.documentElement.scrollWidth]),
     ).toEqual(['', 375]);
@@ -74,6 +78,22 @@ describeWith('chromium')('the portal', () => {
     await phone.choose('Actions for Production', 'Revoke');
     await phone.confirm('Revoke key');
     expect(await codeOf(second)).toBe('key_revoked');
+    expect(phone.takeErrors()).toEqual([]);
+  });
+
+  test("another tenant's link leaves a tab alone, and a spent link leads back", async () => {
+    const other = await weir.api.create('/v1/tenants', { name: 'Rival' });
+    const tab = await phone.page.context().newPage();
+    await tab.goto((await weir.api.create(`/v1/tenants/${other.id}/portal-links`, {})).url);
+    await expectText(tab.getByRole('heading'), 'Rival');
+    await tab.goto(url);
+    await expectText(tab.getByRole('heading'), 'Shop');
+    await tab.close();
+
+    await phone.page.reload();
+    await phone.choose('Actions for Shop key', 'Revoke');
+    await phone.confirm('Revoke key');
+    expect((await weir.api.get(`/v1/keys/${customer.key.id}`)).body.status).toBe('revoked');
     expect(phone.takeErrors()).toEqual([]);
   });
 

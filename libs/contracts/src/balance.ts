@@ -13,6 +13,15 @@ import {
   timeSchema,
 } from './primitives';
 
+const scheduledChangeSchema = z.object({
+  at: z.string(),
+  change: z
+    .enum(['renews', 'resizes', 'ends'])
+    .describe('It starts a new period, keeps what it has used, or goes out of force'),
+  amount: z.int().nullish().describe("The budget's from then on, unless it ends"),
+});
+export type ScheduledChange = z.infer<typeof scheduledChangeSchema>;
+
 export const limitBalanceSchema = limitStatusSchema.extend({
   debt: z.int(),
   meter: z.string(),
@@ -22,6 +31,9 @@ export const limitBalanceSchema = limitStatusSchema.extend({
   held: z.int().optional(),
   granted: z.int().optional(),
   rolledOver: z.int().optional().describe('With rollover: the part of quota from the last period'),
+  scheduled: scheduledChangeSchema
+    .optional()
+    .describe('What a next plan does to a budget by the end of its period; if anything'),
 });
 export type LimitBalance = z.infer<typeof limitBalanceSchema>;
 

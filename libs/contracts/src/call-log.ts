@@ -29,12 +29,13 @@ export type CallLogQuery = z.infer<typeof callLogQuerySchema>;
 export const loggedCallSchema = z.object({
   at: z.string().describe("A reservation's is that of its settlement, once it has one"),
   tenantId: z.string(),
+  tenantName: z.string().nullable(),
   keyId: z.string().nullable(),
   keyName: z.string().nullable(),
   labels: shownLabelsSchema,
   cost: z.record(z.string(), z.int()).describe('Negative where it corrects a charge at expiry'),
   paidBy: z
-    .array(z.object({ name: z.string(), amount: z.int() }))
+    .array(z.object({ name: z.string(), meter: z.string(), amount: z.int() }))
     .describe("The tenant's budgets, as on its statement"),
   idempotencyKey: z.string().optional(),
 });

@@ -4,6 +4,7 @@ import { callLogFormatSchema } from './call-log';
 import { keySchema } from './key';
 import { labelsSchema } from './label';
 import {
+  identifierSchema,
   idSchema,
   nameSchema,
   newScopesSchema,
@@ -33,7 +34,9 @@ const keyTermsSchema = z.strictObject({
 });
 
 export const createPortalLinkSchema = z.strictObject({
-  keys: keyTermsSchema.nullish().describe('Lets the customer make keys, exactly like this'),
+  keys: keyTermsSchema
+    .nullish()
+    .describe('Lets the customer make keys exactly like this, and revoke any'),
   returnUrl: text(2048)
     .refine(
       (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
@@ -77,7 +80,7 @@ export type PortalSession = z.infer<typeof portalSessionSchema>;
 export const portalQuerySchema = z.strictObject({
   tenantId: idSchema
     .optional()
-    .describe("404 unless it is the session's, which another tab may have replaced"),
+    .describe('Whose session is meant, as a browser may have several. By default the latest'),
 });
 export const portalPageQuerySchema = portalQuerySchema.extend({
   pageSize: queryInteger(1, 50).default(20),
@@ -87,10 +90,18 @@ export type PortalPageQuery = z.infer<typeof portalPageQuerySchema>;
 
 const { keyId, from, to, period } = usageFilterFields;
 const filterFields = { keyId, from, to, period };
+const { interval, format } = usageQuerySchema.shape;
 export const portalUsageQuerySchema = portalQuerySchema.extend({
   ...filterFields,
-  interval: usageQuerySchema.shape.interval,
+  interval,
+  format,
 });
+export const portalBreakdownQuerySchema = portalQuerySchema.extend({
+  ...filterFields,
+  label: identifierSchema.optional().describe('The label to split by. Without it, keys'),
+  format: format.describe('JSON has the 100 largest rows, and CSV all'),
+});
+export const portalStatementsQuerySchema = portalPageQuerySchema.extend({ format });
 export const portalRefusalsQuerySchema = portalPageQuerySchema.extend(filterFields);
 
 export const portalCallLogQuerySchema = portalRefusalsQuerySchema.extend({
@@ -109,7 +120,10 @@ export const portalLimitSchema = limitBalanceSchema
     used: true,
     held: true,
     rolledOver: true,
+    granted: true,
     debt: true,
+    resetMs: true,
+    scheduled: true,
     windowMs: true,
     overflowTo: true,
     per: true,
@@ -129,13 +143,16 @@ export const portalLimitSchema = limitBalanceSchema
 export type PortalLimit = z.infer<typeof portalLimitSchema>;
 
 export const portalBalanceSchema = z.object({
+  planName: z.string().optional(),
+  nextPlan: z.object({ name: z.string(), at: z.string() }).optional(),
   limits: z.array(portalLimitSchema),
   dormant: z
     .array(dormantCreditSchema.pick({ name: true, meter: true, remaining: true }))
     .optional()
     .describe('Credit that is kept, and that the plan does not spend'),
 });
-export const portalKeyBalanceSchema = portalBalanceSchema.pick({ limits: true }).extend({
+export type PortalBalance = z.infer<typeof portalBalanceSchema>;
+export const portalKeyBalanceSchema = portalBalanceSchema.omit({ dormant: true }).extend({
   id: z.string(),
   name: z.string(),
 });
@@ -151,6 +168,21 @@ export const portalUsageSchema = usageSchema
   .pick({ from: true, to: true, completeThrough: true, interval: true, timeZone: true })
   .extend({ totals: totalsSchema, series: z.array(totalsSchema.extend({ start: z.string() })) });
 export type PortalUsage = z.infer<typeof portalUsageSchema>;
+
+export const portalBreakdownSchema = z.object({
+  items: z.array(
+    totalsSchema.omit({ rejectedBy: true }).extend({
+      name: z
+        .string()
+        .nullable()
+        .describe("A key's name or a label's value; null for calls with none"),
+      overflow: z.boolean().optional().describe('True for the values that a day had no room for'),
+    }),
+  ),
+  isCut: z.boolean().describe('Whether there are more rows'),
+  labels: z.array(z.string()).describe('The labels that it can be split by'),
+});
+export type PortalBreakdown = z.infer<typeof portalBreakdownSchema>;
 
 export const portalRefusalSchema = refusedCallSchema
   .pick({
@@ -169,16 +201,20 @@ export const portalRefusalsSchema = pageOf(portalRefusalSchema).extend({
   droppedThrough: refusalLogSchema.shape.droppedThrough,
 });
 
-export const portalStatementSchema = statementSchema.pick({
-  from: true,
-  to: true,
-  final: true,
-  allowed: true,
-  rejected: true,
-  cost: true,
-  budgets: true,
-  late: true,
-});
+export const portalStatementSchema = statementSchema
+  .pick({
+    from: true,
+    to: true,
+    final: true,
+    allowed: true,
+    rejected: true,
+    cost: true,
+    budgets: true,
+    late: true,
+  })
+  .extend({
+    plans: z.array(z.object({ name: z.string(), from: z.string(), to: z.string() })).optional(),
+  });
 export type PortalStatement = z.infer<typeof portalStatementSchema>;
 
 export const createPortalKeySchema = z.strictObject({ name: nameSchema });
@@ -192,7 +228,7 @@ export const portalKeySchema = keySchema
     earlierSecretsExpireAt: true,
     createdAt: true,
   })
-  .extend({ changeable: z.boolean().describe('Whether this session may rotate and revoke it') });
+  .extend({ changeable: z.boolean().describe('Whether this session may rotate it') });
 export type PortalKey = z.infer<typeof portalKeySchema>;
 export const issuedPortalKeySchema = portalKeySchema.extend({ secret: z.string() });
 export type IssuedPortalKey = z.infer<typeof issuedPortalKeySchema>;

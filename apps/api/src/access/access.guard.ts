@@ -6,7 +6,7 @@ import { Settings } from '../platform/settings';
 import { Clock } from '../platform/time/clock';
 import { Authenticator } from './authenticator.service';
 import { authorize } from './caller';
-import { authenticateVisitor } from './portal-visitor';
+import { findSession, sessionEnded } from './portal-visitor';
 
 /** Admits a request by its route's declared access. A route that declares none is closed. */
 @Injectable()
@@ -33,7 +33,8 @@ export class AccessGuard implements CanActivate {
     } else if (route.access === 'portal') {
       this.authenticator.refuseCrossSiteWrite(request);
       const { prisma } = this.database;
-      request.visitor = await authenticateVisitor(prisma, request, this.clock.now(), this.settings);
+      request.visitor = await findSession(prisma, request, this.clock.now(), this.settings);
+      if (!request.visitor) throw sessionEnded();
     } else if (route.access === 'monitor') {
       authorize(await this.authenticator.authenticateFromCache(request), route.access);
     } else if (route.access !== 'key') {

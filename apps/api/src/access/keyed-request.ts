@@ -2,7 +2,7 @@ import type { FastifyRequest } from 'fastify';
 import type { KeyedRequest } from '../catalog/changes/change-draft';
 import { invalidField } from '../platform/http/problem';
 import { bearerOf, cookieOf, SESSION_COOKIE } from './authenticator.service';
-import { PORTAL_COOKIE } from './portal-visitor';
+import { portalSecretOf } from './portal-visitor';
 
 /** For a request that has been admitted. Undefined if it has no Idempotency-Key. */
 export function keyedRequestOf(request: FastifyRequest): KeyedRequest | undefined {
@@ -13,7 +13,7 @@ export function keyedRequestOf(request: FastifyRequest): KeyedRequest | undefine
     throw invalidField('Idempotency-Key', 'Must be 1 to 255 printable ASCII characters');
   }
   const credential = visitor
-    ? cookieOf(request, PORTAL_COOKIE)
+    ? portalSecretOf(request)
     : (bearerOf(headers.authorization) ?? cookieOf(request, SESSION_COOKIE));
   return { key, credential: credential!, content: JSON.stringify([method, url, body]) };
 }

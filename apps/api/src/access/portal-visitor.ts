@@ -9,7 +9,11 @@ import type { Settings } from '../platform/settings';
 import { cookieOf, SETTING_ADMIN } from './authenticator.service';
 import { callerIdOf, isFormerSetting } from './issuer';
 
+/** Has a browser's latest session. */
 export const PORTAL_COOKIE = 'weir_portal';
+
+/** Has its session with one tenant, so that a link in another tab leaves that one alone. */
+export const portalCookieOf = (tenantId: string): string => `${PORTAL_COOKIE}_${tenantId}`;
 
 /** What a link fixes about the keys that its customer makes. */
 export interface KeyTerms {
@@ -67,15 +71,28 @@ export function sessionEnded(): ProblemError {
   );
 }
 
-export async function authenticateVisitor(
+function tenantNamedBy({ query }: FastifyRequest): string | undefined {
+  const { tenantId } = query as { tenantId?: unknown };
+  return typeof tenantId === 'string' ? tenantId : undefined;
+}
+
+export function portalSecretOf(
+  request: FastifyRequest,
+  tenantId: string | undefined = tenantNamedBy(request),
+): string | undefined {
+  const own = tenantId === undefined ? undefined : cookieOf(request, portalCookieOf(tenantId));
+  return own ?? cookieOf(request, PORTAL_COOKIE);
+}
+
+/** The browser's live session, which is with the tenant if one is named. */
+export async function findSession(
   tx: Transaction,
   request: FastifyRequest,
   now: Date,
   settings: Settings,
-): Promise<Visitor> {
-  const secret = cookieOf(request, PORTAL_COOKIE);
-  const visitor =
-    secret && (await findVisitor(tx, { sha256: sha256(secret), isOpened: true }, now, settings));
-  if (!visitor) throw sessionEnded();
-  return visitor;
+  tenantId: string | undefined = tenantNamedBy(request),
+): Promise<Visitor | undefined> {
+  const secret = portalSecretOf(request, tenantId);
+  if (!secret) return undefined;
+  return findVisitor(tx, { sha256: sha256(secret), isOpened: true, tenantId }, now, settings);
 }

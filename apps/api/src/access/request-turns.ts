@@ -13,6 +13,7 @@ const REPORTS = new Set<Route>([
   routes.listLoggedCalls,
   routes.listBudgetOutlooks,
   routes.getPortalUsage,
+  routes.getPortalBreakdown,
   routes.listPortalRefusals,
   routes.listPortalCalls,
   routes.simulate,

@@ -17,9 +17,18 @@ import { sha256 } from '../platform/ids';
 import { Database } from '../platform/postgres/database';
 import { Ledger } from '../sync/ledger.service';
 import { readDormantCredit } from './dormant-credit';
+import { scheduledChangeOf } from './scheduled-change';
 
 function storeAway(): ProblemError {
   return new ProblemError('unavailable', 'Balances cannot be read now. Try again shortly.');
+}
+
+function balancesOf({ subject, operation, outcome }: Metered): LimitBalance[] {
+  return limitBalancesOf(operation, outcome).map((balance) => {
+    const { limits } = balance.owner === 'key' ? subject.keyOwner! : subject.tenantOwner;
+    const scheduled = scheduledChangeOf(limits, balance, operation.labels, outcome.atMs);
+    return scheduled ? { ...balance, scheduled } : balance;
+  });
 }
 
 /** Live balances, read through the same fence as decisions. */
@@ -41,7 +50,7 @@ export class Balances {
   ): Promise<Balance> {
     const found = await this.read(requester, { kind, value: id }, labels, everyLimit);
     if (!found) throw notFound(kind);
-    const limits = limitBalancesOf(found.operation, found.outcome);
+    const limits = balancesOf(found);
     // The limits can be read while Postgres is away.
     const dormant = labels ? [] : await this.dormantCredit(found).catch(() => []);
     return dormant.length > 0 ? { limits, dormant } : { limits };
@@ -51,7 +60,7 @@ export class Balances {
   async limitsOf(requester: Requester, kind: OwnerKind, id: string): Promise<LimitBalance[]> {
     const found = await this.read(requester, { kind, value: id });
     if (!found) throw notFound(kind);
-    return limitBalancesOf(found.operation, found.outcome);
+    return balancesOf(found);
   }
 
   async ofHolder(secret: string | undefined, labels?: Labels): Promise<OwnBalance> {

@@ -58,6 +58,16 @@ const IDEMPOTENCY_KEY = {
 };
 const ACCEPTED = 'Saved while Redis is away. Every process obeys the change once Redis is back.';
 
+const CSV_ROUTES: RouteName[] = [
+  'getUsage',
+  'listStatements',
+  'listLoggedCalls',
+  'getPortalUsage',
+  'getPortalBreakdown',
+  'listPortalStatements',
+  'listPortalCalls',
+];
+
 function successResponses(name: RouteName, route: Route, outputs: SchemaSet): Responses {
   const { status = 200, response } = route;
   const content = response && {
@@ -65,7 +75,7 @@ function successResponses(name: RouteName, route: Route, outputs: SchemaSet): Re
       schema: outputs.ref(response, `${name}Answer`),
       example: ANSWER_EXAMPLES[name],
     },
-    ...(['getUsage', 'listStatements', 'listLoggedCalls', 'listPortalCalls'].includes(name) && {
+    ...(CSV_ROUTES.includes(name) && {
       'text/csv': { schema: { type: 'string' } },
     }),
   };

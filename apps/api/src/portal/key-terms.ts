@@ -42,7 +42,7 @@ export async function keysOnTerms(
   return rows.filter((row) => hasScopes(row.scopes));
 }
 
-/** The keys that a session may rotate and revoke. */
+/** The keys that a session may rotate. */
 export async function changeableKeyIds(
   tx: Transaction,
   visitor: Visitor,

@@ -5,7 +5,6 @@ import {
   type Page,
   type PortalKey,
   type PortalPageQuery,
-  type QueryOf,
   type Routes,
   routes,
 } from '@weir/contracts';
@@ -29,10 +28,9 @@ export class PortalKeysController {
   @Serve(routes.createPortalKey)
   create(
     @CurrentVisitor() visitor: Visitor,
-    @Query() { tenantId }: QueryOf<Routes['createPortalKey']>,
     @Body() { name }: BodyOf<Routes['createPortalKey']>,
   ): Promise<Committed<IssuedPortalKey>> {
-    return this.keys.create(visitor, name, tenantId);
+    return this.keys.create(visitor, name);
   }
 
   @Serve(routes.rotatePortalKey)

@@ -39,9 +39,9 @@ async function requireChangeable(
     where: { id, tenantId: visitor.tenant.id, deletedAt: null },
   });
   if (!key) throw notFound('key');
-  // Such a key can change no more, so repeating a revocation is harmless.
-  if (key.status === 'revoked' && key.madeInPortal && visitor.keyTerms) return;
-  throw new ProblemError('forbidden', 'This key cannot be changed here.');
+  // Rotating says why it refuses a revoked key.
+  if (key.status === 'revoked' && visitor.keyTerms) return;
+  throw new ProblemError('forbidden', 'The secret of this key cannot be replaced here.');
 }
 
 @Injectable()
@@ -64,13 +64,9 @@ export class PortalKeys {
     return { items: shown, nextCursor };
   }
 
-  async create(
-    from: Visitor,
-    name: string,
-    shownTenantId?: string,
-  ): Promise<Committed<IssuedPortalKey>> {
+  async create(from: Visitor, name: string): Promise<Committed<IssuedPortalKey>> {
     // The labels are those that the platform put in the link, so they are set with its reach.
-    const maker = { ...callerOf(from, shownTenantId), tenantId: null };
+    const maker = { ...callerOf(from), tenantId: null };
     const isUnsettled = await this.findUnsettled(from);
     return this.change(from, async (draft, visitor) => {
       if (!visitor.keyTerms) throw new ProblemError('forbidden', 'Keys cannot be created here.');
@@ -106,10 +102,10 @@ export class PortalKeys {
     });
   }
 
-  /** Also while suspended: a secret can leak at any time. */
+  /** Any of the tenant's, and also while it is suspended: any secret can leak, at any time. */
   revoke(from: Visitor, id: string): Promise<Committed<PortalKey>> {
     return this.change(from, async (draft, visitor) => {
-      await requireChangeable(draft, visitor, id);
+      if (!visitor.keyTerms) throw new ProblemError('forbidden', 'Keys cannot be revoked here.');
       const key = await this.keys.revokeIn(draft, callerOf(visitor), id);
       return portalKeySchema.parse({ ...key, changeable: false });
     });

@@ -14,12 +14,21 @@ import { type Caller, tenantScope } from '../access/caller';
 import { Balances } from '../balances/balances.service';
 import { GrantList } from '../balances/grant-list.service';
 import { RefusalLogService } from '../books/refusals/refusal-log.service';
+import { statementsCsv } from '../books/statements/statements.csv';
 import { Statements } from '../books/statements/statements.service';
-import { type UsageReport, UsageService } from '../books/usage/usage.service';
+import { showPlans, WITH_PLANS } from '../catalog/changes/next-plan';
 import { Keys } from '../manage/keys/keys.service';
+import { Database } from '../platform/postgres/database';
 import { Settings } from '../platform/settings';
 import { Clock } from '../platform/time/clock';
-import { showExpiring, showLimit, showOwnStatement, showRefusal, showUsage } from './portal.view';
+import {
+  showExpiring,
+  showLimit,
+  showOwnStatement,
+  showPlanNames,
+  showRefusal,
+  withPlansByName,
+} from './portal.view';
 
 /** More than a budget can have. */
 const MAX_LIVE_GRANTS = 100;
@@ -33,7 +42,7 @@ export class PortalReports {
     private readonly balances: Balances,
     private readonly grants: GrantList,
     private readonly keys: Keys,
-    private readonly usageService: UsageService,
+    private readonly database: Database,
     private readonly refusalLog: RefusalLogService,
     private readonly statementsService: Statements,
     private readonly clock: Clock,
@@ -47,7 +56,12 @@ export class PortalReports {
     const shared = dormant
       .filter(({ labels }) => !labels)
       .map(({ name, meter, remaining }) => ({ name, meter, remaining }));
+    const tenant = await this.database.prisma.tenant.findUniqueOrThrow({
+      where: { id },
+      include: WITH_PLANS,
+    });
     return {
+      ...showPlanNames(showPlans(tenant, this.clock.now())),
       limits: await this.showLimits(caller, 'tenant', id, limits),
       dormant: shared.length > 0 ? shared : undefined,
     };
@@ -78,27 +92,24 @@ export class PortalReports {
       owner === 'key' || (per !== undefined && !varies);
     const items: PortalKeyBalance[] = [];
     // One by one, so that a page takes a single connection.
-    for (const { id, name } of page.items) {
+    for (const key of page.items) {
+      const { id, name } = key;
       const limits = await this.balances.limitsOf(caller, 'key', id);
-      items.push({
-        id,
-        name,
-        limits: (await this.showLimits(caller, 'key', id, limits)).filter(isOwn),
-      });
+      const shown = await this.showLimits(caller, 'key', id, limits);
+      items.push({ id, name, ...showPlanNames(key), limits: shown.filter(isOwn) });
     }
     return { items, nextCursor: page.nextCursor };
-  }
-
-  async usage(caller: Caller, query: QueryOf<Routes['getPortalUsage']>): Promise<UsageReport> {
-    return showUsage(
-      await this.usageService.report(caller, { ...query, sort: 'calls', format: 'json' }),
-    );
   }
 
   async statements(caller: Caller, query: PortalPageQuery): Promise<Page<object>> {
     const tenantId = tenantScope(caller, query.tenantId);
     const { items, nextCursor } = await this.statementsService.page({ ...query, tenantId });
     return { items: items.map(showOwnStatement), nextCursor };
+  }
+
+  async statementsCsv(tenantId: string): Promise<Iterable<string>> {
+    const records = await this.statementsService.all({ tenantId });
+    return statementsCsv(records.map(withPlansByName), true, ['tenantId', 'externalId']);
   }
 
   async refusals(

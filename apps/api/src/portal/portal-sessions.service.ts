@@ -1,7 +1,13 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { PortalSession } from '@weir/contracts';
-import type { FastifyReply } from 'fastify';
-import { findVisitor, PORTAL_COOKIE, type Visitor } from '../access/portal-visitor';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import {
+  findSession,
+  findVisitor,
+  PORTAL_COOKIE,
+  portalCookieOf,
+  type Visitor,
+} from '../access/portal-visitor';
 import { ProblemError } from '../platform/http/problem';
 import { newSecret, sha256 } from '../platform/ids';
 import { Jobs } from '../platform/jobs/jobs';
@@ -40,18 +46,29 @@ export class PortalSessions implements OnApplicationBootstrap {
     const { prisma } = this.database;
     const unopened = { sha256: sha256(token), isOpened: false };
     const visitor = await findVisitor(prisma, unopened, this.clock.now(), this.settings);
-    if (!visitor) throw linkExpired();
+    if (!visitor) return this.resume(token, reply.request);
 
     const secret = newSecret('wps');
     const expiresAt = new Date(this.clock.nowMs() + SESSION_MS);
     const session = await this.describe({ ...visitor, expiresAt });
     const { count } = await prisma.portalSession.updateMany({
       where: unopened,
-      data: { sha256: sha256(secret), isOpened: true, expiresAt },
+      data: { sha256: sha256(secret), spentSha256: unopened.sha256, isOpened: true, expiresAt },
     });
     if (count === 0) throw linkExpired();
-    this.setCookie(reply, secret, SESSION_MS);
+    this.setCookie(reply, PORTAL_COOKIE, secret, SESSION_MS);
+    this.setCookie(reply, portalCookieOf(visitor.tenant.id), secret, SESSION_MS);
     return session;
+  }
+
+  /** A spent link opens nothing, but leads a browser back to the session that it already has. */
+  private async resume(token: string, request: FastifyRequest): Promise<PortalSession> {
+    const { prisma } = this.database;
+    const link = await prisma.portalSession.findUnique({ where: { spentSha256: sha256(token) } });
+    const visitor =
+      link && (await findSession(prisma, request, this.clock.now(), this.settings, link.tenantId));
+    if (!visitor) throw linkExpired();
+    return this.describe(visitor);
   }
 
   async describe(visitor: Visitor): Promise<PortalSession> {
@@ -68,14 +85,14 @@ export class PortalSessions implements OnApplicationBootstrap {
     };
   }
 
-  async close({ sessionId }: Visitor, reply: FastifyReply): Promise<void> {
+  async close({ sessionId, tenant }: Visitor, reply: FastifyReply): Promise<void> {
     await this.database.prisma.portalSession.deleteMany({ where: { id: sessionId } });
-    this.setCookie(reply, '', 0);
+    this.setCookie(reply, portalCookieOf(tenant.id), '', 0);
   }
 
-  private setCookie(reply: FastifyReply, value: string, lifetimeMs: number): void {
+  private setCookie(reply: FastifyReply, name: string, value: string, lifetimeMs: number): void {
     const publicUrl = URL.parse(this.settings.env.WEIR_PUBLIC_URL ?? '');
-    const cookie = reply.server.serializeCookie(PORTAL_COOKIE, value, {
+    const cookie = reply.server.serializeCookie(name, value, {
       path: '/v1/portal',
       httpOnly: true,
       sameSite: 'strict',

@@ -14,6 +14,7 @@ import { PortalReportsController } from './portal-reports.controller';
 import { PortalReports } from './portal-reports.service';
 import { PortalSessionsController } from './portal-sessions.controller';
 import { PortalSessions } from './portal-sessions.service';
+import { PortalUsage } from './portal-usage.service';
 
 @Module({
   imports: [
@@ -27,6 +28,6 @@ import { PortalSessions } from './portal-sessions.service';
     UsageModule,
   ],
   controllers: [PortalKeysController, PortalReportsController, PortalSessionsController],
-  providers: [PortalKeys, PortalLinks, PortalReports, PortalSessions],
+  providers: [PortalKeys, PortalLinks, PortalReports, PortalSessions, PortalUsage],
 })
 export class PortalModule {}

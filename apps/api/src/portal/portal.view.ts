@@ -3,12 +3,14 @@ import {
   labelOf,
   type Labels,
   type LimitBalance,
+  type PortalBalance,
   type PortalLimit,
   portalLimitSchema,
   type PortalRefusal,
   portalRefusalSchema,
   portalStatementSchema,
   type RefusedCall,
+  type Tenant,
 } from '@weir/contracts';
 import { showStatement, type StatementRecord } from '../books/statements/statement.view';
 import type { Totals } from '../books/usage/reports/totals';
@@ -38,6 +40,20 @@ export function showLimit(limit: LimitBalance, atMs: number, hidden: string[]): 
   });
 }
 
+export function showPlanNames({
+  planName,
+  nextPlan,
+  nextPlanName,
+}: Pick<Tenant, 'planName' | 'nextPlan' | 'nextPlanName'>): Pick<
+  PortalBalance,
+  'planName' | 'nextPlan'
+> {
+  return {
+    planName: planName ?? undefined,
+    nextPlan: nextPlan && { name: nextPlanName!, at: nextPlan.at },
+  };
+}
+
 export function showExpiring(liveGrants: Grant[]): PortalLimit['expiring'] {
   const parts = liveGrants
     .flatMap(({ remaining, expiresAt }) => (remaining && expiresAt ? { remaining, expiresAt } : []))
@@ -55,8 +71,15 @@ export function showRefusal(call: RefusedCall, hidden: string[]): PortalRefusal 
 
 /** With bigints, which the schema would not parse. */
 export function showOwnStatement(record: StatementRecord): object {
-  const fields = Object.entries(showStatement(record));
+  const plans = record.figures.plans?.map(({ name, from, to }) => ({ name, from, to }));
+  const fields = Object.entries({ ...showStatement(record), plans });
   return Object.fromEntries(fields.filter(([name]) => name in portalStatementSchema.shape));
+}
+
+/** A file lists plans by their external ids, where a customer knows only their names. */
+export function withPlansByName({ figures, ...record }: StatementRecord): StatementRecord {
+  const plans = figures.plans?.map((plan) => ({ ...plan, externalId: plan.name }));
+  return { ...record, figures: { ...figures, plans } };
 }
 
 function showTotals({ allowed, rejected, rejectedBy, cost }: Totals): Totals {

@@ -1,15 +1,9 @@
-import { type Caller, tenantScope } from '../access/caller';
+import type { Caller } from '../access/caller';
 import type { Visitor } from '../access/portal-visitor';
 
-/**
- * The visitor as other services know callers: confined to its tenant. A browser has one session,
- * so a page names the tenant that it shows, and is refused if another tab has opened another's.
- */
-export function callerOf(
-  { sessionId, tenant, keyedRequest }: Visitor,
-  shownTenantId?: string,
-): Caller {
-  const caller: Caller = {
+/** The visitor as other services know callers: confined to its tenant. */
+export function callerOf({ sessionId, tenant, keyedRequest }: Visitor): Caller {
+  return {
     type: 'portal',
     id: sessionId,
     name: 'Customer',
@@ -17,6 +11,4 @@ export function callerOf(
     tenantId: tenant.id,
     keyedRequest,
   };
-  tenantScope(caller, shownTenantId);
-  return caller;
 }

@@ -63,7 +63,11 @@ it('shows nothing that is for operators, and nothing of another tenant', async (
     budget(1, 'month', { name: 'hidden-trial', mode: 'shadow' }),
     budget(1, 'day', { name: 'daily', per: ['ip', 'user'] }),
   ];
-  const plan = await weir.api.create('/v1/plans', { name: 'hidden plan', limits });
+  const plan = await weir.api.create('/v1/plans', {
+    name: 'Pro',
+    externalId: 'hidden-plan',
+    limits,
+  });
   const labels = { path: '/hidden' };
   const key = await weir.api.createKey(
     { ...inner, labels, planId: plan.id },
@@ -90,32 +94,38 @@ it('shows nothing that is for operators, and nothing of another tenant', async (
   const answers = {};
   for (const path of READS) {
     const { text, body } = await browser.get(path).expect(200);
-    expect(text).not.toMatch(/hidden|shadow|metadata|plan|203\.0|"ip"|"path"/i);
+    expect(text).not.toMatch(/hidden|shadow|metadata|plan_|203\.0|"ip"|"path"/i);
     answers[path.split('/').at(-1)] = body;
-    if (!path.endsWith('session'))
-      await browser.get(path).query({ tenantId: other.tenantId }).expect(404);
+    await browser.get(path).query({ tenantId: other.tenantId }).expect(401);
+  }
+  for (const report of ['usage', 'breakdown', 'statements']) {
+    const { text } = await browser.get(`/v1/portal/${report}?format=csv`).expect(200);
+    expect(text).not.toMatch(/hidden|shadow|degraded|external|plan_/i);
   }
   expect(answers).toMatchObject({
     balance: {
+      planName: 'Pro',
       limits: [
         { name: 'allowance', remaining: 0, renewsAt: '2027-02-01T00:00:00.000Z' },
         { name: 'daily', per: ['user'], varies: true },
       ],
     },
     'key-balances': { items: [{ id: key.id, limits: [{ used: 2 }, { varies: true }] }] },
+    breakdown: { items: [{ allowed: 2, rejected: 1 }], labels: ['user'] },
     usage: { totals: { allowed: 2, rejected: 1 } },
     refusals: {
       items: [{ code: 'budget_exhausted', labels: { user: 'a' }, limit: { name: 'daily' } }],
     },
-    statements: { items: [{ allowed: 2, rejected: 1 }] },
+    statements: { items: [{ allowed: 2, rejected: 1, plans: [{ name: 'Pro' }] }] },
     keys: { items: [{ id: key.id, changeable: false }] },
   });
   expect((await makeKey(browser).expect(201)).text).not.toMatch(/hidden|plan_/);
-  for (const path of ['/v1/portal/usage', '/v1/portal/refusals']) {
+  for (const path of ['/v1/portal/usage', '/v1/portal/breakdown', '/v1/portal/refusals']) {
     await browser.get(path).query({ keyId: other.id }).expect(404);
     for (const query of [
       'shadow=true',
       'label.ip=203.0.113.9',
+      'label=ip',
       'groupBy=plan',
       'limit=hidden-trial',
     ]) {
@@ -155,7 +165,7 @@ it('makes keys exactly as the link fixes them, and audits that', async () => {
   expect(items).toMatchObject([{ action: 'key.created', actor: { type: 'portal' } }]);
 });
 
-it('changes only keys that a portal made on the same terms', async () => {
+it('rotates only keys that a portal made on the same terms', async () => {
   const tenantId = await newTenant();
   const planId = (await weir.api.create('/v1/plans', { name: 'Pro' })).id;
   const terms = { scopes: ['a', 'b'], labels: { team: 'a' } };
@@ -163,8 +173,7 @@ it('changes only keys that a portal made on the same terms', async () => {
   const differences = [{ planId }, { scopes: ['a'] }, { labels: { team: 'b' } }, { labels: null }];
   for (const keys of [null, ...differences.map((change) => ({ ...terms, ...change }))]) {
     const browser = await visit(tenantId, { keys });
-    for (const verb of ['rotate', 'revoke'])
-      await browser.post(`/v1/portal/keys/${id}/${verb}`).expect(403);
+    await browser.post(`/v1/portal/keys/${id}/rotate`).expect(403);
   }
 
   const browser = await visit(tenantId, { keys: { ...terms, scopes: ['b', 'a'] } });
@@ -174,6 +183,78 @@ it('changes only keys that a portal made on the same terms', async () => {
   await browser.post(`/v1/portal/keys/${id}/revoke`).expect(200);
   await browser.post(`/v1/portal/keys/${id}/revoke`).expect(200);
   await browser.post(`/v1/portal/keys/${id}/rotate`).expect(409);
+});
+
+it("revokes any of the tenant's keys, if the link allows keys at all", async () => {
+  const { id, tenantId, secret } = await weir.api.createKey({ scopes: ['admin'] });
+  const path = `/v1/portal/keys/${id}/revoke`;
+  await (await visit(tenantId)).post(path).expect(403);
+  await (await visit(tenantId, { keys: { max: 0 } })).post(path).expect(200);
+  expect((await weir.api.post('/v1/check', { key: secret })).body.code).toBe('key_revoked');
+});
+
+it('keeps a session for each tenant, and leads a spent link back to its own', async () => {
+  const [first, second] = [await newTenant(), await newTenant()];
+  const [browser, link] = [newBrowser(weir.url), await linkTo(first, { keys: {} })];
+  await open(link, browser).expect(200);
+  await open(await linkTo(second), browser).expect(200);
+  const shown = async (query = {}) =>
+    (await browser.get('/v1/portal/session').query(query)).body.tenantId;
+  expect([await shown({ tenantId: first }), await shown()]).toEqual([first, second]);
+  await makeKey(browser).query({ tenantId: first }).set('idempotency-key', 'a').expect(201);
+  await makeKey(browser).query({ tenantId: first }).set('idempotency-key', 'a').expect(201);
+  expect((await weir.api.get(`/v1/keys?tenantId=${first}`)).body.items).toHaveLength(1);
+
+  expect((await open(link, browser).expect(200)).body.tenantId).toBe(first);
+  await open(link).expect(410);
+  await open(link, await visit(second)).expect(410);
+  await browser.post('/v1/portal/close').query({ tenantId: first }).expect(204);
+  await open(link, browser).expect(410);
+  expect([await shown({ tenantId: first }), await shown()]).toEqual([undefined, second]);
+});
+
+it('splits usage by a label, also as a file in local time and dollars', async () => {
+  const tenantId = await newTenant({ timeZone: 'Asia/Kolkata' });
+  for (const user of ['=a', '=a', undefined]) {
+    const call = { tenantId, labels: { user }, cost: { microUsd: 1_250_000 } };
+    await weir.api.post('/v1/check', call).expect(200);
+  }
+  const browser = await visit(tenantId);
+  const path = '/v1/portal/breakdown?label=user&period=current';
+  expect((await browser.get(path)).body.items).toMatchObject([
+    { name: '=a', allowed: 2, cost: { microUsd: 2_500_000 } },
+    { name: null, allowed: 1 },
+  ]);
+  expect((await browser.get(`${path}&format=csv`)).text.split('\r\n').slice(0, 2)).toEqual([
+    '\uFEFFfrom,to,timeZone,label.user,allowed,rejected,dollars,cost.permits',
+    "2027-01-01 00:00,2027-02-01 00:00,Asia/Kolkata,'=a,2,0,2.500000,2",
+  ]);
+  const days = await browser.get('/v1/portal/usage?period=current&interval=day&format=csv');
+  expect(days.text).toContain('2027-01-15 00:00,2027-01-16 00:00,Asia/Kolkata,3,0,3.750000,3');
+});
+
+describe('with a next plan', () => {
+  const [MID_MONTH, MONTH_END] = ['2027-01-25T00:00:00.000Z', '2027-02-01T00:00:00.000Z'];
+  const renews = (at: string, amount: number | null) => ({ at, change: 'renews', amount });
+
+  it.each([
+    [budget(10), {}, renews(MONTH_END, 10)],
+    [budget(null), {}, renews(MONTH_END, null)],
+    [budget(100), {}, undefined],
+    [budget(10), { at: '2027-03-01T00:00:00Z' }, undefined],
+    [budget(10), { at: MID_MONTH }, { at: MID_MONTH, change: 'resizes', amount: 10 }],
+    [budget(100), { at: MID_MONTH, restartMonth: true }, renews(MID_MONTH, 100)],
+    [budget(100, 'week'), {}, { at: MONTH_END, change: 'ends' }],
+  ])('of %j and %j, tells what becomes of 100 a month', async (limit, when, scheduled) => {
+    const pro = await weir.api.create('/v1/plans', { name: 'Pro', limits: [budget(100)] });
+    const free = await weir.api.create('/v1/plans', { name: 'Free', limits: [limit] });
+    const tenantId = await newTenant({ planId: pro.id });
+    const nextPlan = { planId: free.id, ...when };
+    await weir.api.patch(`/v1/tenants/${tenantId}`, { nextPlan }).expect(200);
+    const { body } = await (await visit(tenantId)).get('/v1/portal/balance');
+    expect(body).toMatchObject({ planName: 'Pro', nextPlan: { name: 'Free' } });
+    expect(body.limits[0].scheduled).toEqual(scheduled);
+  });
 });
 
 it('keeps to max when two sessions ask at once', async () => {

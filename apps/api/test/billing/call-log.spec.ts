@@ -68,18 +68,19 @@ describe.each([
       expect(log[0]).toMatchObject({
         keyId: key.id,
         labels,
-        paidBy: [{ name: 'included', amount: 2 }],
+        paidBy: [{ name: 'included', meter: 'permits', amount: 2 }],
       });
       expect(log[4]).toEqual({
         at: weir.clock.now().toISOString(),
         tenantId,
+        tenantName: (await read(`tenants/${tenantId}`)).name,
         keyId: null,
         keyName: null,
         labels: {},
         cost: { permits: 6 },
         paidBy: [
-          { name: 'included', amount: 4 },
-          { name: 'overage', amount: 2 },
+          { name: 'included', meter: 'permits', amount: 4 },
+          { name: 'overage', meter: 'permits', amount: 2 },
         ],
         idempotencyKey: 'job',
       });

@@ -3,18 +3,26 @@ import { type ReactNode, useState } from 'react';
 import { call } from '../api/api.client';
 import { invalidInput } from '../api/api.error';
 import { AmountField, readAmount } from '../format/amount.field';
-import { parseAmount, unitOf } from '../format/amount.format';
+import { describeAmount, parseAmount, unitOf } from '../format/amount.format';
 import { describeLabels } from '../format/label.format';
 import { browserTimeZone } from '../format/time.format';
 import { fromTimeInput } from '../format/time.input';
-import { FormDialog, TextField, useFields } from '../ui';
-import { describeReset, describeStanding } from './correction.sentence';
+import { FormDialog, Notice, TextField, useFields } from '../ui';
+import { showToast } from '../ui/toast';
+import {
+  describeDone,
+  describeGrant,
+  describeReset,
+  describeStanding,
+} from './correction.sentence';
+import { type BalanceSource, useLiveBalance } from './live-balance.hook';
 import { type Owner, OWNER_ROUTES } from './owner';
-import { TopUpNotice } from './top-up.notice';
 
 interface BalanceDialogProps {
   owner: Owner;
-  balance: LimitBalance;
+  source: BalanceSource;
+  /** As it was when the dialog opened. */
+  opened: LimitBalance;
 }
 
 /** "daily for user u_81". */
@@ -27,7 +35,9 @@ function labelsChoosing({ per, labels }: LimitBalance): Labels | undefined {
   return per && Object.fromEntries(per.map((name) => [name, labelOf(labels, name) ?? '']));
 }
 
-export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
+export function TopUpDialog({ owner, source, opened }: BalanceDialogProps): ReactNode {
+  const live = useLiveBalance(source, opened);
+  const { balance, trouble } = live;
   const { name: limitName, meter, period, remaining, debt } = balance;
   const [values, bind] = useFields({ amount: '', expiresAt: '', reason: '' });
   // One for the dialog's life, so that sending again after a lost answer grants only once.
@@ -35,7 +45,7 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
   const typed = parseAmount(values.amount, meter);
   const mayExpire = period === 'lifetime' && !balance.per && !(typed < 0);
 
-  function grant(): Promise<unknown> {
+  async function grant(): Promise<void> {
     const amount = readAmount(values.amount, meter, 'amount');
     if (amount === 0) throw invalidInput([{ path: 'amount', message: '0 would change nothing' }]);
     const expiresAt = mayExpire && values.expiresAt ? fromTimeInput(values.expiresAt) : undefined;
@@ -48,7 +58,9 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
       reason,
       idempotencyKey,
     };
-    return call(OWNER_ROUTES[balance.owner].grant, { id: owner.id, body });
+    const after = await call(OWNER_ROUTES[balance.owner].grant, { id: owner.id, body });
+    const done = `${amount > 0 ? 'Added' : 'Took away'} ${describeAmount(Math.abs(amount), meter)}`;
+    showToast(describeDone(done, after, balance));
   }
 
   const lasts = period === 'lifetime' ? '' : ` A top-up lasts until the end of this ${period}.`;
@@ -56,8 +68,7 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
     <FormDialog
       title={`Top up ${nameOf(balance)}`}
       description={`${owner.name} has ${describeStanding(remaining ?? 0, debt, meter)}${balance.per ? ' in this balance' : ''}.${lasts}`}
-      submitLabel="Top up"
-      done="Budget topped up"
+      submitLabel={typed < 0 ? 'Take away' : 'Top up'}
       run={grant}
     >
       <AmountField
@@ -81,23 +92,39 @@ export function TopUpDialog({ owner, balance }: BalanceDialogProps): ReactNode {
         hint="The tenant's own operators can read it."
         {...bind('reason')}
       />
-      {Number.isInteger(typed) && typed !== 0 && <TopUpNotice balance={balance} amount={typed} />}
+      {trouble && <Notice tone="warn">{trouble}</Notice>}
+      {!trouble && Number.isInteger(typed) && typed !== 0 && (
+        <Notice tone={debt > 0 || (remaining ?? 0) + typed < 0 ? 'warn' : 'neutral'}>
+          <p role="status">{describeGrant(live, typed)}</p>
+        </Notice>
+      )}
     </FormDialog>
   );
 }
 
-export function ResetDialog({ owner, balance }: BalanceDialogProps): ReactNode {
-  const body = { limitName: balance.name, labels: labelsChoosing(balance) };
+export function ResetDialog({ owner, source, opened }: BalanceDialogProps): ReactNode {
+  const live = useLiveBalance(source, opened);
+  const { balance, trouble } = live;
+
+  async function reset(): Promise<void> {
+    const body = { limitName: balance.name, labels: labelsChoosing(balance) };
+    const after = await call(OWNER_ROUTES[balance.owner].reset, { id: owner.id, body });
+    showToast(describeDone('Limit reset', after, balance));
+  }
+
   return (
     <FormDialog
       title={`Reset ${nameOf(balance)}?`}
       description={`Of ${owner.name}. Reports still count what was used.`}
       submitLabel="Reset"
       waiting={balance.used === 0}
-      done="Limit reset"
-      run={() => call(OWNER_ROUTES[balance.owner].reset, { id: owner.id, body })}
+      run={reset}
     >
-      <p className="text-[13px]">{describeReset(balance)}</p>
+      {trouble ? (
+        <Notice tone="warn">{trouble}</Notice>
+      ) : (
+        <p className="text-[13px]">{describeReset(live)}</p>
+      )}
     </FormDialog>
   );
 }

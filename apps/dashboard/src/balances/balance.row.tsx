@@ -9,7 +9,8 @@ import { PlanLink } from '../search/resource.link';
 import { useOperator } from '../session/operator.context';
 import { Badge, Menu, useDialogs } from '../ui';
 import { ResetDialog, TopUpDialog } from './balance.dialogs';
-import { BalanceFigures } from './balance.figures';
+import { ChainFigures } from './chain.figures';
+import type { BalanceSource } from './live-balance.hook';
 import type { Owner } from './owner';
 import { useOwnerLimits } from './owner.limits';
 
@@ -17,9 +18,10 @@ interface BalanceRowProps {
   /** One limit's balance, or those of a chain's budgets. */
   chain: LimitBalance[];
   owner: Owner;
+  source: BalanceSource;
 }
 
-function BalanceMenu({ chain, owner }: BalanceRowProps): ReactNode {
+function BalanceMenu({ chain, owner, source }: BalanceRowProps): ReactNode {
   const { isAdmin, isPlatformAdmin } = useOperator();
   const { open } = useDialogs();
   const first = chain[0]!;
@@ -32,20 +34,20 @@ function BalanceMenu({ chain, owner }: BalanceRowProps): ReactNode {
         balance.quota !== null && {
           label: `Top up${which}`,
           icon: Plus,
-          onSelect: () => open(<TopUpDialog owner={owner} balance={balance} />),
+          onSelect: () => open(<TopUpDialog owner={owner} source={source} opened={balance} />),
         },
       balance.kind !== 'concurrency' &&
         balance.period !== 'lifetime' && {
           label: `Reset${which}`,
           icon: RotateCcw,
-          onSelect: () => open(<ResetDialog owner={owner} balance={balance} />),
+          onSelect: () => open(<ResetDialog owner={owner} source={source} opened={balance} />),
         },
     ];
   });
   return <Menu label={`Actions for ${first.name}`} items={items} />;
 }
 
-export function BalanceRow({ chain, owner }: BalanceRowProps): ReactNode {
+export function BalanceRow({ chain, owner, source }: BalanceRowProps): ReactNode {
   const { plan, limits } = useOwnerLimits(owner);
   const first = chain[0]!;
   const inForce = chainWith(first.name, limits);
@@ -58,7 +60,7 @@ export function BalanceRow({ chain, owner }: BalanceRowProps): ReactNode {
   return (
     <li
       aria-label={`${first.name} of the ${first.owner}`}
-      className="grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-2 px-4 py-3 text-[13px] sm:grid-cols-[minmax(0,1fr)_minmax(0,1fr)_2rem]"
+      className="grid grid-cols-[minmax(0,1fr)_auto] items-start gap-x-4 gap-y-2 px-4 py-3 text-[13px] sm:grid-cols-[minmax(0,1fr)_minmax(0,1fr)_2rem]"
     >
       <div className="wrap-anywhere">
         <p className="flex flex-wrap items-center gap-x-2 font-semibold">
@@ -85,9 +87,9 @@ export function BalanceRow({ chain, owner }: BalanceRowProps): ReactNode {
             {!isUnused && ` Calls with no ${anyOf(absent)} share this balance:`}
           </p>
         )}
-        {!isUnused && <BalanceFigures chain={chain} />}
+        {!isUnused && <ChainFigures chain={chain} />}
       </div>
-      {!isUnused && <BalanceMenu chain={chain} owner={owner} />}
+      {!isUnused && <BalanceMenu chain={chain} owner={owner} source={source} />}
     </li>
   );
 }

@@ -8,8 +8,7 @@ import {
 } from '@weir/contracts';
 import { Infinity as InfinityIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { LIVE_MS, useRead } from '../api/api.hooks';
-import { labelParameters, labelsIn } from '../filters/label.filter';
+import { labelsIn } from '../filters/label.filter';
 import { useUrlState } from '../filters/url-state';
 import { describeLabels } from '../format/label.format';
 import { chainsOf } from '../limits/chains';
@@ -17,8 +16,9 @@ import { describeChain } from '../limits/limit.sentence';
 import { Card, Empty, Loaded } from '../ui';
 import { BalanceRow } from './balance.row';
 import { DormantRows } from './dormant.rows';
+import { type BalanceSource, useBalances } from './live-balance.hook';
 import { LookupForm } from './lookup.form';
-import { type Owner, OWNER_ROUTES } from './owner';
+import type { Owner } from './owner';
 import { useOwnerLimits } from './owner.limits';
 
 interface BalancesCardProps {
@@ -43,19 +43,20 @@ function labelsMeeting({ when = {}, per = [] }: Partial<Limit> = {}): Labels {
 function OwnerRows({
   owner,
   balances,
-  isLookup,
+  source,
 }: {
   owner: Owner | undefined;
   balances: LimitBalance[];
-  isLookup: boolean;
+  source: BalanceSource;
 }): ReactNode {
   const { limits } = useOwnerLimits(owner);
   if (!owner) return null;
+  const isLookup = Object.keys(source.labels).length > 0;
   const unmet = limits.filter(({ name }) => isLookup && !balances.some((met) => met.name === name));
   return (
     <>
       {chainsOf(balances).map((chain) => (
-        <BalanceRow key={chain[0]!.name} chain={chain} owner={owner} />
+        <BalanceRow key={chain[0]!.name} chain={chain} owner={owner} source={source} />
       ))}
       {chainsOf(unmet).map((chain) => (
         <li key={chain[0]!.name} className="px-4 py-3 text-[13px] wrap-anywhere text-muted">
@@ -72,11 +73,8 @@ export function BalancesCard({ kind, id, owners }: BalancesCardProps): ReactNode
   const budget = useOwnerLimits(owners[kind]).limits.find(({ name }) => name === state.budget);
   const labels = { ...labelsMeeting(budget), ...labelsIn(state) };
   const lookedUp = describeLabels(labels);
-  const balance = useRead(
-    OWNER_ROUTES[kind].balance,
-    { id, query: labelParameters(labels) as object },
-    { refreshMs: LIVE_MS },
-  );
+  const source = { kind, id, labels };
+  const balance = useBalances(source);
   const inForce = [...useOwnerLimits(owners.key).limits, ...useOwnerLimits(owners.tenant).limits];
   const asked = inForce.flatMap(labelNamesOf).filter((name) => !labelOf(owners.key?.labels, name));
   const names = [...new Set([...asked, ...Object.keys(labels)])];
@@ -100,7 +98,7 @@ export function BalancesCard({ kind, id, owners }: BalancesCardProps): ReactNode
                   key={ownerKind}
                   owner={owners[ownerKind]}
                   balances={limits.filter(({ owner }) => owner === ownerKind)}
-                  isLookup={lookedUp !== ''}
+                  source={source}
                 />
               ))}
               <DormantRows credit={dormant} limits={dormantLimits} />

@@ -30,7 +30,7 @@ export function HoldsCard({ kind, id }: { kind: OwnerKind; id: string }): ReactN
                 cell: ({ keyId }) =>
                   keyId ? (
                     <ResourceLink type="key" id={keyId}>
-                      Key
+                      <span className="whitespace-nowrap">Key</span>
                     </ResourceLink>
                   ) : (
                     'Tenant'

@@ -11,9 +11,8 @@ import { labelParameters } from '../filters/label.filter';
 import { useUrlState } from '../filters/url-state';
 import { ViewFilters } from '../filters/view.filters';
 import { useView } from '../filters/view.hook';
-import { describeCost } from '../format/amount.format';
+import { describeAmount, describeCost } from '../format/amount.format';
 import { LabelChips } from '../format/label.chips';
-import { formatNumber } from '../format/number.format';
 import { formatTime } from '../format/time.format';
 import { ResourceLink } from '../search/resource.link';
 import {
@@ -31,13 +30,26 @@ import {
   Toolbar,
 } from '../ui';
 
-function Caller({ call: { keyId, keyName, tenantId, labels } }: { call: LoggedCall }): ReactNode {
+function Caller({ call }: { call: LoggedCall }): ReactNode {
+  const { keyId, keyName, tenantId, tenantName, labels } = call;
   const [, update] = useUrlState();
   return (
     <div className="space-y-1">
-      <ResourceLink type={keyId ? 'key' : 'tenant'} id={keyId ?? tenantId}>
-        {keyName ?? 'The tenant, with no key'}
-      </ResourceLink>
+      <Stacked
+        below={
+          <ResourceLink type="tenant" id={tenantId}>
+            {tenantName ?? tenantId}
+          </ResourceLink>
+        }
+      >
+        {keyId ? (
+          <ResourceLink type="key" id={keyId}>
+            {keyName ?? keyId}
+          </ResourceLink>
+        ) : (
+          <Muted>No key</Muted>
+        )}
+      </Stacked>
       <LabelChips
         labels={labels}
         onChoose={(name, value) => update(labelParameters({ [name]: value }))}
@@ -56,12 +68,18 @@ const columnsIn = (timeZone: string): Column<LoggedCall>[] => [
     ),
   },
   { header: 'Caller', cell: (call) => <Caller call={call} /> },
-  { header: 'Cost', cell: ({ cost }) => describeCost(cost) || <Muted>Nothing</Muted> },
+  {
+    header: 'Cost',
+    secondary: true,
+    cell: ({ cost }) => describeCost(cost) || <Muted>Not charged</Muted>,
+  },
   {
     header: 'Paid by',
     secondary: true,
     cell: ({ paidBy }) =>
-      paidBy.map(({ name, amount }) => `${name}: ${formatNumber(amount)}`).join(' · '),
+      paidBy
+        .map(({ name, meter, amount }) => `${name}: ${describeAmount(amount, meter)}`)
+        .join(' · '),
   },
   { header: 'Idempotency key', secondary: true, cell: ({ idempotencyKey }) => idempotencyKey },
 ];

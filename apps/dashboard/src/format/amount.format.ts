@@ -71,6 +71,11 @@ export function describeAmount(amount: number, meter: string): string {
   return meter === 'permits' || currencyOf(meter) ? text : `${text} ${meter}`;
 }
 
+/** As `describeAmount`, but money is to the cent: "$7.532" is easily read as thousands. */
+export function describeRoundedAmount(amount: number, meter: string): string {
+  return currencyOf(meter) ? formatRoundedAmount(amount, meter) : describeAmount(amount, meter);
+}
+
 export function describeCost(cost: Record<string, number>): string {
   return Object.entries(cost)
     .map(([meter, amount]) =>

@@ -1,7 +1,7 @@
-import { chainFrom, type Limit, type LimitBalance, takesOverflow } from '@weir/contracts';
+import { chainFrom, type Limit, type PortalLimit, takesOverflow } from '@weir/contracts';
 
 /** One owner's limits or balances: each chain in the order of paying, and every other alone. */
-export function chainsOf<Item extends Limit | LimitBalance>(items: Item[]): Item[][] {
+export function chainsOf<Item extends Limit | PortalLimit>(items: Item[]): Item[][] {
   const limits = items as Limit[];
   return limits
     .filter((limit) => !takesOverflow(limit, limits))

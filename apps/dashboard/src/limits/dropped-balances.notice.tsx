@@ -4,21 +4,18 @@ import { describeAmount } from '../format/amount.format';
 import { Notice } from '../ui';
 
 function describeLoss(limit: Limit, balance: LimitBalance | undefined): string {
-  if (limit.kind === 'bucket') return 'what was drawn from it is forgotten';
-  if (limit.kind === 'concurrency') return 'calls that are open now no longer count';
-  const amount = (value: number = 0): string => describeAmount(value, limit.meter);
-  if (limit.period === 'lifetime') {
-    if (!balance) return 'prepaid credit can no longer be spent, and debt is forgotten';
-    return balance.debt > 0
-      ? `a debt of ${amount(balance.debt)} is forgotten`
-      : `${amount(balance.remaining ?? 0)} of prepaid credit can no longer be spent`;
+  if (limit.kind !== 'budget') return 'no longer limits calls';
+  const amount = (value: number): string => describeAmount(value, limit.meter);
+  if (limit.period !== 'lifetime' || limit.amount === null) {
+    const { granted = 0 } = balance ?? {};
+    const topUps = granted > 0 ? `, and the ${amount(granted)} topped up cannot be spent` : '';
+    return `no longer pays for calls${topUps}. Reports keep what it paid`;
   }
-  if (!balance)
-    return `this ${limit.period}'s use is forgotten, and top-ups can no longer be spent`;
-  const topUps = balance.granted
-    ? `, and ${amount(balance.granted)} topped up can no longer be spent`
-    : '';
-  return `${amount(balance.used)} used this ${limit.period} is forgotten${topUps}`;
+  if (!balance) return 'prepaid credit can no longer be spent, and debt is no longer paid off';
+  if (balance.debt > 0) return `a debt of ${amount(balance.debt)} is no longer paid off`;
+  return balance.remaining
+    ? `${amount(balance.remaining)} of prepaid credit can no longer be spent`
+    : 'has nothing left, and takes no more credit';
 }
 
 interface DroppedBalancesProps {
@@ -27,16 +24,24 @@ interface DroppedBalancesProps {
   balances?: LimitBalance[];
   /** Such as "3 keys and 1 tenant", where they are a plan's. */
   owners?: string;
+  /** They stay in force until a next plan takes over. */
+  isScheduled?: boolean;
 }
 
 /** What is at stake in an edit that leaves the balances of `limits` behind. */
-export function DroppedBalances({ limits, balances, owners }: DroppedBalancesProps): ReactNode {
+export function DroppedBalances({
+  limits,
+  balances,
+  owners,
+  isScheduled,
+}: DroppedBalancesProps): ReactNode {
   if (limits.length === 0) return null;
   return (
     <Notice tone="warn">
       <p role="status" className="font-medium">
-        Saving drops{' '}
-        {owners ? `balances of ${owners}` : limits.length > 1 ? 'balances' : 'a balance'}.
+        {isScheduled ? 'When the plan takes over, ' : 'On saving, '}
+        {limits.length > 1 ? 'these limits go' : 'this limit goes'} out of force
+        {owners && ` for ${owners}`}.
       </p>
       <ul className="my-1">
         {limits.map((limit) => (

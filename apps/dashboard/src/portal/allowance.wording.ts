@@ -1,10 +1,6 @@
 import type { Period, PortalLimit } from '@weir/contracts';
-import {
-  currencyOf,
-  describeAmount,
-  figuresMeterOf,
-  formatAmountFigure,
-} from '../format/amount.format';
+import { describeAmount, describeRoundedAmount, figuresMeterOf } from '../format/amount.format';
+import { countOf } from '../format/number.format';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../format/time.format';
 
 const PERIODS: Record<Period, string> = {
@@ -22,9 +18,12 @@ const UNITS: [number, string][] = [
   [DAY_MS, 'a day'],
 ];
 
-/** Money to the cent: "$7.532" is easily read as thousands. Anything else exactly. */
-export function describeFigure(amount: number, meter: string): string {
-  return currencyOf(meter) ? formatAmountFigure(amount, meter) : describeAmount(amount, meter);
+/** "3 units, 800 tokens". */
+export function describeUse(cost: Record<string, number>): string {
+  const amounts = Object.entries(cost).map(([meter, amount]) =>
+    meter === 'permits' ? countOf(amount, 'unit') : describeRoundedAmount(amount, meter),
+  );
+  return amounts.join(', ') || 'Nothing';
 }
 
 /** "user-daily" reads "User daily". */
@@ -51,7 +50,9 @@ function describeRate(quota: number, { meter, windowMs = 1 }: PortalLimit): stri
 
 function describeSize(limit: PortalLimit): string {
   if (limit.quota === null) return 'No limit';
-  const amount = describeAmount(limit.quota, figuresMeterOf(limit));
+  const size = limit.quota - (limit.granted ?? 0) - (limit.rolledOver ?? 0);
+  if (limit.period === 'lifetime' && size === 0) return 'Prepaid credit';
+  const amount = describeAmount(size, figuresMeterOf(limit));
   if (limit.kind === 'bucket') return describeRate(limit.quota, limit);
   return `${amount} ${limit.kind === 'concurrency' ? 'at once' : PERIODS[limit.period!]}`;
 }

@@ -1,83 +1,93 @@
-import type { PortalLimit } from '@weir/contracts';
+import type { PortalBalance, PortalLimit } from '@weir/contracts';
 import { Infinity as Unlimited } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList, useRead } from '../api/api.hooks';
-import { formatRelative, formatTime } from '../format/time.format';
-import { Badge, Card, Empty, Loaded, QuotaBar, ShowMore, useNow } from '../ui';
-import { describeAllowance, describeFigure, describeLabels, titleOf } from './allowance.wording';
+import { ChainFigures } from '../balances/chain.figures';
+import { describeRoundedAmount } from '../format/amount.format';
+import { formatTime } from '../format/time.format';
+import { chainsOf } from '../limits/chains';
+import { Card, Empty, Loaded, Notice, ShowMore } from '../ui';
+import { describeAllowance, describeLabels, titleOf } from './allowance.wording';
 import { usePortal } from './portal.context';
 
-const hasFigures = ({ kind, varies }: PortalLimit): boolean => kind === 'budget' && !varies;
+const hasFigures = ([first]: PortalLimit[]): boolean => first!.kind === 'budget' && !first!.varies;
+const idOf = ([first]: PortalLimit[]): string => `${first!.owner} ${first!.name}`;
 
-function Budget({ limit }: { limit: PortalLimit }): ReactNode {
-  const quota = limit.quota ?? 0;
-  const { name, meter, rolledOver, remaining, used = 0, held, debt, renewsAt, overflowTo } = limit;
+function titleWithLabels({ name, labels }: PortalLimit): string {
+  return [titleOf(name), describeLabels(labels)].filter(Boolean).join(', for ');
+}
+
+function Chain({ chain }: { chain: PortalLimit[] }): ReactNode {
   const { timeZone } = usePortal();
-  const now = useNow();
-  const notes = [
-    describeLabels(limit.labels),
-    remaining === null ? 'No limit' : `${describeFigure(used, meter)} used`,
-    rolledOver && `${describeFigure(rolledOver, meter)} rolled over`,
-    held && `${describeFigure(held, meter)} set aside for calls in progress`,
-    debt && `${describeFigure(debt, meter)} over`,
-    overflowTo && `Then “${titleOf(overflowTo)}” is used`,
-  ];
+  const isChain = chain.length > 1;
   return (
-    <li className="space-y-1.5 tabular-nums">
-      <p className="flex flex-wrap items-center justify-between gap-x-3 text-[13px] font-medium">
-        {titleOf(name)}
-        {remaining === 0 && quota > 0 && (
-          <Badge tone={overflowTo ? 'neutral' : 'danger'}>Used up</Badge>
-        )}
-      </p>
-      <p>
-        <span className="text-xl font-semibold tracking-tight">
-          {describeFigure(remaining ?? used, meter)}
-        </span>
-        <span className="text-[13px] text-muted">
-          {' '}
-          {remaining === null ? 'used' : 'left'}
-          {quota > 0 && ` of ${describeFigure(quota, meter)}`}
-        </span>
-      </p>
-      {quota > 0 && <QuotaBar used={quota - remaining!} quota={quota} />}
-      <p className="text-xs text-muted">{notes.filter(Boolean).join(' · ')}</p>
-      <p className="text-xs text-muted">
-        {renewsAt
-          ? `Renews ${formatRelative(renewsAt, now)}, on ${formatTime(renewsAt, 'dayTime', timeZone)}`
-          : 'Does not renew'}
-      </p>
-      {limit.expiring?.map((part, index) => (
-        <p key={index} className="text-xs text-muted">
-          {describeFigure(part.remaining, meter)} will expire on{' '}
-          {formatTime(part.expiresAt, 'dateTime', timeZone)}
+    <li className={`space-y-2 ${isChain ? 'col-span-full rounded-lg border p-3' : ''}`}>
+      {isChain && <p className="text-xs text-muted">Used in this order</p>}
+      <ChainFigures
+        chain={chain}
+        titleOf={titleWithLabels}
+        timeZone={timeZone}
+        className={isChain ? 'sm:auto-cols-fr sm:grid-flow-col' : ''}
+      />
+      {chain.every(({ remaining }) => remaining === 0) && (
+        <Notice tone="warn">Nothing is left, so calls that need this are refused.</Notice>
+      )}
+    </li>
+  );
+}
+
+/** A limit with no figure to show: its size, and those of the budgets that follow it. */
+function Rule({ chain }: { chain: PortalLimit[] }): ReactNode {
+  const [first, ...later] = chain;
+  return (
+    <li className="text-[13px]">
+      <p className="font-medium">{titleOf(first!.name)}</p>
+      <p className="text-muted">{describeAllowance(first!)}</p>
+      {later.map((limit) => (
+        <p key={limit.name} className="text-muted">
+          Then {titleOf(limit.name)}: {describeAllowance(limit)}
         </p>
       ))}
     </li>
   );
 }
 
-function Allowances({ title, limits }: { title: string; limits: PortalLimit[] }): ReactNode {
-  if (limits.length === 0) return null;
-  const idOf = ({ owner, name }: PortalLimit): string => `${owner} ${name}`;
-  const rules = limits.filter((limit) => !hasFigures(limit));
+function Allowances({ title, balance }: { title: string; balance: PortalBalance }): ReactNode {
+  const { planName, nextPlan, limits, dormant = [] } = balance;
+  const { timeZone } = usePortal();
+  if (!planName && !nextPlan && limits.length + dormant.length === 0) return null;
+  const chains = (['key', 'tenant'] as const).flatMap((kind) =>
+    chainsOf(limits.filter(({ owner }) => owner === kind)),
+  );
   return (
     <div className="space-y-3 border-b p-4 wrap-anywhere last:border-b-0">
-      <h3 className="text-xs font-medium text-muted">{title}</h3>
-      <ul className="grid grid-cols-1 gap-x-8 gap-y-5 sm:grid-cols-2">
-        {limits.filter(hasFigures).map((limit) => (
-          <Budget key={idOf(limit)} limit={limit} />
+      <div>
+        <h3 className="text-xs font-medium text-muted">{title}</h3>
+        {planName && <p className="font-semibold">Plan: {planName}</p>}
+      </div>
+      {nextPlan && (
+        <Notice>
+          The plan changes to {nextPlan.name} on {formatTime(nextPlan.at, 'dateTime', timeZone)}.
+        </Notice>
+      )}
+      <ul className="grid grid-cols-1 gap-x-8 gap-y-5 empty:hidden sm:grid-cols-2">
+        {chains.filter(hasFigures).map((chain) => (
+          <Chain key={idOf(chain)} chain={chain} />
         ))}
-        {rules.length > 0 && (
-          <li className="space-y-2 text-[13px]">
-            {rules.map((limit) => (
-              <p key={idOf(limit)}>
-                <span className="block font-medium">{titleOf(limit.name)}</span>
-                <span className="text-muted">{describeAllowance(limit)}</span>
-              </p>
-            ))}
+        {chains
+          .filter((chain) => !hasFigures(chain))
+          .map((chain) => (
+            <Rule key={idOf(chain)} chain={chain} />
+          ))}
+        {dormant.map(({ name, meter, remaining }, index) => (
+          <li key={index} className="text-[13px]">
+            <p className="font-medium">{titleOf(name)}</p>
+            <p className="text-muted">
+              {describeRoundedAmount(remaining, meter)} of credit is kept for you. Your present plan
+              cannot spend it.
+            </p>
           </li>
-        )}
+        ))}
       </ul>
     </div>
   );
@@ -94,13 +104,13 @@ export function AllowancesCard(): ReactNode {
   return (
     <Card title="What is left">
       <Loaded query={account}>
-        {({ limits }) => (
+        {(balance) => (
           <>
-            <Allowances title="Shared by all your keys" limits={limits} />
+            <Allowances title="Shared by all your keys" balance={balance} />
             <Loaded query={keys} rows={1}>
               {(items) =>
-                items.map(({ id, name, limits }) => (
-                  <Allowances key={id} title={`Key: ${name}`} limits={limits} />
+                items.map((key) => (
+                  <Allowances key={key.id} title={`Key: ${key.name}`} balance={key} />
                 ))
               }
             </Loaded>

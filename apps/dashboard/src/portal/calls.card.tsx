@@ -1,34 +1,36 @@
-import { Download } from 'lucide-react';
+import type { LoggedCall } from '@weir/contracts';
 import type { ReactNode } from 'react';
-import { useAction } from '../api/action.hooks';
 import { request } from '../api/api.client';
 import { useList } from '../api/api.hooks';
-import { saveCsv } from '../api/download';
+import { describeRoundedAmount } from '../format/amount.format';
 import { formatTime } from '../format/time.format';
-import { Button, Card, ErrorNotice, ShowMore, Stacked, Table } from '../ui';
-import { describeLabels, titleOf } from './allowance.wording';
+import { Card, ShowMore, Stacked, Table } from '../ui';
+import { describeLabels, describeUse, titleOf } from './allowance.wording';
+import { CsvButton } from './csv.button';
 import { usePortal } from './portal.context';
-import { describeUse } from './statements.card';
+
+function describePayments({ paidBy }: LoggedCall): string {
+  return paidBy
+    .map(({ name, meter, amount }) => `${titleOf(name)}: ${describeRoundedAmount(amount, meter)}`)
+    .join(' · ');
+}
 
 /** Shown only once there are calls, as most accounts keep no log. */
 export function CallsCard(): ReactNode {
   const { tenantId, timeZone } = usePortal();
   const list = useList('listPortalCalls', { query: { tenantId, pageSize: 5 } });
-  const csv = useAction(async () =>
-    saveCsv(await request('listPortalCalls', { query: { tenantId, format: 'csv' } }), 'calls'),
-  );
   if (!list.data?.length) return null;
   return (
     <Card
       title="Calls"
       description="Each accepted call, newest first."
       actions={
-        <Button icon={Download} disabled={csv.isPending} onClick={() => csv.mutate()}>
-          Download CSV
-        </Button>
+        <CsvButton
+          title="calls"
+          read={() => request('listPortalCalls', { query: { tenantId, format: 'csv' } })}
+        />
       }
     >
-      <ErrorNotice error={csv.error} />
       <Table
         label="Calls"
         rows={list.data}
@@ -44,9 +46,9 @@ export function CallsCard(): ReactNode {
           { header: 'Key', secondary: true, cell: ({ keyName }) => keyName ?? 'None' },
           {
             header: 'Used',
-            cell: ({ cost, paidBy }) => (
-              <Stacked below={paidBy.map(({ name }) => titleOf(name)).join(', ')}>
-                {describeUse(cost)}
+            cell: (call) => (
+              <Stacked below={describePayments(call)}>
+                {Object.keys(call.cost).length > 0 ? describeUse(call.cost) : 'Not charged'}
               </Stacked>
             ),
           },

@@ -36,14 +36,25 @@ export function NewKeyDialog({ tenantId }: { tenantId: string }): ReactNode {
   );
 }
 
-export function RotateDialog({ apiKey }: { apiKey: PortalKey }): ReactNode {
+interface KeyDialogProps {
+  tenantId: string;
+  apiKey: PortalKey;
+}
+
+export function RotateDialog({ tenantId, apiKey }: KeyDialogProps): ReactNode {
   const grace = useGrace();
   return (
     <FormDialog
       title={`Replace the secret of ${apiKey.name}`}
       description="The key keeps its name, its limits and its usage."
       submitLabel="Replace secret"
-      run={() => call('rotatePortalKey', { id: apiKey.id, body: { graceMs: Number(grace.value) } })}
+      run={() =>
+        call('rotatePortalKey', {
+          id: apiKey.id,
+          query: { tenantId },
+          body: { graceMs: Number(grace.value) },
+        })
+      }
       next={showSecret}
     >
       <RotationFields grace={grace} earlierEnds={apiKey.earlierSecretsExpireAt} />
@@ -51,15 +62,20 @@ export function RotateDialog({ apiKey }: { apiKey: PortalKey }): ReactNode {
   );
 }
 
-export function RevokeDialog({ apiKey: { id, name } }: { apiKey: PortalKey }): ReactNode {
+export function RevokeDialog({
+  tenantId,
+  apiKey: { id, name },
+  mayRotate,
+}: KeyDialogProps & { mayRotate: boolean }): ReactNode {
+  const advice = mayRotate ? ' To keep the key, replace its secret instead.' : '';
   return (
     <FormDialog
       title={`Revoke ${name}?`}
-      description="Calls with this key are refused from now on. This cannot be undone. If its secret has leaked, replace the secret instead."
+      description={`Calls with this key are refused from now on. This cannot be undone.${advice}`}
       submitLabel="Revoke key"
       destructive
       done="Key revoked"
-      run={() => call('revokePortalKey', { id })}
+      run={() => call('revokePortalKey', { id, query: { tenantId } })}
     />
   );
 }

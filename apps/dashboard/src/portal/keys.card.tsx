@@ -49,20 +49,28 @@ export function KeysCard(): ReactNode {
   const isFull = keys && keys.count >= keys.max;
 
   const actionsOf = (key: PortalKey): ReactNode =>
-    key.changeable && (
+    key.status !== 'revoked' && (
       <Menu
         label={`Actions for ${key.name}`}
         items={[
-          isActive && {
-            label: 'Replace secret',
-            icon: RefreshCw,
-            onSelect: () => open(<RotateDialog apiKey={key} />),
-          },
+          isActive &&
+            key.changeable && {
+              label: 'Replace secret',
+              icon: RefreshCw,
+              onSelect: () => open(<RotateDialog tenantId={tenantId} apiKey={key} />),
+            },
           {
             label: 'Revoke',
             icon: Ban,
             destructive: true,
-            onSelect: () => open(<RevokeDialog apiKey={key} />),
+            onSelect: () =>
+              open(
+                <RevokeDialog
+                  tenantId={tenantId}
+                  apiKey={key}
+                  mayRotate={isActive && key.changeable}
+                />,
+              ),
           },
         ]}
       />
@@ -72,8 +80,10 @@ export function KeysCard(): ReactNode {
     <Card
       title="Keys"
       description={
-        mayCreate &&
-        `${keys.count} of ${keys.max} created here.${isFull ? ' A revoked key counts until the allowance that it used renews.' : ''}`
+        !keys
+          ? 'This page cannot change keys. If one has leaked, ask support to revoke it.'
+          : mayCreate &&
+            `${keys.count} of ${keys.max} created here.${isFull ? ' A revoked key counts until the allowance that it used renews.' : ''}`
       }
       actions={
         mayCreate && (

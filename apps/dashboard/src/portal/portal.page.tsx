@@ -3,21 +3,24 @@
 import type { PortalSession } from '@weir/contracts';
 import { useQueryClient } from '@tanstack/react-query';
 import { ArrowLeft } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import { useAction, useSubmission } from '../api/action.hooks';
 import { call } from '../api/api.client';
 import { hasCode } from '../api/api.error';
 import { useRead } from '../api/api.hooks';
 import { Button, DialogHost, ErrorNotice, Notice, PageHeader, Skeleton } from '../ui';
 import { AllowancesCard } from './allowances.card';
+import { BreakdownCard } from './breakdown.card';
 import { CallsCard } from './calls.card';
 import { KeysCard } from './keys.card';
 import { PortalContext } from './portal.context';
+import type { Range } from './ranges';
 import { RefusedCallsCard } from './refused-calls.card';
 import { StatementsCard } from './statements.card';
 import { UsageCard } from './usage.card';
 
-const GET_ANOTHER = 'Open this page again from your account.';
+const GET_ANOTHER =
+  'Go back to the site that sent you here, and open this page again from your account.';
 
 function ReturnLink({ url }: { url: string | undefined }): ReactNode {
   return (
@@ -49,7 +52,8 @@ function Failure({ error, retry }: { error: Error; retry: () => unknown }): Reac
 }
 
 function Account({ session }: { session: PortalSession }): ReactNode {
-  const signOut = useAction(() => call('closePortal', {}));
+  const signOut = useAction(() => call('closePortal', { query: { tenantId: session.tenantId } }));
+  const [range, setRange] = useState<Range>('This billing month');
   return (
     <PortalContext value={session}>
       <ReturnLink url={session.returnUrl} />
@@ -67,7 +71,8 @@ function Account({ session }: { session: PortalSession }): ReactNode {
         </Notice>
       )}
       <AllowancesCard />
-      <UsageCard />
+      <UsageCard range={range} setRange={setRange} />
+      <BreakdownCard range={range} />
       <KeysCard />
       <CallsCard />
       <RefusedCallsCard />
@@ -76,8 +81,18 @@ function Account({ session }: { session: PortalSession }): ReactNode {
   );
 }
 
-function Session(): ReactNode {
-  const { data, error, refetch } = useRead('getPortalSession', {});
+interface SessionProps {
+  /** Undefined for the browser's latest session. */
+  tenantId: string | undefined;
+  keepTo: (tenantId: string) => void;
+}
+
+function Session({ tenantId, keepTo }: SessionProps): ReactNode {
+  const { data, error, refetch } = useRead('getPortalSession', { query: { tenantId } });
+  useEffect(() => {
+    if (data && !tenantId) keepTo(data.tenantId);
+  }, [data, tenantId, keepTo]);
+
   if (hasCode(error, 'unauthorized')) {
     return (
       <Message title="Your session has ended">
@@ -86,17 +101,28 @@ function Session(): ReactNode {
       </Message>
     );
   }
-  if (data) return <Account key={data.tenantId} session={data} />;
+  if (data && tenantId) return <Account key={data.tenantId} session={data} />;
   return error ? <Failure error={error} retry={refetch} /> : <Skeleton rows={6} />;
 }
 
-/** Trades the token in the fragment for a cookie, and takes it out of the address. */
+/**
+ * Trades the token in the fragment for a cookie. The address then names the account, so that the
+ * tab keeps to it, whatever other tabs open.
+ */
 function Entrance(): ReactNode {
   const queryClient = useQueryClient();
   const [hasLooked, setHasLooked] = useState(false);
+  const [tenantId, setTenantId] = useState<string>();
+  const keepTo = useCallback((id: string) => {
+    history.replaceState(null, '', `?${new URLSearchParams({ account: id })}`);
+    setTenantId(id);
+  }, []);
   const { mutate, variables, error, isPending } = useSubmission({
     mutationFn: (token: string) => call('openPortal', { body: { token } }),
-    onSuccess: () => queryClient.removeQueries(),
+    onSuccess(session) {
+      queryClient.removeQueries();
+      keepTo(session.tenantId);
+    },
   });
 
   useEffect(() => {
@@ -105,6 +131,8 @@ function Entrance(): ReactNode {
       if (token) {
         history.replaceState(null, '', location.pathname);
         mutate(token);
+      } else {
+        setTenantId(new URLSearchParams(location.search).get('account') || undefined);
       }
       setHasLooked(true);
     }
@@ -121,7 +149,11 @@ function Entrance(): ReactNode {
     );
   }
   if (error) return <Failure error={error} retry={() => mutate(variables!)} />;
-  return hasLooked && !isPending ? <Session /> : <Skeleton rows={6} />;
+  return hasLooked && !isPending ? (
+    <Session tenantId={tenantId} keepTo={keepTo} />
+  ) : (
+    <Skeleton rows={6} />
+  );
 }
 
 /** The dialogs stand outside the session, so that its end does not take an uncopied secret away. */

@@ -1,7 +1,8 @@
-import type { DecisionCode, PortalRefusal } from '@weir/contracts';
+import type { DecisionCode, PortalLimit, PortalRefusal } from '@weir/contracts';
 import { CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useList } from '../api/api.hooks';
+import { describeRoundedAmount } from '../format/amount.format';
 import { formatNumber } from '../format/number.format';
 import { formatDuration, formatTime } from '../format/time.format';
 import { Card, Empty, Loaded, ShowMore, Stacked, Table } from '../ui';
@@ -23,14 +24,25 @@ const REASONS: Partial<Record<DecisionCode, string>> = {
   scope_missing: 'The key is not allowed to do this',
 };
 
+/** A budget's size would mislead: credit and overage may have followed it. */
+function describeLimit(limit: PortalLimit, cost: Record<string, number>): string {
+  const { name, kind, meter, remaining, overflowTo } = limit;
+  if (kind !== 'budget')
+    return `${titleOf(name)}: ${describeAllowance({ ...limit, per: undefined })}`;
+  const amount = (value: number): string => describeRoundedAmount(value, meter);
+  const asked = Object.hasOwn(cost, meter) ? `The call needed ${amount(cost[meter]!)}. ` : '';
+  const rest = overflowTo ? ', and nothing after it could pay the rest' : '';
+  return `${asked}${titleOf(name)} had ${remaining ? amount(remaining) : 'nothing'} left${rest}`;
+}
+
 function Reason({
-  call: { code, limit, labels, retryAfterMs },
+  call: { code, limit, labels, cost, retryAfterMs },
 }: {
   call: PortalRefusal;
 }): ReactNode {
   const details = [
-    limit && `${titleOf(limit.name)}: ${describeAllowance(limit)}`,
-    (!limit?.per || limit.varies) && describeLabels(labels),
+    limit && describeLimit(limit, cost),
+    describeLabels(labels),
     retryAfterMs && `Could be retried after ${formatDuration(retryAfterMs)}`,
   ];
   return (

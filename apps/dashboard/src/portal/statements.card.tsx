@@ -1,27 +1,27 @@
 import type { PortalStatement } from '@weir/contracts';
 import type { ReactNode } from 'react';
+import { request } from '../api/api.client';
 import { useList } from '../api/api.hooks';
-import { formatAmount } from '../format/amount.format';
+import { describeRoundedAmount } from '../format/amount.format';
 import { describeMonth } from '../format/month.format';
 import { formatNumber } from '../format/number.format';
 import { Card, Loaded, ShowMore, Stacked, Table } from '../ui';
-import { describeFigure, titleOf } from './allowance.wording';
+import { describeUse, titleOf } from './allowance.wording';
+import { CsvButton } from './csv.button';
 import { usePortal } from './portal.context';
 
-export function describeUse(cost: Record<string, number>): string {
-  const amounts = Object.entries(cost).map(([meter, amount]) =>
-    meter === 'permits'
-      ? `${formatAmount(amount, meter)} ${amount === 1 ? 'unit' : 'units'}`
-      : describeFigure(amount, meter),
-  );
-  return amounts.join(', ') || 'Nothing';
+function describeStanding({ final, plans = [] }: PortalStatement): string {
+  const names = plans.map(({ name }) => name).join(', then ');
+  return [names, final ? 'Final' : 'So far'].filter(Boolean).join(' · ');
 }
 
 function Used({ statement: { cost, budgets, late } }: { statement: PortalStatement }): ReactNode {
   const details = [
     ...(budgets ?? [])
       .filter(({ charged }) => charged !== 0)
-      .map(({ name, meter, charged }) => `${titleOf(name)}: ${describeFigure(charged, meter)}`),
+      .map(
+        ({ name, meter, charged }) => `${titleOf(name)}: ${describeRoundedAmount(charged, meter)}`,
+      ),
     late && `Also ${describeUse(late.cost)} from earlier months`,
   ];
   return <Stacked below={details.filter(Boolean).join(' · ')}>{describeUse(cost)}</Stacked>;
@@ -31,7 +31,16 @@ export function StatementsCard(): ReactNode {
   const { tenantId, timeZone } = usePortal();
   const list = useList('listPortalStatements', { query: { tenantId, pageSize: 6 } });
   return (
-    <Card title="Statements" description="What you used in each billing month.">
+    <Card
+      title="Statements"
+      description="What you used in each billing month."
+      actions={
+        <CsvButton
+          title="statements"
+          read={() => request('listPortalStatements', { query: { tenantId, format: 'csv' } })}
+        />
+      }
+    >
       <Loaded query={list}>
         {(rows) => (
           <Table
@@ -41,7 +50,7 @@ export function StatementsCard(): ReactNode {
               {
                 header: 'Month',
                 cell: (statement) => (
-                  <Stacked below={statement.final ? 'Final' : 'So far'}>
+                  <Stacked below={describeStanding(statement)}>
                     {describeMonth(statement, timeZone)}
                   </Stacked>
                 ),

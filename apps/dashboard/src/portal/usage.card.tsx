@@ -1,20 +1,15 @@
 import { type ReactNode, useState } from 'react';
-import type { Input } from '../api/api.client';
+import { request } from '../api/api.client';
 import { useRead } from '../api/api.hooks';
 import { currencyOf, formatAmountFigure } from '../format/amount.format';
 import { formatFigure } from '../format/number.format';
 import { Card, Loaded, Select } from '../ui';
 import { OutcomeLabel, outcomeOf } from '../usage/outcomes';
 import { titleOf } from './allowance.wording';
+import { CsvButton } from './csv.button';
 import { REFRESH, usePortal } from './portal.context';
+import { type Range, RANGES } from './ranges';
 import { UsageChart } from './usage.chart';
-
-const RANGES = {
-  'This billing month': { period: 'current', interval: 'day' },
-  'Last billing month': { period: 'previous', interval: 'day' },
-  'Last 24 hours': { interval: 'hour' },
-} satisfies Record<string, Input<'getPortalUsage'>['query']>;
-type Range = keyof typeof RANGES;
 
 const ACCEPTED = { id: 'ok', label: 'Calls accepted', colour: 'water' };
 
@@ -33,11 +28,16 @@ function Figure({ label, value }: { label: ReactNode; value: string }): ReactNod
   );
 }
 
-export function UsageCard(): ReactNode {
+interface UsageCardProps {
+  range: Range;
+  setRange: (range: Range) => void;
+}
+
+export function UsageCard({ range, setRange }: UsageCardProps): ReactNode {
   const { tenantId } = usePortal();
-  const [range, setRange] = useState<Range>('This billing month');
   const [chosen, choose] = useState('');
-  const usage = useRead('getPortalUsage', { query: { tenantId, ...RANGES[range] } }, REFRESH);
+  const query = { tenantId, ...RANGES[range] };
+  const usage = useRead('getPortalUsage', { query }, REFRESH);
   const { cost = {}, allowed } = usage.data?.totals ?? {};
   // Where every call costs one unit, units say nothing that calls do not.
   const meters = Object.keys(cost).filter(
@@ -60,6 +60,10 @@ export function UsageCard(): ReactNode {
         value={range}
         options={(Object.keys(RANGES) as Range[]).map((name): [Range, string] => [name, name])}
         onChange={setRange}
+      />
+      <CsvButton
+        title="usage"
+        read={() => request('getPortalUsage', { query: { ...query, format: 'csv' } })}
       />
     </>
   );

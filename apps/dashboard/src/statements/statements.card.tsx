@@ -72,7 +72,7 @@ function Payments({ budgets, late }: Statement): ReactNode {
         {payments.map(({ name, meter, charged }) => (
           <div key={`${name} ${meter}`} className="flex justify-between gap-4">
             <dt className="text-muted">{name}</dt>
-            <dd className="tabular-nums">{describeAmount(charged, meter)}</dd>
+            <dd className="whitespace-nowrap tabular-nums">{describeAmount(charged, meter)}</dd>
           </div>
         ))}
       </dl>
@@ -85,7 +85,7 @@ const columnsIn = (timeZone: string): Column<Statement>[] => [
   { header: 'Allowed', kind: 'number', secondary: true, cell: (s) => formatNumber(s.allowed) },
   { header: 'Refused', kind: 'number', secondary: true, cell: (s) => formatNumber(s.rejected) },
   { header: 'Cost', cell: (statement) => <Cost {...statement} /> },
-  { header: 'Paid by', cell: (statement) => <Payments {...statement} /> },
+  { header: 'Paid by', secondary: true, cell: (statement) => <Payments {...statement} /> },
 ];
 
 export function StatementsCard({ tenant }: { tenant: Tenant }): ReactNode {

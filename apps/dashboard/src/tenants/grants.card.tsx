@@ -82,7 +82,12 @@ export function GrantsCard({ kind, id }: { kind: OwnerKind; id: string }): React
           {
             header: 'Expires',
             secondary: true,
-            cell: (grant) => <Expiry at={grant.expiresAt} period={limitOf(grant)?.period} />,
+            cell: (grant) =>
+              grant.amount < 0 && limitOf(grant)?.period === 'lifetime' ? (
+                '–'
+              ) : (
+                <Expiry at={grant.expiresAt} period={limitOf(grant)?.period} />
+              ),
           },
           {
             header: 'Granted',

@@ -36,10 +36,15 @@ export function NextPlanDialog({ kind, owner }: OwnerProps): ReactNode {
       : undefined,
   }));
   const { latest, result } = edit;
-  const { waiting, warning } = useBalanceLoss(kind, latest, {
-    planId: result.nextPlan?.planId ?? latest.planId,
-    limits: latest.limits,
-  });
+  const { waiting, warning } = useBalanceLoss(
+    kind,
+    latest,
+    {
+      planId: result.nextPlan?.planId ?? latest.planId,
+      limits: latest.limits,
+    },
+    (!isPast && result.nextPlan) || undefined,
+  );
 
   return (
     <FormDialog
@@ -69,9 +74,6 @@ export function NextPlanDialog({ kind, owner }: OwnerProps): ReactNode {
       )}
       {planId && kind === 'tenant' && <RestartMonthField {...bind('restartMonth')} />}
       <ClashChoices edit={edit} />
-      {warning && !isPast && (
-        <p>Balances are dropped when the plan takes over. The figures are today's.</p>
-      )}
       {warning}
     </FormDialog>
   );

@@ -47,7 +47,7 @@ export function PortalLinksCard({ tenant }: { tenant: Tenant }): ReactNode {
           {
             header: 'Keys',
             secondary: true,
-            cell: ({ makesKeys }) => (makesKeys ? 'Can create keys' : 'Reads only'),
+            cell: ({ makesKeys }) => (makesKeys ? 'Can create and revoke keys' : 'Reads only'),
           },
           { header: 'Ends', cell: ({ expiresAt }) => formatTime(expiresAt, 'dayTime') },
           { header: 'Actions', kind: 'actions', cell: ({ id }) => withdraw('Withdraw', id) },

@@ -56,8 +56,8 @@ export function PortalDialog({ tenant: { id, name } }: { tenant: Tenant }): Reac
       next={(link) => <LinkDialog link={link} />}
     >
       <Checkbox
-        label="Let it create keys"
-        hint="Up to 10, which it can also rotate and revoke."
+        label="Let it create and revoke keys"
+        hint="It can create and rotate up to 10, and revoke any of the tenant's."
         {...bind('makesKeys')}
       />
       {keys && (

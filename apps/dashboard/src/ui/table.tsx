@@ -34,12 +34,15 @@ function classesOf<Row>({ kind }: Column<Row>): string {
 }
 
 function FoldedCells<Row>({ columns, row }: { columns: Column<Row>[]; row: Row }): ReactNode {
+  const filled = columns
+    .map(({ header, cell }) => ({ header, content: cell(row) }))
+    .filter(({ content }) => content !== undefined && content !== null && content !== '');
   return (
     <dl className="flex flex-wrap gap-x-4 gap-y-1 text-xs">
-      {columns.map(({ header, cell }) => (
+      {filled.map(({ header, content }) => (
         <div key={header} className="flex items-baseline gap-1.5">
           <dt className="font-normal whitespace-nowrap text-muted">{header}</dt>
-          <dd className="*:min-w-0">{cell(row)}</dd>
+          <dd className="*:min-w-0">{content}</dd>
         </div>
       ))}
     </dl>

@@ -178,7 +178,7 @@ export function labelCases(desk: Desk) {
 
     await topUp('credit', { 'Amount (USD)': '12.34', Expires: '2099-01-01T01:00' });
     await visitor.confirm('Top up');
-    await expectText(row, '$0 of $27.34 used');
+    await expectText(row, /\$0 of \$10 used.*credit\s*\$12\.34 left/);
     expect((await read(`/v1/keys/${key.id}/grants`)).items).toMatchObject([
       { amount: 12_340_000, expiresAt: '2099-01-01T00:00:00.000Z' },
     ]);
@@ -186,18 +186,22 @@ export function labelCases(desk: Desk) {
     await topUp('credit', { 'Amount (USD)': '-24.68' });
     const standing = 'nothing left, and a debt of $12.34.';
     await expectText(dialog, `There will be ${standing}`);
-    await visitor.confirm('Top up');
+    await visitor.confirm('Take away');
+    await expectText(page.locator('[aria-live]'), 'Took away $24.68: nothing left, and a debt');
     await expectText(row, '$12.34 in debt');
     await topUp('credit', { 'Amount (USD)': '20' });
     await expectText(dialog, `has ${standing}`);
     await expectText(dialog, 'The debt takes $12.34 of this. There will be $7.66 left.');
+    const meanwhile = { limitName: 'credit', amount: -1e6, idempotencyKey: 'meanwhile' };
+    await installation.api.post(`/v1/keys/${key.id}/grants`, meanwhile).expect(200);
+    await expectText(dialog, 'The debt takes $13.34 of this. There will be $6.66 left.');
     await visitor.confirm('Cancel');
 
     await topUp('overage', { 'Amount (USD)': '0' });
     await visitor.press('Top up');
     await expectText(dialog, '0 would change nothing');
     await visitor.fill({ 'Amount (USD)': '-50' });
-    await visitor.confirm('Top up');
+    await visitor.confirm('Take away');
     await expectText(row, '$50 taken away');
     await topUp('overage', { 'Amount (USD)': '20' });
     await expectText(

@@ -66,7 +66,7 @@ export function scheduleCases(desk: Desk) {
     await visitor.open(`/tenants/detail/?id=${id}`);
     const main = page.getByRole('main');
     await expectText(main, '100 a year (up to 150 rolls over), then more with no ceiling');
-    await expectText(main, '30 used, no ceiling');
+    await expectText(main, '30 used, with no limit');
 
     await visitor.press('Edit');
     await visitor.pick('Plan', 'Yearly');
@@ -76,7 +76,7 @@ export function scheduleCases(desk: Desk) {
     await visitor.confirm('Save');
     await expectText(visitor.card('Statements'), /Yearly.*Free/);
     await expectText(main, '100 a year (up to 200 rolls over), then more with no ceiling');
-    await expectText(main, '0 used, no ceiling');
+    await expectText(main, /overage\s*0 used, with no limit/);
   });
 
   async function openTenant(fields: object) {
@@ -96,10 +96,10 @@ export function scheduleCases(desk: Desk) {
     await visitor.pick('Next plan', 'Free');
     await expectText(
       visitor.dialog,
-      /when the plan takes over.*\$41 of prepaid credit can no longer be spent/,
+      /When the plan takes over.*\$41 of prepaid credit can no longer be spent/,
     );
     await visitor.press('Schedule');
-    await visitor.dialog.getByLabel('Drop the balance of credit').check();
+    await visitor.dialog.getByLabel('Put the balance of credit out of use').check();
     expect(await read(path)).not.toHaveProperty('nextPlan');
     await visitor.confirm('Schedule');
     expect(await read(path)).toMatchObject({ nextPlanName: 'Free' });

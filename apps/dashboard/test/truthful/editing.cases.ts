@@ -99,7 +99,7 @@ export function editingCases(stage: Stage) {
     await visitor.pick('Plan', 'No plan');
     await expectText(visitor.dialog, 'credit: 4,100 of prepaid credit can no longer be spent');
     await visitor.press('Save');
-    await visitor.dialog.getByLabel('Drop the balance of credit').check();
+    await visitor.dialog.getByLabel('Put the balance of credit out of use').check();
     expect(await read(path)).toMatchObject({ planId: plan.id });
     await visitor.confirm('Save');
     expect(await read(path)).toMatchObject({ planId: null });

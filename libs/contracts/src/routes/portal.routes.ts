@@ -7,6 +7,8 @@ import {
   issuedPortalKeySchema,
   livePortalLinkSchema,
   portalBalanceSchema,
+  portalBreakdownQuerySchema,
+  portalBreakdownSchema,
   portalKeyBalanceSchema,
   portalKeySchema,
   portalLinkQuerySchema,
@@ -18,6 +20,7 @@ import {
   portalRefusalsSchema,
   portalSessionSchema,
   portalStatementSchema,
+  portalStatementsQuerySchema,
   portalUsageQuerySchema,
   portalUsageSchema,
 } from '../portal';
@@ -70,6 +73,7 @@ export const portalRoutes = {
     path: '/v1/portal/session',
     summary: 'Read whose portal this is',
     access: 'portal',
+    query: portalQuerySchema,
     response: portalSessionSchema,
   },
   closePortal: {
@@ -77,6 +81,7 @@ export const portalRoutes = {
     path: '/v1/portal/close',
     summary: 'End the session',
     access: 'portal',
+    query: portalQuerySchema,
     status: 204,
   },
   getPortalBalance: {
@@ -103,6 +108,14 @@ export const portalRoutes = {
     query: portalUsageQuerySchema,
     response: portalUsageSchema,
   },
+  getPortalBreakdown: {
+    method: 'GET',
+    path: '/v1/portal/breakdown',
+    summary: "Report the tenant's usage by key or by a label",
+    access: 'portal',
+    query: portalBreakdownQuerySchema,
+    response: portalBreakdownSchema,
+  },
   listPortalRefusals: {
     method: 'GET',
     path: '/v1/portal/refusals',
@@ -124,7 +137,7 @@ export const portalRoutes = {
     path: '/v1/portal/statements',
     summary: "List the tenant's statements",
     access: 'portal',
-    query: portalPageQuerySchema,
+    query: portalStatementsQuerySchema,
     response: pageOf(portalStatementSchema),
   },
   listPortalKeys: {
@@ -151,6 +164,7 @@ export const portalRoutes = {
     path: '/v1/portal/keys/:id/rotate',
     summary: 'Rotate a key that a portal made',
     access: 'portal',
+    query: portalQuerySchema,
     body: rotateKeySchema,
     response: issuedPortalKeySchema,
     problems: ['key_revoked', 'too_many_attempts'],
@@ -158,8 +172,9 @@ export const portalRoutes = {
   revokePortalKey: {
     method: 'POST',
     path: '/v1/portal/keys/:id/revoke',
-    summary: 'Revoke a key that a portal made',
+    summary: "Revoke any of the tenant's keys, if the link allows keys",
     access: 'portal',
+    query: portalQuerySchema,
     response: portalKeySchema,
     problems: ['too_many_attempts'],
   },

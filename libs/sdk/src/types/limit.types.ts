@@ -110,6 +110,8 @@ export interface LimitBalance extends LimitStatus {
   granted?: number;
   /** With `rollover`: the part of `quota` that the last period left. */
   rolledOver?: number;
+  /** What a next plan does to a budget by the end of its period. `amount` is the budget's from then on. */
+  scheduled?: { at: string; change: 'renews' | 'resizes' | 'ends'; amount?: number | null };
 }
 
 /** Unspent credit of a budget that is out of force. */

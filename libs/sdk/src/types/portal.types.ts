@@ -7,7 +7,7 @@ export interface PortalKeyTerms extends Pick<CreateKey, 'planId' | 'scopes' | 'l
 }
 
 export interface CreatePortalLink {
-  /** Without it, the customer can only read. */
+  /** Lets the customer make such keys, and revoke any of the tenant's. Without it, they only read. */
   keys?: PortalKeyTerms | null;
   /** Where the portal leads back to. */
   returnUrl?: string | null;

@@ -158,13 +158,14 @@ export interface LoggedCall {
   /** A reservation's is that of its settlement, once it has one. */
   at: string;
   tenantId: string;
+  tenantName: string | null;
   keyId: string | null;
   keyName: string | null;
   labels: Labels;
   /** Negative where it corrects a charge at expiry. */
   cost: Record<string, number>;
   /** The tenant's budgets, as on its statement. */
-  paidBy: { name: string; amount: number }[];
+  paidBy: { name: string; meter: string; amount: number }[];
   idempotencyKey?: string;
 }
 

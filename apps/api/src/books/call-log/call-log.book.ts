@@ -51,12 +51,13 @@ const DELETE = `
 
 /** What a statement has of a call: each of its tenant's enforced budgets, with its grants. */
 function paidByOf({ postings }: CallFacts, sign: number): LoggedCall['paidBy'] {
-  const amounts = new Map<string, number>();
+  const payments = new Map<string, LoggedCall['paidBy'][number]>();
   for (const { owner, term, each } of postings) {
     if (owner !== 'tenant' || term.mode !== 'enforce') continue;
-    amounts.set(term.name, (amounts.get(term.name) ?? 0) + sign * each);
+    const { name, meter } = term;
+    payments.set(name, { name, meter, amount: (payments.get(name)?.amount ?? 0) + sign * each });
   }
-  return [...amounts].map(([name, amount]) => ({ name, amount }));
+  return [...payments.values()];
 }
 
 function rowOf(facts: CallFacts, { days, idempotencyKey }: CallFacts['callLog'] & {}): Row {

@@ -124,6 +124,7 @@ export class CallLog {
     return rowsOf<Row>(
       this.database.pools.reports,
       sql`SELECT at, position, tenant_id AS "tenantId", nullif(key_id, '') AS "keyId",
+          (SELECT name FROM tenants WHERE id = u.tenant_id) AS "tenantName",
           (SELECT name FROM keys WHERE id = u.key_id) AS "keyName", labels, cost, paid_by AS "paidBy",
           idempotency_key AS "idempotencyKey"
         ${selected} ${past(cursor, order)}

@@ -38,6 +38,7 @@ const titleOf = (sum: Sum): string =>
 export async function statementsCsv(
   records: StatementRecord[],
   dollars?: boolean,
+  omittedTitles: string[] = [],
 ): Promise<Generator<string>> {
   const titles = new Set<string>();
   const rows = await mapInPieces(records, (record): Row => {
@@ -64,5 +65,6 @@ export async function statementsCsv(
     figures.push(['unpriced', (row) => row.figures.unpriced ?? '0']);
   }
   const plans = rows.some((row) => row.figures.plans?.length) ? [PLANS_COLUMN] : [];
-  return table([...FIXED_COLUMNS, ...(dollars ? figures.map(inDollars) : figures), ...plans], rows);
+  const fixed = FIXED_COLUMNS.filter(([title]) => !omittedTitles.includes(title));
+  return table([...fixed, ...(dollars ? figures.map(inDollars) : figures), ...plans], rows);
 }
