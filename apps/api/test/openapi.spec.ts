@@ -169,6 +169,7 @@ test('real answers fit the document, on every operation', async () => {
   await call('listPortalLinks', { id: tenant.id });
   await call('withdrawPortalLink', { id: spareLink.id });
   await call('withdrawPortalLinks', { id: tenant.id });
+  await call('eraseEndUser', { id: tenant.id, body: { labels: { user: 'gone' } } });
   const { url } = await call('createPortalLink', { id: tenant.id, body: { keys: {} } });
   await call('openPortal', { token: null, body: { token: url.split('#')[1] } });
   const own = await call('createPortalKey', { token: null, body: { name: 'Own' } });
