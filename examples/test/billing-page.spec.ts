@@ -28,7 +28,7 @@ function turnTo(title: string): string {
 }
 
 /** What the page's code has declared so far. */
-const page: Record<string, any> = { payment: { id: 'ch_1' } };
+const page = { payment: { id: 'ch_1' } };
 async function follow(title: string) {
   const code = turnTo(title);
   const declared = [...code.matchAll(/^const (?:\{ )?(\w+)/gm)].map(([, name]) => name);

@@ -107,7 +107,7 @@ export async function newVisitor(
     async open(path: string) {
       const url = new URL(path, baseURL).href;
       if (page.url() === url || (await dialog.count()) > 0) return void (await page.goto(url));
-      await page.evaluate((path) => (window as any).next.router.push(path), path);
+      await page.evaluate((path) => Reflect.get(window, 'next').router.push(path), path);
       await page.waitForURL(url, { waitUntil: 'commit' });
     },
     /** Has the page read everything again, as on a return to its tab, without waiting for a poll. */

@@ -6,7 +6,7 @@ import { type LabelRow, readLabels, rowsOfLabels } from '../format/label.rows';
 import { LabelRowsField } from '../format/label.rows.field';
 import { formatNumber, parseNumber } from '../format/number.format';
 import { fromTimeInput } from '../format/time.input';
-import { Card, TextField, useFields } from '../ui';
+import { Card, TextField, useFields, useNow } from '../ui';
 import { patternsOf } from './price.format';
 
 interface Sample {
@@ -29,6 +29,7 @@ function sampleFor(price: Price | undefined): Sample {
 }
 
 function Outcome({ pricer, sample }: { pricer: Pricer; sample: Sample }): ReactNode {
+  const now = useNow();
   const faults: string[] = [];
   const fail = (message: string): void => void faults.push(message);
   const labels = labelsSchema.safeParse(readLabels(sample.labels, fail) ?? {});
@@ -44,7 +45,7 @@ function Outcome({ pricer, sample }: { pricer: Pricer; sample: Sample }): ReactN
     return `A call that names ${pricer.meter} itself is not priced.`;
   }
 
-  const atMs = sample.at ? Date.parse(fromTimeInput(sample.at)) : Date.now();
+  const atMs = sample.at ? Date.parse(fromTimeInput(sample.at)) : now;
   const { row, amount, unpriced } = pricer.quote(
     new Map([['permits', 1], ...named]),
     labels.data,

@@ -20,6 +20,7 @@ import {
   Stacked,
   Table,
   useDialogs,
+  useNow,
 } from '../ui';
 import { PriceDialog } from './price.dialogs';
 
@@ -69,7 +70,7 @@ function Remedy({
   const { row, unpriced } = pricer.quote(
     new Map(meters.map((meter) => [meter, 1])),
     labels,
-    Date.now(),
+    useNow(),
   );
   if (unpriced.length === 0) return <Badge tone="good">Priced now</Badge>;
   if (!isPlatformAdmin) return null;

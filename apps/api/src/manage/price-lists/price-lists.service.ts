@@ -17,7 +17,7 @@ import type { Caller } from '../../access/caller';
 import { readUnpricedCalls } from '../../books/unpriced/unpriced-calls';
 import { Changes, type Committed } from '../../catalog/changes/changes.service';
 import { requireVersion } from '../../catalog/changes/edit';
-import { exactFirst, numberCursor, toPage } from '../../platform/http/paging';
+import { exactFirst, numberCursor } from '../../platform/http/paging';
 import { alreadyTaken, invalidFields, notFound } from '../../platform/http/problem';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { PriceList as PriceListRow } from '../../platform/prisma/client';
