@@ -72,7 +72,12 @@ const LISTS = ['tenants', 'plans', 'keys', 'access-tokens', 'operators', 'webhoo
 
 export async function readPaths(api: ApiClient, paths: string[]) {
   const answers = {};
-  for (const path of paths) answers[path] = steady((await api.get(path).expect(200)).body);
+  for (const path of paths) {
+    answers[path] = steady((await api.get(path).expect(200)).body);
+    // With labels, `lastAt` was the start of a quarter-hour, and is now its end.
+    if (!/usage\/refusals.*label/.test(path)) continue;
+    for (const item of answers[path].items) delete item.lastAt;
+  }
   return answers;
 }
 

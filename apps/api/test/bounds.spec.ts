@@ -3,7 +3,9 @@ import { COMPACT_TYPE, expand } from '@weir/http';
 import { describeWith } from '@weir/testing/describe-with';
 import { budget } from '@weir/testing/limits';
 import { startRedis } from '@weir/testing/redis-server';
-import { embeddedStores, freshStores } from '@weir/testing/stores';
+import { ADMIN_TOKEN, embeddedStores, freshStores } from '@weir/testing/stores';
+import { once } from 'node:events';
+import net from 'node:net';
 import { ENGINE } from '../src/platform/engine';
 import { Lines } from '../src/platform/jobs/lines';
 import { startWeir, type Weir } from './harness';
@@ -68,6 +70,28 @@ describe.each([
       .post('/v1/check/batch', { checks: checks.map((check) => ({ keyId: key.id, ...check })) })
       .expect(400);
     expect(works).toEqual([]);
+  });
+
+  it('charges nothing of a batch whose last price is too large', async () => {
+    const prices = [{ rates: { tokens: '1000' } }];
+    const list = await weir.api.create('/v1/price-lists', { name: 'P', meter: 'microUsd', prices });
+    const limits = range(64).map((at) => perUser(at));
+    const key = await weir.api.createKey({ limits }, { priceListId: list.id });
+    const calls = [...range(50), 9e14].map((tokens) => ({ charge: { keyId: key.id, cost: { tokens } } }));
+    await weir.api.post('/v1/calls', { calls }).expect(400);
+    expect(works).toEqual([]);
+  });
+
+  it('frees the line of pipelined requests whose caller leaves', async () => {
+    const key = await weir.api.createKey({ limits: [budget(1e6)] });
+    const checks = range(900).map(() => ({ keyId: key.id }));
+    const body = JSON.stringify({ checks });
+    const request = `POST /v1/check/batch HTTP/1.1\r\nHost: weir\r\nAuthorization: Bearer ${ADMIN_TOKEN}\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
+    const socket = net.connect(Number(new URL(weir.url).port), '127.0.0.1');
+    socket.write(request.repeat(4));
+    await once(socket, 'data');
+    socket.destroy();
+    await weir.api.post('/v1/check/batch', { checks }).expect(200);
   });
 
   it('bills charges that found no room by what their users had already spent', async () => {

@@ -91,7 +91,8 @@ export class CallBook {
     if (record.undoId) return this.undo(record, record.undoId);
     if (record.outcome.status !== 'done') return true;
     if (action.verb === 'reserve') this.reserve(record, action);
-    else if ('hold' in action) return this.changeHold(record, action);
+    else if (action.verb === 'extend') this.extend(record, action);
+    else if ('hold' in action) return this.close(record, action);
     const idempotency = idempotencyOf(action);
     return !idempotency || this.remember(record, idempotency);
   }
@@ -139,23 +140,33 @@ export class CallBook {
     if (hold && hold.state === 'open') this.put({ ...hold, costSoFar: hold.costSoFar ?? {} });
   }
 
-  /** Its closing may have come first, from another process. */
+  /** Its closing or an extension may have come first, from another process. */
   private reserve(record: JournalRecord, { hold, onExpiry }: Reserving): void {
-    if (this.calls.has(hold.id)) return;
+    const early = this.calls.get(hold.id) as HoldRecord | undefined;
+    if (early && !(early.isAwaited && early.state === 'expired')) return;
     const { operation, outcome } = record;
     const shares = sharesOf(operation, outcome.readings, apportion(outcome.readings, operation));
-    this.put(openUntil({ ...holdOf(record, hold), shares, onExpiry }, outcome.expiresAtMs));
+    const made = { ...early, ...holdOf(record, hold), shares, onExpiry, isAwaited: undefined };
+    this.put(openUntil(made, (early ?? outcome).expiresAtMs));
   }
 
-  private changeHold(record: JournalRecord, action: HoldChange): boolean {
+  /** Extensions from several processes may come in any order, and the latest counts. */
+  private extend(record: JournalRecord, action: HoldChange & { verb: 'extend' }): void {
+    const { atMs, expiresAtMs } = record.outcome;
+    const known = this.calls.get(action.hold.id) as HoldRecord | undefined;
+    const hold = known ?? { ...holdOf(record, action.hold), isAwaited: true as const };
+    const isLatest = atMs >= (hold.extendedAtMs ?? 0);
+    const tellsCost = action.costSoFar && (isLatest || !hold.costSoFar);
+    const { costSoFar, unpricedSoFar } = tellsCost ? action : hold;
+    const times = isLatest && { extendedAtMs: atMs, expiresAtMs };
+    const extended = { ...hold, costSoFar, unpricedSoFar, ...times };
+    if (hold.state === 'open') this.put(openUntil(extended, extended.expiresAtMs));
+    else if (hold.isAwaited && hold.state === 'expired') this.put(extended);
+  }
+
+  private close(record: JournalRecord, action: HoldChange & { verb: 'settle' | 'release' }): boolean {
     const { outcome } = record;
     const hold = (this.calls.get(action.hold.id) as HoldRecord) ?? holdOf(record, action.hold);
-    if (action.verb === 'extend') {
-      const { costSoFar, unpricedSoFar } = action.costSoFar ? action : hold;
-      const extended = { ...hold, costSoFar, unpricedSoFar, extendedAtMs: outcome.atMs };
-      if (hold.state === 'open') this.put(openUntil(extended, outcome.expiresAtMs));
-      return true;
-    }
     const state = stateAfter(action);
     if (HOLD_STATES.indexOf(state) <= HOLD_STATES.indexOf(hold.state)) return false;
     if (hold.state === 'open' && hold.expiresAtMs <= outcome.atMs) this.expire(hold);

@@ -12,9 +12,10 @@ function excessOf(amounts: Amounts, less: Amounts): Amounts {
 }
 
 /** In each chain, the budget that paid last is refunded first. */
-function refundsOf(readings: Reading[], refunded: Amounts): Reading[] {
+function refundsOf(readings: Reading[], refunded: Amounts, keepsBuckets: boolean): Reading[] {
   return chainsOf(readings).flatMap((chain) => {
-    let left = refunded.get(chain[0]!.term.meter) ?? 0;
+    const { kind, meter } = chain[0]!.term;
+    let left = keepsBuckets && kind === 'bucket' ? 0 : (refunded.get(meter) ?? 0);
     const refunds = chain.toReversed().map((reading) => {
       const charged = Math.max(0, Math.min(left, reading.charged));
       left -= charged;
@@ -51,11 +52,13 @@ export function correctionOf(closing: Operation, hold: HoldRecord): Operation {
   const outcome = {
     ...first,
     status: 'done' as const,
-    readings: refundsOf(first.readings, refunded),
+    readings: refundsOf(first.readings, refunded, 'keepBuckets' in action && Boolean(action.keepBuckets)),
   };
   const refund = { verb: 'undo', id: recordIdOf(`refund:${hold.id}`), operation, outcome } as const;
   const cost = isRelabelled ? closing.cost : excessOf(closing.cost, charged);
   // A call is counted as unpriced only once.
   const unpriced = hold.unpricedSoFar ? undefined : closing.unpriced;
-  return { ...closing, action: { ...action, reserved: {}, refund }, cost, unpriced };
+  const held = new Map(Object.entries(action.reserved));
+  const admitted = Object.fromEntries(excessOf(held, excessOf(charged, refunded)));
+  return { ...closing, action: { ...action, reserved: {}, admitted, refund }, cost, unpriced };
 }

@@ -72,3 +72,28 @@ describe('a call that is decided more than once under its key', () => {
     }
   });
 });
+
+it('keeps the latest extension of a hold, in whatever order its entries are folded', async () => {
+  const rig = await rigOn('memory', [budget(100)]);
+  const hold = await rig.reserve(9, 60_000, { onExpiry: 'charge' });
+  for (const atMs of [1, 2]) {
+    rig.at(atMs);
+    await hold.extend(atMs * 100_000);
+  }
+  const [made, first, second] = rig.shard.journal();
+  first.operation.action.costSoFar = { permits: 3 };
+  for (const order of ordersOf([made, first, second])) {
+    const stored = new Map<string, CallRecord>();
+    const book = new CallBook(stored);
+    for (const record of order) book.admit(record);
+    expect([...stored.values()]).toMatchObject([
+      {
+        state: 'open',
+        onExpiry: 'charge',
+        cost: { permits: 9 },
+        costSoFar: { permits: 3 },
+        expiresAtMs: second.outcome.expiresAtMs,
+      },
+    ]);
+  }
+});

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Route, routes } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { afterAnswer, hasLeft } from '../platform/http/answer-end';
 import { ProblemError } from '../platform/http/problem';
 import { Turns } from '../platform/jobs/turns';
 import { AccessGuard } from './access.guard';
@@ -46,20 +47,16 @@ export class RequestTurns {
   /** Runs `handle` in the turn of the request's tenant, unless its caller has left by then. */
   async run<Result>(
     request: FastifyRequest,
-    { raw }: FastifyReply,
+    reply: FastifyReply,
     handle: () => Promise<Result>,
   ): Promise<Result> {
     const arrivedAt = performance.now();
     const tenantId = tenantOf(request);
     const isReport = REPORTS.has(request.routeOptions.config.route!);
-    if (isReport) {
-      const end = await this.sending.take(tenantId);
-      if (raw.closed) end();
-      else raw.once('close', end);
-    }
+    if (isReport) afterAnswer(reply, await this.sending.take(tenantId));
     return (isReport ? this.reporting : this.managing).run(tenantId, async () => {
       if (performance.now() - arrivedAt > TRUSTED_FOR_MS) {
-        if (raw.closed) throw new ProblemError('unavailable', 'The caller has left.');
+        if (hasLeft(reply)) throw new ProblemError('unavailable', 'The caller has left.');
         await this.guard.admit(request);
       }
       return handle();

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ChangesModule } from '../catalog/changes/changes.module';
 import { MeteringModule } from '../decisions/metering/metering.module';
 import { ReservationIds } from '../decisions/reservation-ids.service';
+import { TenantsModule } from '../manage/tenants/tenants.module';
 import { LedgerModule } from '../sync/ledger.module';
 import { BalancesController } from './balances.controller';
 import { Balances } from './balances.service';
@@ -13,7 +14,7 @@ import { OwnBalanceCors } from './own-balance.cors';
 import { Withdrawals } from './withdrawals.service';
 
 @Module({
-  imports: [ChangesModule, LedgerModule, MeteringModule],
+  imports: [ChangesModule, LedgerModule, MeteringModule, TenantsModule],
   controllers: [BalancesController],
   providers: [
     Balances,

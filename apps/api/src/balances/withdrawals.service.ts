@@ -14,6 +14,7 @@ import { referencesTo } from '../catalog/owners/owners';
 import type { Subject } from '../catalog/owners/subject';
 import { labelsInForce } from '../decisions/metering/call';
 import { Metering } from '../decisions/metering/metering.service';
+import { Restarts } from '../manage/tenants/restarts.job';
 import { Jobs } from '../platform/jobs/jobs';
 import { Database } from '../platform/postgres/database';
 import type { Grant } from '../platform/prisma/client';
@@ -78,6 +79,7 @@ export class Withdrawals implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly metering: Metering,
+    private readonly restarts: Restarts,
     private readonly ledger: Ledger,
     private readonly jobs: Jobs,
   ) {}
@@ -88,6 +90,8 @@ export class Withdrawals implements OnApplicationBootstrap {
 
   /** Answers what was taken back, or undefined if the stores do not allow it now. */
   async finish(grantId: string, tenantId?: string): Promise<number | undefined> {
+    // A restart of the month moves the grant to another balance.
+    await this.restarts.finish(tenantId);
     // The engine then has every earlier grant, and the row has any earlier attempt's answer.
     if (!(await this.ledger.isCaughtUp(tenantId))) return undefined;
     const grant = await this.database.prisma.grant.findUniqueOrThrow({ where: { id: grantId } });

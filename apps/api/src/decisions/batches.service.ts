@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { PriceTooLarge } from '@weir/engine';
 import type { FastifyReply } from 'fastify';
 import { setImmediate } from 'node:timers/promises';
 import { Directory } from '../catalog/directory/directory.service';
 import type { Subject } from '../catalog/owners/subject';
+import { afterAnswer, hasLeft } from '../platform/http/answer-end';
 import { ProblemError } from '../platform/http/problem';
 import { Lines } from '../platform/jobs/lines';
 import { Clock } from '../platform/time/clock';
@@ -51,7 +53,8 @@ export class Batches {
       if (!isFirst && isGone(socket)) break;
       const decisions = await this.decisions.decide(requester, part).catch((error: unknown) => {
         // A problem says that nothing was charged, so a change since the first part cannot be one.
-        if (isFirst || !(error instanceof ProblemError)) throw error;
+        const isProblem = error instanceof ProblemError || error instanceof PriceTooLarge;
+        if (isFirst || !isProblem) throw error;
         return this.decisions.decide(undefined, part);
       });
       answer.add(decisions);
@@ -81,11 +84,11 @@ export class Batches {
   }
 
   /** False if the caller leaves first. The turn lasts until the answer has been sent. */
-  private takeTurn(tenantId: string, work: number, { raw }: FastifyReply): Promise<boolean> {
+  private takeTurn(tenantId: string, work: number, reply: FastifyReply): Promise<boolean> {
     return new Promise((resolve) => {
-      if (raw.closed) return resolve(false);
+      if (hasLeft(reply)) return resolve(false);
       const leave = this.lines.enter(tenantId, work, () => resolve(true));
-      raw.once('close', () => {
+      afterAnswer(reply, () => {
         resolve(false);
         leave();
       });

@@ -109,7 +109,7 @@ export class CheckCall implements Call {
   }
 
   get mayBeInvalid(): boolean {
-    return typeof this.sent === 'object' || this.makeHold !== undefined;
+    return this.sent !== undefined || this.makeHold !== undefined;
   }
 
   times(count: number): Call {
@@ -155,6 +155,7 @@ export function chargeCall(request: ChargeRequest): Call {
   return {
     reference: referenceOf(request),
     takesRetiredSecret: true,
+    mayBeInvalid: true,
     keepsRecord: idempotencyKey !== undefined,
     idempotencyKey,
     operationFor(subject, nowMs): Operation | undefined {

@@ -55,6 +55,7 @@ function pricedCallOn(reservation: Reservation, changeFor: Change, id: string): 
   const { pricing } = reservation;
   const call = callOn(reservation, changeFor, id);
   if (pricing) call.pricesReference = { kind: 'prices', value: pricing.list };
+  call.mayBeInvalid = Boolean(pricing);
   return call;
 }
 

@@ -180,6 +180,29 @@ describe.each([
       expect(log.reduce((sum, call) => sum + (call.cost.permits ?? 0), 0)).toBe(cost);
     });
 
+    it('leaves its bucket charged after a release with keepBuckets', async () => {
+      const limits = [...chain(500, 4000), bucket(5000, 1, DAY_MS)];
+      const { hold, ...customer } = await expired(700, limits);
+      await post(`${hold}/release`, { keepBuckets: true });
+      expect((await customer.limits()).map(({ remaining }) => remaining)).toEqual([500, 0, 4000, 4300]);
+    });
+
+    it('is corrected on the grant that admitted it, though that has expired', async () => {
+      const customer = await customerOf(weir, { limits: chain(0, 4000), callLogDays: 90 });
+      const tenantId = customer.tenant.id;
+      const expiresAt = new Date(weir.clock.nowMs() + 2000).toISOString();
+      await customer.grant(100, { expiresAt }).expect(200);
+      const reservation = { tenantId, cost: 100, ttlMs: 1000, onExpiry: 'charge' };
+      const hold = `reservations/${(await post('reservations', reservation)).reservationId}`;
+      await post(`${hold}/extend`, { ttlMs: 1000, cost: 10 });
+      weir.clock.advance(1000);
+      await weir.app.get(Ledger).sync();
+      await weir.app.get(ExpiryCharges).run();
+      weir.clock.advance(1000);
+      await post(`${hold}/settle`, { cost: 120 });
+      expect((await customer.limits()).at(-1).used).toBe(20);
+    });
+
     it("corrects the month that paid, and gives its bucket's permits back", async () => {
       weir.clock.set('2027-03-31T23:59:58Z');
       const limits = [...chain(500, 4000), bucket(5000, 1, DAY_MS / 24)];

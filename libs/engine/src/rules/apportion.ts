@@ -69,8 +69,9 @@ export function apportion(
     if (term.kind === 'concurrency') return isReserving ? slotsFor(term, operation) : 0;
     const cost = operation.cost.get(term.meter) ?? 0;
     if (isReserving) return holdingsOf(chain, cost);
-    const wasReserved = action.verb === 'settle' && Object.hasOwn(action.reserved, term.meter);
-    return paymentsOf(chain, cost, wasReserved ? action.reserved[term.meter]! : 0, extendedAtMs);
+    const admitted = action.verb === 'settle' ? (action.admitted ?? action.reserved) : {};
+    const onGrants = Object.hasOwn(admitted, term.meter) ? admitted[term.meter]! : 0;
+    return paymentsOf(chain, cost, onGrants, extendedAtMs);
   });
   if (isReserving) return amounts;
   // A trial keeps only its difference from the real balance.

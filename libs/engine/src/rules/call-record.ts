@@ -48,6 +48,8 @@ export interface HoldRecord extends Recorded, SoFar {
   settleByMs: number;
   /** When it was last extended. Credit that had expired by then does not pay it. */
   extendedAtMs?: number;
+  /** Only an extension of it has been folded so far. */
+  isAwaited?: true;
   /** The plan that reports count it under. */
   planId: string;
   planVersion: number;

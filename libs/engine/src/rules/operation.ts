@@ -59,6 +59,8 @@ interface Closing {
   hold: HoldReference;
   /** For reports of demand. */
   reserved: Record<string, number>;
+  /** What lapsed grants may still pay, if not all that was reserved. */
+  admitted?: Record<string, number>;
   /** Of a hold that was charged at its expiry: what it gives back of that. */
   refund?: Undo;
 }

@@ -2,6 +2,7 @@ import { LONG_INTEGER_MESSAGE, quoteLongIntegers } from '@weir/contracts';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isUtf8 } from 'node:buffer';
 import { Lines } from '../jobs/lines';
+import { afterAnswer, hasLeft } from './answer-end';
 import { invalidField, ProblemError } from './problem';
 
 /** A body up to this size is parsed at once. */
@@ -62,8 +63,8 @@ export function parseJsonBodies(fastify: FastifyInstance): void {
   fastify.addHook('preValidation', (request: LinedRequest, reply, done) => {
     const { body, headers } = request;
     if (!(body instanceof UnparsedBody)) return done();
-    if (reply.raw.closed) return void reply.hijack();
-    const line = request.line ?? headers.authorization ?? headers.cookie ?? '';
+    if (hasLeft(reply)) return void reply.hijack();
+    const line = request.line ?? `unknown ${headers.authorization ?? headers.cookie}`;
     if (lines.waitingSize(line) > MAX_WAITING_BYTES) {
       return done(new ProblemError('unavailable', 'Too many of your requests are waiting.'));
     }
@@ -73,6 +74,6 @@ export function parseJsonBodies(fastify: FastifyInstance): void {
         request.json = body.bytes;
         done(error ?? undefined);
       });
-    reply.raw.once('close', lines.enter(line, body.bytes.length, start));
+    afterAnswer(reply, lines.enter(line, body.bytes.length, start));
   });
 }

@@ -114,7 +114,7 @@ local function changeHold(cost, action)
     adjust(adjustment)
   end
   if verb == 'settle' then
-    settle(hold, cost, action.reserved)
+    settle(hold, cost, action.admitted or action.reserved)
     closeHold(id, hold, action.expiredAtMs and 'charged' or 'settled', action.fingerprint)
   else
     for _, share in ipairs(action.keepBuckets and hold.shares or {}) do
