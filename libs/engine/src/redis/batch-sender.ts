@@ -101,6 +101,7 @@ export class BatchSender {
   constructor(
     private readonly scripts: ShardScripts,
     private readonly options: SenderOptions,
+    private readonly connections: () => number,
   ) {}
 
   /** Undefined if there is no reply in time. The batch is then rolled back if it was decided. */
@@ -112,7 +113,13 @@ export class BatchSender {
     if (Date.now() - this.activeAtMs > MAX_IDLE_MS) this.takeNewId();
     const batch = this.numbered(operations, revision, this.options.caps);
     const deadlineMs = this.options.clock.nowMs() + Math.ceil(timeoutMs * (1 - REPLY_SHARE));
-    const raw = await this.replyWithin(timeoutMs, () => this.post(batch, deadlineMs));
+    const connections = this.connections();
+    const raw = await this.replyWithin(timeoutMs, async () => {
+      const isForOther = this.connections() !== connections && !batch.mayHaveRun;
+      return isForOther ? 'reconnected' : this.post(batch, deadlineMs);
+    });
+    // What is reached anew may be behind Postgres, so the two are compared before it decides.
+    if (raw === 'reconnected') return { kind: 'unrestored' };
     const reply = raw && this.accept(raw, batch);
     if (reply && reply.kind !== 'in-doubt') return reply;
     this.inDoubtBatch = this.rollBack(batch).finally(() => (this.inDoubtBatch = undefined));
@@ -150,19 +157,19 @@ export class BatchSender {
 
   private replyWithin(
     timeoutMs: number,
-    post: () => Promise<RawReply>,
-  ): Promise<RawReply | undefined> {
+    post: () => Promise<RawReply | 'reconnected'>,
+  ): Promise<RawReply | 'reconnected' | undefined> {
     const { clock, onTrouble } = this.options;
     const sentAt = performance.now();
     return new Promise((resolve) => {
       let waiting = true;
       let trouble: unknown;
-      const finish = (reply?: RawReply): void => {
+      const finish = (reply?: RawReply | 'reconnected'): void => {
         if (!waiting) return;
         waiting = false;
         clearTimeout(timer);
-        if (reply) clock.observe(reply[1], sentAt);
-        else onTrouble(trouble ?? new Error(`No reply in ${Math.round(timeoutMs)} ms`));
+        if (Array.isArray(reply)) clock.observe(reply[1], sentAt);
+        else if (!reply) onTrouble(trouble ?? new Error(`No reply in ${Math.round(timeoutMs)} ms`));
         resolve(reply);
       };
       const attempt = (): void => {

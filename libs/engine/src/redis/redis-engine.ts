@@ -14,7 +14,7 @@ export class RedisEngine extends RedisShards implements Engine {
     this.client.on('ready', () => options.onTrouble(undefined));
     for (const event of ['ready', '+node']) this.client.on(event, () => (this.connections += 1));
     for (const shard of this.shards) {
-      const sender = new BatchSender(this.scriptsOf(shard), options);
+      const sender = new BatchSender(this.scriptsOf(shard), options, () => this.connections);
       this.batchers.set(shard, new Batcher(sender, options));
     }
   }
