@@ -30,7 +30,10 @@ process.once('exit', () => {
   fs.rmSync(scratch, { recursive: true, force: true });
   if (missingPrograms().length > 0) reportSkipped(missingPrograms());
 });
-const jest = (args) => runProgram('jest', args, { TEST_SCRATCH_DIR: scratch });
+// No test runs long enough to repay optimising PGlite or Prisma, which doubles the cost of a start.
+const JEST = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', 'node_modules/jest/bin/jest.js'];
+const jest = (args) =>
+  runProgram(process.execPath, [...JEST, ...args], { TEST_SCRATCH_DIR: scratch });
 
 // These run `npm start`, which rewrites the build that the other tests are using.
 const ALONE = 'alone.spec';

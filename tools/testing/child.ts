@@ -12,9 +12,10 @@ export async function freePort(): Promise<number> {
 
 export type Child = ReturnType<typeof startChild>;
 
-/** Starts a program, collecting its output. It is killed if this process exits first. */
+/** Starts a program, collecting its output. It is killed if this process exits first. Node gets our flags. */
 export function startChild(program: string, args: string[], options: SpawnOptions = {}) {
-  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const nodeFlags = program === process.execPath ? process.execArgv : [];
+  const child = spawn(program, [...nodeFlags, ...args], { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
   let output = '';
   child.stdout.on('data', (chunk) => (output += chunk));
   child.stderr.on('data', (chunk) => (output += chunk));

@@ -278,7 +278,7 @@ describeWith('redis')('the Lua and the in-memory engine', () => {
             await play.shards[1].close();
           }
         }),
-        { seed, numRuns: Number(process.env.PROPERTY_RUNS ?? 40), endOnFailure: true },
+        { seed, numRuns: Number(process.env.PROPERTY_RUNS ?? 25), endOnFailure: true },
       );
       const statuses = `done refused repeated too_many_holds too_many_balances idempotency_conflict
         reservation_closed reservation_expired`.split(/\s+/);

@@ -68,7 +68,7 @@ it('refuses an expiry that cannot be kept', async () => {
   const customer = await customerOf(weir, { limits });
   for (const [fields, message] of [
     [{ limitName: 'allowance' }, /lifetime budget/],
-    [{ limitName: 'each' }, /without per/],
+    [{ limitName: 'each', labels: { user: 'a' } }, /without per/],
     [{ amount: -5 }, /more than 0/],
     [{ expiresAt: inDays(0) }, /future/],
   ] as const) {

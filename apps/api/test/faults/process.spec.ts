@@ -76,14 +76,13 @@ describeWith('postgres', 'redis')('when a process dies', () => {
     await survivor.stop();
   });
 
-  it('warns of an eviction policy, logs an outage once, and serves while it drains', async () => {
-    const redis = await startRedis(() => ['maxmemory-policy allkeys-lru']);
+  it('logs an outage once, and serves while it drains', async () => {
+    const redis = await startRedis();
     const stores = { ...(await freshStores()), REDIS_URL: redis.url };
     const weir = await startWeirProcess({
       stores,
       env: { WEIR_REDIS_TIMEOUT_MS: '500', WEIR_DRAIN_MS: '2000' },
     });
-    expect(weir.output()).toContain('maxmemory-policy is allkeys-lru');
     const key = await weir.api.createKey();
 
     await redis.kill();

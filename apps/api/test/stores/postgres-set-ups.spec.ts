@@ -144,7 +144,7 @@ describeWith('postgres', 'redis')('Postgres as people run it', () => {
 
     await setReadOnly('off');
     await api.post('/v1/tenants', { name: 'New' }).expect(201);
-    await api.get('/readyz').expect(200);
+    await until(() => api.get('/readyz').expect(200));
     await settlesAt(api, key, 2);
   });
 
