@@ -15,7 +15,10 @@ export type Child = ReturnType<typeof startChild>;
 /** Starts a program, collecting its output. It is killed if this process exits first. Node gets our flags. */
 export function startChild(program: string, args: string[], options: SpawnOptions = {}) {
   const nodeFlags = program === process.execPath ? process.execArgv : [];
-  const child = spawn(program, [...nodeFlags, ...args], { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(program, [...nodeFlags, ...args], {
+    ...options,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   let output = '';
   child.stdout.on('data', (chunk) => (output += chunk));
   child.stderr.on('data', (chunk) => (output += chunk));

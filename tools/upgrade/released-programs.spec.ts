@@ -95,7 +95,11 @@ describeWith('postgres', 'redis')('what programs were written against', () => {
     expect(names.sort()).toEqual(['Imported', 'Live']);
 
     expect(await client.plans.preview(plan.id, limits)).toHaveProperty('proposed');
-    expect(await client.plans.update(plan.id, { limits: [...limits, budget(1, 'day', { name: 'daily' })] })).toMatchObject({ version: 2 });
+    expect(
+      await client.plans.update(plan.id, {
+        limits: [...limits, budget(1, 'day', { name: 'daily' })],
+      }),
+    ).toMatchObject({ version: 2 });
     const simulated = await client.simulate({ limits, calls: [{ atMs: 0, cost: 11 }] });
     expect(simulated.decisions).toMatchObject([{ code: 'cost_too_large' }]);
     await expect(client.plans.delete(plan.id)).rejects.toMatchObject({ code: 'plan_in_use' });

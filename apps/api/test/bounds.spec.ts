@@ -77,7 +77,9 @@ describe.each([
     const list = await weir.api.create('/v1/price-lists', { name: 'P', meter: 'microUsd', prices });
     const limits = range(64).map((at) => perUser(at));
     const key = await weir.api.createKey({ limits }, { priceListId: list.id });
-    const calls = [...range(50), 9e14].map((tokens) => ({ charge: { keyId: key.id, cost: { tokens } } }));
+    const calls = [...range(50), 9e14].map((tokens) => ({
+      charge: { keyId: key.id, cost: { tokens } },
+    }));
     await weir.api.post('/v1/calls', { calls }).expect(400);
     expect(works).toEqual([]);
   });

@@ -164,7 +164,10 @@ export class CallBook {
     else if (hold.isAwaited && hold.state === 'expired') this.put(extended);
   }
 
-  private close(record: JournalRecord, action: HoldChange & { verb: 'settle' | 'release' }): boolean {
+  private close(
+    record: JournalRecord,
+    action: HoldChange & { verb: 'settle' | 'release' },
+  ): boolean {
     const { outcome } = record;
     const hold = (this.calls.get(action.hold.id) as HoldRecord) ?? holdOf(record, action.hold);
     const state = stateAfter(action);

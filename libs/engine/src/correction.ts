@@ -52,7 +52,11 @@ export function correctionOf(closing: Operation, hold: HoldRecord): Operation {
   const outcome = {
     ...first,
     status: 'done' as const,
-    readings: refundsOf(first.readings, refunded, 'keepBuckets' in action && Boolean(action.keepBuckets)),
+    readings: refundsOf(
+      first.readings,
+      refunded,
+      'keepBuckets' in action && Boolean(action.keepBuckets),
+    ),
   };
   const refund = { verb: 'undo', id: recordIdOf(`refund:${hold.id}`), operation, outcome } as const;
   const cost = isRelabelled ? closing.cost : excessOf(closing.cost, charged);

@@ -79,8 +79,12 @@ export function stepsOf(tenantId: string, eraser: Eraser, nowMs: number): Step[]
       { before: 'jsonb', after: 'jsonb' },
       sql`(${ofTenant} OR resource_id IN (${past}))`,
     ),
-    step('webhook_deliveries', { payload: 'text' }, sql`strpos(payload, ${tenantId}::text) > 0
-        AND ${tenantId}::text IN (payload::json #>> '{data,tenantId}', payload::json #>> '{data,id}')`),
+    step(
+      'webhook_deliveries',
+      { payload: 'text' },
+      sql`strpos(payload, ${tenantId}::text) > 0
+        AND ${tenantId}::text IN (payload::json #>> '{data,tenantId}', payload::json #>> '{data,id}')`,
+    ),
   ];
 }
 

@@ -181,10 +181,12 @@ describe.each([
     });
 
     it('leaves its bucket charged after a release with keepBuckets', async () => {
-      const limits = [...chain(500, 4000), bucket(5000, 1, DAY_MS)];
+      const limits = [...chain(500, 4000), bucket(5000, 1, DAY_MS / 24)];
       const { hold, ...customer } = await expired(700, limits);
       await post(`${hold}/release`, { keepBuckets: true });
-      expect((await customer.limits()).map(({ remaining }) => remaining)).toEqual([500, 0, 4000, 4300]);
+      expect((await customer.limits()).map(({ remaining }) => remaining)).toEqual([
+        500, 0, 4000, 4300,
+      ]);
     });
 
     it('is corrected on the grant that admitted it, though that has expired', async () => {

@@ -111,7 +111,10 @@ export class Metering {
     if (counted > 0) operations.push(unknownKeys(requester, counted));
     const result = await this.engine.run(shard, {
       operations,
-      revision: () => (this.engine.connections === connections && this.isFresh(group) ? this.directory.revision : -1),
+      revision: () =>
+        this.engine.connections === connections && this.isFresh(group)
+          ? this.directory.revision
+          : -1,
     });
 
     if (result.kind === 'decided') {

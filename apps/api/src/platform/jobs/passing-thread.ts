@@ -56,7 +56,10 @@ export class PassingThread<Remote> {
       if (this.thread?.worker === worker) this.thread = undefined;
       for (const fail of failures) fail(error);
     };
-    worker.on('error', end).on('messageerror', end).on('exit', () => end(new Error('A worker thread has ended')));
+    worker
+      .on('error', end)
+      .on('messageerror', end)
+      .on('exit', () => end(new Error('A worker thread has ended')));
     return { worker, remote: linkThreads<Remote>(worker, {}), failures };
   }
 }
