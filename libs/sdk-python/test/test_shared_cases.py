@@ -107,7 +107,7 @@ async def outcome_of(weir, call, request, key):
         "reserve": lambda: reserve(weir, **request),
         "charge": lambda: weir.charge(**request),
         "read": lambda: weir.request("GET", f"/v1/keys/{key.id}"),
-        "write": lambda: weir.request("POST", "/v1/tenants", json={"name": "Tenant"}),
+        "write": lambda: weir.request("POST", "/v1/apply", json={"plans": []}),
         "grant": lambda: weir.request("POST", f"/v1/keys/{key.id}/grants", json=grant),
     }
     try:

@@ -43,7 +43,7 @@ const CALLS = {
   reserve: (weir, request) => weir.withReservation(request, ({ decision }) => decision),
   charge: (weir, request) => weir.charge(request),
   read: (weir, _, key) => weir.keys.get(key.id),
-  write: (weir) => weir.tenants.create({ name: 'Tenant' }),
+  write: (weir) => weir.apply({ plans: [] }),
   grant: (weir, _, key) =>
     weir.keys.grant(key.id, { limitName: 'allowance', amount: 1, idempotencyKey: 'once' }),
 };
