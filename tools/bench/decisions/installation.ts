@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { importKeys, useOnce } from '../../testing/key-population';
 import { bucket, budget } from '../../testing/limits';
-import { createDatabase } from '../../testing/postgres-server';
+import { createDatabase, runSql } from '../../testing/postgres-server';
 import { until } from '../../testing/until';
 import { startWeirProcess } from '../../testing/weir-process';
 
@@ -72,8 +72,11 @@ export async function install(
       const decided = (code: string) =>
         Number(metrics.match(`weir_decisions_total{code="${code}"} (\\d+)`)[1]);
       const { totals } = (await api.get('/v1/usage').expect(200)).body;
+      // wrk leaves before its last calls are answered, so today's Weir rolls those back.
+      const undos = `SELECT count(*)::int FROM calls WHERE details ->> 'fingerprint' = '' AND memo_id IS NOT NULL`;
+      const [{ count: rolledBack }] = bin ? [{ count: 0 }] : await runSql(stores.DATABASE_URL, undos);
       return {
-        decided: { allowed: decided('ok') - settled.count, rejected: decided('budget_exhausted') },
+        decided: { allowed: decided('ok') - settled.count - rolledBack, rejected: decided('budget_exhausted') },
         reported: { allowed: totals.allowed, rejected: totals.rejected },
         unavailable: decided('unavailable'),
       };

@@ -84,7 +84,7 @@ const setUps = scenariosFor({ weir, ...others, redis: inCaller, ...peers }, scra
 const scenarios: Record<string, Scenario> = {};
 
 async function finishWriting(): Promise<void> {
-  for (const one of installations.values()) await one.finishWriting({ rolledUp: true });
+  for (const one of installations.values()) await one.finishWriting({ rolledUp: !values.only });
 }
 
 /** CPU time includes the writing that a run leaves behind. */

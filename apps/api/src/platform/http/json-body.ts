@@ -68,12 +68,18 @@ export function parseJsonBodies(fastify: FastifyInstance): void {
     if (lines.waitingSize(line) > MAX_WAITING_BYTES) {
       return done(new ProblemError('unavailable', 'Too many of your requests are waiting.'));
     }
-    const start = (): void =>
+    const read = (): void => {
+      if (hasLeft(reply)) return void reply.hijack();
       parse(request, body.bytes, (error, value) => {
         request.body = value;
         request.json = body.bytes;
         done(error ?? undefined);
       });
+    };
+    // A caller that closes many connections has then been heard on all, and is not decided for nothing.
+    let hasWaited = false;
+    const start = (): void => void (hasWaited ? setImmediate(read) : read());
     afterAnswer(reply, lines.enter(line, body.bytes.length, start));
+    hasWaited = true;
   });
 }
