@@ -74,9 +74,14 @@ export async function install(
       const { totals } = (await api.get('/v1/usage').expect(200)).body;
       // wrk leaves before its last calls are answered, so today's Weir rolls those back.
       const undos = `SELECT count(*)::int FROM calls WHERE details ->> 'fingerprint' = '' AND memo_id IS NOT NULL`;
-      const [{ count: rolledBack }] = bin ? [{ count: 0 }] : await runSql(stores.DATABASE_URL, undos);
+      const [{ count: rolledBack }] = bin
+        ? [{ count: 0 }]
+        : await runSql(stores.DATABASE_URL, undos);
       return {
-        decided: { allowed: decided('ok') - settled.count - rolledBack, rejected: decided('budget_exhausted') },
+        decided: {
+          allowed: decided('ok') - settled.count - rolledBack,
+          rejected: decided('budget_exhausted'),
+        },
         reported: { allowed: totals.allowed, rejected: totals.rejected },
         unavailable: decided('unavailable'),
       };
