@@ -123,6 +123,19 @@ describeWith('postgres', 'redis')('when Redis fails', () => {
     await settlesAt(weir.api, key, 10);
   });
 
+  it('settles a degraded reservation, though Redis had made it too and that is rolled back', async () => {
+    const key = await warmKey({ onOutage: 'local' });
+    loseReplies('drop');
+    const reservation = { key: key.secret, cost: 10, ttlMs: 60_000, idempotencyKey: 'a' };
+    const { body } = await weir.api.post('/v1/reservations', reservation).expect(200);
+    expect(body.degraded).toBe(true);
+    proxy.heal();
+    await until(async () => !(await decided(weir.api, { key: key.secret, cost: 0 })).degraded);
+    await weir.api.post(`/v1/reservations/${body.reservationId}/settle`, { cost: 7 }).expect(200);
+    await settlesAt(weir.api, key, 7);
+    expect((await balanceOf(weir.api, key)).held).toBe(0);
+  });
+
   it('keeps a degraded charge, though Redis had decided it too and that is rolled back', async () => {
     const key = await warmKey({ onOutage: 'local' });
     // Lets the other process take Redis's entry in before the degraded one.

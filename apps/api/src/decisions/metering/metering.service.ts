@@ -147,11 +147,21 @@ export class Metering {
       return false;
     } else if (result.kind === 'unavailable' && result.reason === 'overloaded') {
       for (const { index } of planned) answers[index] = 'unavailable';
-    } else if (!(await this.fallback.decide(shard, planned, answers))) {
+    } else if (!(await this.fallback.decide(shard, this.withNewHolds(planned, calls), answers))) {
       return false;
     }
     for (const index of unknown) answers[index] = 'key_unknown';
     return true;
+  }
+
+  /** Redis may have made these reservations, and rolling that back releases their holds' ids for good. */
+  private withNewHolds(planned: Planned[], calls: Call[]): Planned[] {
+    return planned.map((call) => {
+      const { index, subject, operation } = call;
+      if (operation.action.verb !== 'reserve') return call;
+      const anew = calls[index]!.operationFor(subject, this.clock.nowMs());
+      return { ...call, operation: { ...operation, ...anew } };
+    });
   }
 
   /** Gives calls what Postgres has of them for their next attempt. */
