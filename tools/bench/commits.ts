@@ -89,7 +89,7 @@ async function sustainCharges(weir: Installation): Promise<void> {
   await sql(`INSERT INTO calls (id, state, tenant_id, key_id, at_ms, keep_until_ms, cost, memo_id, details)
     SELECT left(md5(n::text), 26), state, tenant_id, key_id, 0,
       at_ms - 60000 + n::bigint * 1000 / ${CHARGES_PER_SECOND}, cost, memo_id, details
-    FROM calls, generate_series(1, ${total}) AS n`);
+    FROM calls, generate_series(1, ${total}) AS n WHERE key_id = '${id}'`);
   console.log(
     `A row of the book of calls, with its indexes: ${await bytesPerRow(weir, 'calls')} bytes`,
   );
