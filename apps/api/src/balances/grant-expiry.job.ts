@@ -8,24 +8,29 @@ import { Ledger } from '../sync/ledger.service';
 
 const GRANTS_PER_STEP = 500;
 
-const sumOf = (table: string): string => `coalesce((SELECT sum(granted - used) FROM ${table}
-  WHERE owner_id = due.owner_id AND balance_id = due.balance_id), 0)`;
-
 const EXPIRE = `
   WITH due AS (
     UPDATE grants SET awaits_expiry = false WHERE id IN (
       SELECT id FROM grants WHERE awaits_expiry AND expires_at <= $1::text::timestamptz
       ORDER BY expires_at LIMIT ${GRANTS_PER_STEP} FOR UPDATE SKIP LOCKED)
     RETURNING *
+  ), changed AS MATERIALIZED (
+    SELECT owner_id, balance_id, sum(granted - used) AS change FROM (
+      SELECT owner_id, balance_id, granted, used FROM budget_totals
+      WHERE (owner_id, balance_id) IN (SELECT owner_id, balance_id FROM due)
+      -- As a filter, since the planner takes this table for empty and would loop over it.
+      UNION ALL SELECT owner_id, balance_id, granted, used FROM budget_deltas
+      WHERE ((owner_id, balance_id) IN (SELECT owner_id, balance_id FROM due)) IS TRUE
+    ) AS parts GROUP BY owner_id, balance_id
   )
   SELECT due.id AS "grantId", CASE WHEN keys.id IS NULL THEN 'tenant' ELSE 'key' END AS owner,
     tenants.id AS "tenantId", tenants.name AS "tenantName", tenants.external_id AS "externalId",
     keys.id AS "keyId", keys.name AS "keyName", keys.external_id AS "keyExternalId",
     limit_name AS "limitName", split_part(balance_id, ':', 2) AS meter, amount::float8,
-    greatest(0, amount + ${sumOf('budget_totals')} + ${sumOf('budget_deltas')})::float8 AS remaining,
+    greatest(0, amount + coalesce(change, 0))::float8 AS remaining,
     due.expires_at AS "expiresAt", reason, idempotency_key AS "idempotencyKey",
     coalesce(keys.deleted_at, tenants.deleted_at) IS NOT NULL AS "isDeleted"
-  FROM due LEFT JOIN keys ON keys.id = owner_id
+  FROM due LEFT JOIN changed USING (owner_id, balance_id) LEFT JOIN keys ON keys.id = owner_id
   JOIN tenants ON tenants.id = coalesce(keys.tenant_id, owner_id)`;
 
 interface Expired {

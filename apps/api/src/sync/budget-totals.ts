@@ -10,12 +10,12 @@ import type { ClientBase, Pool } from 'pg';
 import { appendChangeQuery, LOCK_REVISION } from '../catalog/changes/change-log';
 import { DELETED_BALANCES_KEPT_MS } from '../catalog/owners/eligibility';
 import type { Transaction } from '../platform/postgres/database';
+import { lockOf } from '../platform/postgres/locks';
 import { inTransaction } from '../platform/postgres/transaction';
 import { isSameBalance, MAY_ROLL_OVER, type TotalRow, withRollover } from './rolled-totals';
 import { foldedThrough } from './fold/cursors';
 
-/** Taken first by whatever writes to the totals of running periods. */
-export const LOCK_TOTALS = 'SELECT pg_advisory_xact_lock(7270801)';
+export const LOCK_TOTALS = lockOf('totals');
 const ROWS_PER_STEP = 100_000;
 const TOTALS_PER_PAGE = 10_000;
 const FORGOTTEN_PER_CHANGE = 1000;
@@ -33,9 +33,10 @@ function totalsQuery(
   balances: BalanceReference[],
   nowMs: number,
 ): { text: string; values: unknown[] } {
+  // No join: a table that is vacuumed when empty looks empty to the planner, which would loop over it.
   const rowsOf = (table: string, rolled: string): string => `
     SELECT tenant_id, owner_id, balance_id, period_end, used, granted, carry, ${rolled} FROM ${table}
-    WHERE (owner_id, balance_id) IN (SELECT * FROM unnest($1::text[], $2::text[]))
+    WHERE owner_id = ANY ($1) AND owner_id || ' ' || balance_id = ANY ($2)
       AND ${countsAt('$3::text::bigint')}`;
   return {
     text: `SELECT ${TOTAL_COLUMNS}, sum(used)::float8 AS used, sum(granted)::float8 AS granted,
@@ -44,7 +45,7 @@ function totalsQuery(
       GROUP BY tenant_id, owner_id, balance_id, period_end ORDER BY owner_id, balance_id, period_end`,
     values: [
       balances.map(({ ownerId }) => ownerId),
-      balances.map(({ balanceId }) => balanceId),
+      balances.map(({ ownerId, balanceId }) => `${ownerId} ${balanceId}`),
       String(nowMs),
     ],
   };

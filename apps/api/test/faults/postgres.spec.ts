@@ -73,6 +73,23 @@ describeWith('postgres', 'redis')('when Postgres is away or slow', () => {
     await weir.api.post('/v1/check', { key: key.secret }).expect(200);
   });
 
+  it('commits before it answers while an import is writing', async () => {
+    const key = await weir.api.createKey();
+    await weir.api.post('/v1/check', { key: key.secret }).expect(200);
+    const blocker = await weir.app.get(Database).pools.reports.connect();
+    await blocker.query('BEGIN; LOCK TABLE keys IN SHARE MODE');
+    const rows = [{ name: 'Imported', key: 'a-secret-that-is-being-imported' }];
+    const importing = weir.api.post(`/v1/keys/import?tenantId=${key.tenantId}`, rows).then();
+    const waiting = 'SELECT locktype FROM pg_locks WHERE NOT granted';
+    await until(async () => (await blocker.query(waiting)).rowCount);
+
+    await weir.api.post('/v1/check', { key: key.secret }).expect(200);
+    const { rows: locks } = await blocker.query(waiting);
+    await blocker.query('COMMIT').finally(() => blocker.release());
+    expect(locks).toEqual([{ locktype: 'relation' }]);
+    expect((await importing).body.imported).toBe(1);
+  });
+
   it('drops a lookup that a revocation has overtaken', async () => {
     const key = await weir.api.createKey();
     const { lookups } = other.app.get(Database).pools;

@@ -3,6 +3,7 @@ import { DAY_MS } from '@weir/contracts';
 import { Jobs } from '../../platform/jobs/jobs';
 import { coalesced } from '../../platform/jobs/waiting';
 import { Database, inTransaction } from '../../platform/postgres/database';
+import { lockOf } from '../../platform/postgres/locks';
 import {
   deleteRows,
   HASHING,
@@ -18,7 +19,6 @@ import { floorTo, QUARTER_MS } from '../../platform/time/units';
 import { readWatermarks } from '../usage/storage/horizon';
 
 const SETS_KEPT_MS = 3 * DAY_MS;
-const LOCK = 7_270_811;
 const ABOUT = sql`tenant_no, set_id, outcome_id`;
 const SUMS = sql`sum(calls) AS calls, sum_costs(costs) AS costs`;
 const ADD_TO_KEPT = sql`ON CONFLICT (start, ${ABOUT}) DO UPDATE SET
@@ -111,7 +111,7 @@ export class LabelCompaction implements OnApplicationBootstrap {
 
   private move(): Promise<number> {
     return inTransaction(this.database.pools.reports, async (client) => {
-      await client.query(`SELECT pg_advisory_xact_lock(${LOCK}); ${HASHING}`);
+      await client.query(`${lockOf('labelCompaction')}; ${HASHING}`);
       const [result] = await rowsOf<{ moved: number }>(client, moveLabelDeltas(this.maxRows));
       return result!.moved;
     });

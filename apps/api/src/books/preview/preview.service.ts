@@ -27,7 +27,9 @@ export class PreviewService implements OnApplicationShutdown {
     private readonly compaction: Compaction,
     settings: Settings,
   ) {
-    this.thread = new PassingThread(settings.asset('preview.worker.mjs'), settings.env);
+    this.thread = new PassingThread(settings.asset('preview.worker.mjs'), {
+      workerData: settings.env,
+    });
   }
 
   onApplicationShutdown(): Promise<void> {

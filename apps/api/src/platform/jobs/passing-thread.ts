@@ -1,5 +1,5 @@
 import { constants, setPriority } from 'node:os';
-import { parentPort, Worker } from 'node:worker_threads';
+import { parentPort, Worker, type WorkerOptions } from 'node:worker_threads';
 import { linkThreads } from './thread-link';
 
 const KEPT_IDLE_MS = 30_000;
@@ -21,7 +21,7 @@ export class PassingThread<Remote> {
 
   constructor(
     private readonly file: string,
-    private readonly workerData?: unknown,
+    private readonly options?: WorkerOptions,
   ) {}
 
   async use<Result>(call: (remote: Remote) => Promise<Result>): Promise<Result> {
@@ -50,7 +50,7 @@ export class PassingThread<Remote> {
   }
 
   private start(): Thread<Remote> {
-    const worker = new Worker(this.file, { workerData: this.workerData });
+    const worker = new Worker(this.file, this.options);
     const failures = new Set<Fail>();
     const end = (error: Error): void => {
       if (this.thread?.worker === worker) this.thread = undefined;

@@ -1,4 +1,5 @@
 import type { ClientBase, Pool } from 'pg';
+import { lockOf } from '../../platform/postgres/locks';
 import { inTransaction } from '../../platform/postgres/transaction';
 import {
   type Handover,
@@ -7,9 +8,6 @@ import {
   PAGE_ENTRIES,
   type StoredEntry,
 } from './journal-store';
-
-/** Each commit holds it shared. */
-const COMMITS_LOCK = 7_270_802;
 
 /** A process folds its own degraded entries, so others take only those that it seems to have left. */
 export const IS_FOLDABLE = `(NOT degraded OR stamp < (extract(epoch FROM now()) - 2) * 1e6)`;
@@ -64,7 +62,7 @@ export const SEAL_EPOCH = 'INSERT INTO sealed_epochs VALUES ($1, $2) ON CONFLICT
 /** Once this resolves, the table has every entry of the epoch that is answered after its commit. */
 export function sealEpoch(pool: Pool, shard: string, epoch: number): Promise<unknown> {
   return inTransaction(pool, async (client) => {
-    await client.query('SELECT pg_advisory_xact_lock($1)', [COMMITS_LOCK]);
+    await client.query(lockOf('commits'));
     await client.query(SEAL_EPOCH, [shard, epoch]);
   });
 }

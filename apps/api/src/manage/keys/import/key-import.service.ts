@@ -1,13 +1,13 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { FieldError, ImportResult, QueryOf, Routes } from '@weir/contracts';
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import type { Caller } from '../../../access/caller';
 import { IMPORTED_SECRETS } from '../../../catalog/changes/change-log';
 import { Changes, Committed } from '../../../catalog/changes/changes.service';
 import { ProblemError } from '../../../platform/http/problem';
+import { PassingThread } from '../../../platform/jobs/passing-thread';
 import { Turns } from '../../../platform/jobs/turns';
 import { Database, type Transaction } from '../../../platform/postgres/database';
+import { lockOf } from '../../../platform/postgres/locks';
 import { Settings } from '../../../platform/settings';
 import { Clock } from '../../../platform/time/clock';
 import { tenantForKeys } from '../key-owner';
@@ -19,17 +19,14 @@ import {
   refreshStatistics,
 } from './import.queries';
 import type { KeyFile } from './key-file';
-import type { PreparedImport } from './key-file.worker';
+import type { KeyFileReader, PreparedImport } from './key-file.worker';
 
 type Upload = Omit<KeyFile, 'nowMs'>;
 type Target = QueryOf<Routes['importKeys']>;
 
 const WORKER_HEAP_MB = 768;
 const WORKER_DEADLINE_MS = 60_000;
-const TOO_MUCH = ['ERR_WORKER_OUT_OF_MEMORY', 'ABORT_ERR'];
 const LARGE_IMPORT = 1000;
-/** Imports write one at a time, as two may hold the same secret. */
-const IMPORT_LOCK = 7_270_802;
 
 function refusal(errors: FieldError[]): ProblemError {
   const shown = errors.slice(0, MAX_FAULTS);
@@ -48,7 +45,7 @@ function stillActive(rows: number[]): string[] {
 }
 
 @Injectable()
-export class KeyImport {
+export class KeyImport implements OnApplicationShutdown {
   /** Each holds its file in memory, and a connection while it writes. */
   private readonly importing = new Turns({
     eachTenant: 1,
@@ -57,13 +54,25 @@ export class KeyImport {
   });
   /** A worker takes a core, and up to its heap. */
   private readonly reading = new Turns({ eachTenant: 1, allTenants: 1, platform: 1 });
+  private readonly readers: Record<'tenants' | 'platform', PassingThread<KeyFileReader>>;
 
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
     private readonly clock: Clock,
-    private readonly settings: Settings,
-  ) {}
+    settings: Settings,
+  ) {
+    const file = settings.asset('key-file.worker.mjs');
+    const options = { resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MB } };
+    this.readers = {
+      tenants: new PassingThread(file, options),
+      platform: new PassingThread(file, options),
+    };
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.all(Object.values(this.readers).map((reader) => reader.stop()));
+  }
 
   /** `receive` reads the body, and is called only once the tenant and plan are found good. */
   import(
@@ -82,14 +91,14 @@ export class KeyImport {
     const { prisma } = this.database;
     const tenantId = await tenantForKeys(prisma, caller, target);
     const upload = await receive();
-    const file = await this.reading.run(caller.tenantId, () => this.prepare(upload));
+    const file = await this.reading.run(caller.tenantId, () => this.prepare(caller, upload));
     if (file.errors.length > 0) throw refusal(file.errors);
     const { dryRun } = target;
     if (dryRun) return new Committed(await this.foresee(prisma, file, tenantId, dryRun), true);
 
     const planId = target.planId ?? null;
     const insert = async (tx: Transaction): Promise<ImportResult> => {
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(${IMPORT_LOCK})`;
+      await tx.$executeRawUnsafe(lockOf('imports'));
       const result = await this.foresee(tx, file, tenantId, dryRun);
       if (result.imported === 0) return result;
       const now = this.clock.now();
@@ -144,22 +153,24 @@ export class KeyImport {
     };
   }
 
-  private async prepare(upload: Upload): Promise<PreparedImport> {
-    const worker = new Worker(this.settings.asset('key-file.worker.mjs'), {
-      workerData: { ...upload, nowMs: this.clock.nowMs() } satisfies KeyFile,
-      resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MB },
-    });
+  private async prepare({ tenantId }: Caller, upload: Upload): Promise<PreparedImport> {
+    const reader = this.readers[tenantId === null ? 'platform' : 'tenants'];
+    let isLate = false;
+    const deadline = setTimeout(() => {
+      isLate = true;
+      void reader.stop();
+    }, WORKER_DEADLINE_MS);
     try {
-      const signal = AbortSignal.timeout(WORKER_DEADLINE_MS);
-      const [prepared] = await once(worker, 'message', { signal });
-      return prepared as PreparedImport;
+      return await reader.use((remote) => remote.prepare({ ...upload, nowMs: this.clock.nowMs() }));
     } catch (error) {
-      void worker.terminate();
-      if (!TOO_MUCH.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+      if (!isLate && (error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY')
+        throw error;
       throw new ProblemError(
         'body_too_large',
         'The file holds too much to read at once. Split it.',
       );
+    } finally {
+      clearTimeout(deadline);
     }
   }
 }
