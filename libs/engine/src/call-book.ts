@@ -35,10 +35,9 @@ function describe({ operation, outcome }: JournalRecord): Omit<Recorded, 'id' | 
   return { tenantId: tenant.id, keyId, atMs: outcome.atMs, cost: Object.fromEntries(cost), labels };
 }
 
+/** Has the fields that its usual life will set: adding one after a spread is many times as slow. */
 function holdOf(record: JournalRecord, { id, settleByMs }: HoldReference): HoldRecord {
   return {
-    ...describe(record),
-    ...planOf(record.operation),
     kind: 'hold',
     id,
     state: 'expired',
@@ -46,6 +45,13 @@ function holdOf(record: JournalRecord, { id, settleByMs }: HoldReference): HoldR
     settleByMs,
     keepUntilMs: settleByMs,
     shares: [],
+    onExpiry: undefined,
+    isAwaited: undefined,
+    fingerprint: undefined,
+    charge: undefined,
+    reservationId: undefined,
+    ...describe(record),
+    ...planOf(record.operation),
   };
 }
 
@@ -64,7 +70,6 @@ function keyOf(record: JournalRecord, { id, fingerprint, keepMs }: Idempotency):
   const { operation, outcome } = record;
   const { action } = operation;
   return {
-    ...describe(record),
     kind: 'key',
     id,
     state: 'done',
@@ -74,6 +79,8 @@ function keyOf(record: JournalRecord, { id, fingerprint, keepMs }: Idempotency):
     outcome: numbersOf(outcome),
     reservationId: 'reservationId' in action ? action.reservationId : undefined,
     holdId: action.verb === 'reserve' && action.onExpiry ? action.hold.id : undefined,
+    standing: undefined,
+    ...describe(record),
   };
 }
 
@@ -146,7 +153,7 @@ export class CallBook {
     if (early && !(early.isAwaited && early.state === 'expired')) return;
     const { operation, outcome } = record;
     const shares = sharesOf(operation, outcome.readings, apportion(outcome.readings, operation));
-    const made = { ...early, ...holdOf(record, hold), shares, onExpiry, isAwaited: undefined };
+    const made = Object.assign({}, early, holdOf(record, hold), { shares, onExpiry });
     this.put(openUntil(made, (early ?? outcome).expiresAtMs));
   }
 

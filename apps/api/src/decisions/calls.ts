@@ -142,7 +142,7 @@ export class CheckCall implements Call {
     const verb = makeHold ? 'reserve' : 'check';
     const idempotency = idempotencyFor(verb, subject, idempotencyKey, cost, this.labels);
     if (makeHold)
-      return { ...makeHold(subject, cost, labels, nowMs, pricing), maxWaitMs, idempotency };
+      return { maxWaitMs, idempotency, ...makeHold(subject, cost, labels, nowMs, pricing) };
     if (!idempotency && maxWaitMs === undefined) return PLAIN_CHECK;
     return { verb: 'check', maxWaitMs, idempotency };
   }

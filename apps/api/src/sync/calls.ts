@@ -54,7 +54,8 @@ export async function writeCalls(client: ClientBase, calls: CallRecord[]): Promi
   const memos = new Map<string, { id: string; memo: string; keepUntilMs: number }>();
   const memoIdOf = (memo: string, keepUntilMs: number): string => {
     const known = memos.get(memo) ?? { id: digestOf(memo), memo, keepUntilMs };
-    memos.set(memo, { ...known, keepUntilMs: Math.max(known.keepUntilMs, keepUntilMs) });
+    known.keepUntilMs = Math.max(known.keepUntilMs, keepUntilMs);
+    memos.set(memo, known);
     return known.id;
   };
   const rowOf = (call: CallRecord): object => {

@@ -188,7 +188,7 @@ class BatchWriter {
     if (action.verb === 'undo') return undoAction(action);
     if ('refund' in action && action.refund)
       return { ...action, refund: undoAction(action.refund) };
-    if (idempotencyOf(action)) return { ...action, memo: this.memoReference(memoOf(operation)) };
+    if (idempotencyOf(action)) return { memo: this.memoReference(memoOf(operation)), ...action };
     return action.verb === 'reserve' ? { ...action, reservationId: undefined } : action;
   }
 

@@ -11,6 +11,8 @@ const OUTDATED: Result = { kind: 'stale', fence: -1, changes: [] };
 
 /** With this much work waiting, Redis starts on it while this process reads more. */
 const EAGER_WORK = 128;
+/** Less gathers during a commit, which its own would wait for anyway, but for no longer than this. */
+const MAX_GATHER_MS = 5;
 
 export interface BatcherOptions {
   timeoutMs: number;
@@ -30,11 +32,12 @@ function undecidedResult(reply: Reply | undefined, revision: number): Result {
   return { kind: 'stale', fence: reply.fence, changes };
 }
 
-/** Sends the requests that arrive together, or while Redis is busy, as one script call. */
+/** Sends the requests that arrive together, or while a store is busy, as one script call. */
 export class Batcher {
   private readonly queue = new RequestQueue();
   private sending = false;
   private scheduled = false;
+  private gathering?: NodeJS.Timeout;
 
   constructor(
     readonly sender: BatchSender,
@@ -51,7 +54,7 @@ export class Batcher {
   }
 
   private flushSoon(): void {
-    if (this.scheduled || this.sending) return;
+    if (this.scheduled || this.sending || this.gathering) return;
     this.scheduled = true;
     setImmediate(() => {
       this.scheduled = false;
@@ -61,6 +64,7 @@ export class Batcher {
 
   private flush(): void {
     if (this.sending || this.queue.isEmpty) return;
+    if (this.gathering && this.queue.work < EAGER_WORK) return;
     if (this.sender.inDoubtBatch) {
       for (const { resolve } of this.queue.take(Infinity)) resolve(AWAY);
       return;
@@ -84,6 +88,18 @@ export class Batcher {
       for (const { reject } of current) reject(error);
       this.flushSoon();
     });
+  }
+
+  private gatherDuring(commit: Promise<unknown>): void {
+    const end = (): void => {
+      clearTimeout(timer);
+      if (this.gathering !== timer) return;
+      this.gathering = undefined;
+      this.flush();
+    };
+    const timer = setTimeout(end, MAX_GATHER_MS);
+    this.gathering = timer;
+    commit.then(end, end);
   }
 
   private async deliver(batch: Waiting[], revision: number): Promise<void> {
@@ -113,7 +129,8 @@ export class Batcher {
     const { journal } = this.options;
     // Handed over before the next batch is sent, so that entries are committed in their order.
     const committing = isBinding(operations, outcomes) && journal.commit(entries);
-    if (!committing && entries.length > 0) journal.commitLater(entries.at(-1)!);
+    if (committing) this.gatherDuring(committing);
+    else if (entries.length > 0) journal.commitLater(entries.at(-1)!);
     this.sending = false;
     this.flush();
     const isVoid = committing && !(await committing);

@@ -51,7 +51,7 @@ export function sharesOf(operation: Operation, readings: Reading[], amounts: num
     const ownerId = ownerOf(operation, reading.owner).id;
     const address = addressOf(operation.tenant.id, ownerId, operation.balanceIds[slot]!);
     const isBucket = reading.term.kind === 'bucket' || undefined;
-    return { ...address, amount: amounts[slot]!, isBucket };
+    return { amount: amounts[slot]!, isBucket, ...address };
   });
 }
 

@@ -27,6 +27,10 @@ const LONGEST_SLICE_MS = 8;
 /** These bound a step's memory, and how long its transaction waits between statements. */
 const MAX_RECORDS = 100_000;
 const MAX_DURATION_MS = 2000;
+/** More would outlive a collection of young garbage, which then costs as much as the fold. */
+const RECORDS_IN_HAND = 500;
+
+type Opened = [StoredEntry, JournalRecord[]];
 
 /** Takes a shard's lock, which is taken before the revision's, and answers its row. */
 export const LOCK_SHARD = `
@@ -94,22 +98,20 @@ export class Fold {
     read: (entry: Entry) => JournalRecord[] = ({ bytes }) => recordsIn(bytes),
   ): Promise<void> {
     await this.cursors.load(entries);
-    const opened: [Entry, JournalRecord[]][] = [];
+    let opened: Opened[] = [];
+    let recordCount = 0;
     for (const entry of entries) {
       if (!(await this.mark(entry))) continue;
-      opened.push([entry, await this.open(entry, read)]);
+      const records = await this.open(entry, read);
+      opened.push([entry, records]);
+      recordCount += records.length;
+      if (recordCount >= RECORDS_IN_HAND) {
+        await this.countAll(opened);
+        [opened, recordCount] = [[], 0];
+      }
       if (this.slices.isSpent()) await this.slices.next();
     }
-    const all = opened.flatMap(([, records]) => records);
-    await this.erase(all);
-    await this.loadCalls(all.flatMap(callIdsOf));
-    for (const [{ epoch, degraded }, records] of opened) {
-      // No recovery will put these in the engine's balances, so a change must.
-      const isMissed = degraded || epoch < this.epoch;
-      for (const record of records) this.count(record, degraded, isMissed);
-      this.recordCount += records.length;
-      if (this.slices.isSpent()) await this.slices.next();
-    }
+    await this.countAll(opened);
   }
 
   /** Notes that every decision before a time is in, and counts the holds that had expired by then. */
@@ -172,6 +174,19 @@ export class Fold {
       );
       this.stores.events.unreadable(this.shard, `${epoch}-${seq}`, reason);
       return [];
+    }
+  }
+
+  private async countAll(opened: Opened[]): Promise<void> {
+    const all = opened.flatMap(([, records]) => records);
+    await this.erase(all);
+    await this.loadCalls(all.flatMap(callIdsOf));
+    for (const [{ epoch, degraded }, records] of opened) {
+      // No recovery will put these in the engine's balances, so a change must.
+      const isMissed = degraded || epoch < this.epoch;
+      for (const record of records) this.count(record, degraded, isMissed);
+      this.recordCount += records.length;
+      if (this.slices.isSpent()) await this.slices.next();
     }
   }
 
