@@ -42,7 +42,7 @@ export async function createApp(
     adapter,
     { logger: false, abortOnError: false, bodyParser: false },
   );
-  parseJsonBodies(adapter.getInstance());
+  parseJsonBodies(adapter.getInstance(), settings);
   await app.register(cookie, { hook: false });
   return app.init();
 }

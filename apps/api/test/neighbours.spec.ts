@@ -3,11 +3,13 @@ import { embeddedStores } from '@weir/testing/stores';
 import { until } from '@weir/testing/until';
 import { setImmediate } from 'node:timers/promises';
 import { UsageService } from '../src/books/usage/usage.service';
+import { lookupQuery } from '../src/catalog/owners/lookup-query';
 import { FoldPace, MAX_UNFOLDED_WORK } from '../src/decisions/fold-pace.service';
 import { Keys } from '../src/manage/keys/keys.service';
 import { Sender } from '../src/manage/webhooks/sender.service';
 import { Jobs } from '../src/platform/jobs/jobs';
 import { Turns } from '../src/platform/jobs/turns';
+import { Database } from '../src/platform/postgres/database';
 import { Ledger } from '../src/sync/ledger.service';
 import { startWeir, type Weir } from './harness';
 
@@ -20,7 +22,7 @@ const largeLimits = (count: number) =>
 
 let weir: Weir;
 beforeAll(async () => {
-  weir = await startWeir({ env: { WEIR_WEBHOOKS_ALLOW_PRIVATE: 'true' } });
+  weir = await startWeir({ env: { WEIR_WEBHOOKS_ALLOW_PRIVATE: 'true', WEIR_MAX_KEYS: '8' } });
 });
 afterEach(() => jest.restoreAllMocks());
 afterAll(() => weir.stop());
@@ -122,6 +124,49 @@ describe('answers', () => {
   });
 });
 
+describe('what a tenant keeps', () => {
+  it('has a cap on the keys that it makes itself, where a deleted one counts for 32 days', async () => {
+    const tenant = await newTenant();
+    const rows = (count: number) =>
+      times(count, (at) => ({ name: 'Imported', key: `a-secret-of-${tenant.id}-${at}` }));
+    const refused = async (request) =>
+      expect((await request.expect(409)).body.code).toBe('too_many_keys');
+    const first = await tenant.create('/v1/keys', { name: 'First' });
+    await refused(tenant.post('/v1/keys/import?dryRun=true', rows(8)));
+    await refused(tenant.post('/v1/keys/import', rows(8)));
+    await tenant.post('/v1/keys/import', rows(7)).expect(200);
+    await tenant.delete(`/v1/keys/${first.id}`).expect(204);
+    await refused(tenant.post('/v1/keys', { name: 'Ninth' }));
+
+    weir.clock.advance(32 * 86_400_000);
+    await tenant.create('/v1/keys', { name: 'Ninth' });
+    await weir.api.create('/v1/keys', { name: 'By the platform', tenantId: tenant.id });
+    expect((await tenant.post('/v1/keys/import', rows(7)).expect(200)).body.skipped).toBe(7);
+  });
+
+  it('does not grow a look-up by its edits, or by the patterns that it once had', async () => {
+    const tenant = await newTenant();
+    const limitsOf = (amount: number) => [
+      budget(amount, 'month', { rollover: { max: 9 }, unless: { user: LONG_PATTERNS } }),
+    ];
+    const plan = await tenant.create('/v1/plans', { name: 'Plan', limits: limitsOf(1) });
+    const key = await tenant.create('/v1/keys', { name: 'Key', planId: plan.id });
+    for (let amount = 2; amount <= 10; amount++) {
+      weir.clock.advance(amount === 6 ? 900_000 : 1);
+      for (const path of [`/v1/plans/${plan.id}`, `/v1/keys/${key.id}`]) {
+        await tenant.patch(path, { limits: limitsOf(amount) }).expect(200);
+      }
+    }
+
+    const query = lookupQuery([{ kind: 'key', value: key.id }], weir.clock.nowMs());
+    const [{ keys, plans }] = (await weir.app.get(Database).pools.lookups.query(query)).rows;
+    const past = [...plans[0].versions.map(({ limits }) => limits), keys[0].former[0].own];
+    expect(past.map(([{ amount }]) => amount)).toEqual([5, 10, 5]);
+    expect(keys[0].former).toHaveLength(1);
+    expect(JSON.stringify([plans[0].versions, keys[0].former])).not.toMatch('xxx');
+  });
+});
+
 describe('turns', () => {
   it('go round the tenants, and the platform waits for none of them', async () => {
     const turns = new Turns({ eachTenant: 1, allTenants: 1, platform: 1 });
@@ -143,7 +188,7 @@ describe('turns', () => {
     await reports;
   });
 
-  it('give a tenant three other requests at a time, and ask those that waited who they are', async () => {
+  it('give a tenant two other requests at a time, and ask those that waited who they are', async () => {
     const [busy, quiet] = [await newTenant(), await newTenant()];
     const held = holdCalls(weir.app.get(Keys), 'list', (by) => by.tenantId === busy.id);
     const taken = jest.spyOn(Turns.prototype, 'take');
@@ -153,7 +198,7 @@ describe('turns', () => {
     await weir.api.delete(`/v1/access-tokens/${busy.tokenId}`).expect(204);
     held.release();
     const statuses = (await lists).map(({ status }) => status);
-    expect(statuses.sort()).toEqual([200, 200, 200, 401, 401, 401, 401, 401]);
+    expect(statuses.sort()).toEqual([200, 200, 401, 401, 401, 401, 401, 401]);
   });
 
   it('hold back a tenant that has outrun the fold, and only that one', async () => {

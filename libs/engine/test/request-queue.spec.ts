@@ -1,11 +1,10 @@
 import { RequestQueue } from '../src/redis/request-queue';
 
 /** A request whose checks each meet `balances` of them. */
-const waiting = (tenantId: string, checks: number, balances = 3) => {
+const waiting = (tenantId: string, checks: number, balances = 3, term = {}) => {
   const operation = {
     action: { verb: 'check' },
-    tenant: { id: tenantId },
-    balanceIds: Array(balances),
+    tenant: { id: tenantId, terms: { limits: Array(balances).fill(term) } },
   };
   return { request: { operations: Array(checks).fill(operation), revision: () => 0 } };
 };
@@ -20,12 +19,13 @@ it("serves another tenant after at most one of a tenant's costly requests", () =
 });
 
 it('fills a script call by work, and not by count', () => {
-  const taken = (balances: number) => {
+  const taken = (balances: number, term?: object) => {
     const queue = new RequestQueue();
-    for (let count = 0; count < 500; count++) queue.add(waiting('tenant', 1, balances));
+    for (let count = 0; count < 500; count++) queue.add(waiting('tenant', 1, balances, term));
     return queue.take().length;
   };
   expect([taken(3), taken(99), taken(5000)]).toEqual([300, 12, 1]);
+  expect(taken(99, { per: ['user'] })).toBe(6);
 });
 
 it('refuses only the tenant whose line is full', () => {

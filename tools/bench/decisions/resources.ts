@@ -1,5 +1,7 @@
 // Reads Linux's /proc.
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../../testing/until';
 
 const MICROSECONDS_PER_TICK = 10_000;
 
@@ -23,6 +25,16 @@ export function cpuMicroseconds(pid: number): number {
     .filter((name) => /^\d+$/.test(name) && statOf(name)[1] === pid);
   const ticks = [pid, ...children].flatMap((member) => statOf(member).slice(11, 15));
   return ticks.reduce((sum, count) => sum + count, 0) * MICROSECONDS_PER_TICK;
+}
+
+/** Waits for half a second in which these processes use less than `cores` together. */
+export async function untilIdle(pids: number[], cores = 0.7): Promise<void> {
+  const used = () => pids.reduce((sum, pid) => sum + cpuMicroseconds(pid), 0);
+  await until(async () => {
+    const before = used();
+    await sleep(500);
+    return used() - before < cores * 500_000;
+  }, 120_000);
 }
 
 /** The most memory that a process has had resident. */

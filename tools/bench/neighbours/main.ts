@@ -8,6 +8,7 @@ import { createDatabase, startPostgres } from '../../testing/postgres-server';
 import { startRedis } from '../../testing/redis-server';
 import { until } from '../../testing/until';
 import { startWeirProcess, type WeirProcess } from '../../testing/weir-process';
+import { untilIdle } from '../decisions/resources';
 import { LOADS } from './loads';
 import { beQuietTenant, type Waits } from './quiet';
 import { createTenant } from './tenant';
@@ -38,10 +39,12 @@ async function measure(name: string, seconds: number, processes: WeirProcess[], 
   const isAnswered = async () => Object.keys(tenant.statuses).length > 0;
   const loaded = setTimeout(seconds * 1000).then(() => until(isAnswered, 60_000));
   await Promise.race([loaded, ...load]);
-  quiet.postMessage('end');
-  const [waits] = (await once(quiet, 'message')) as [Waits];
+  // The callers leave in the middle, so the watch includes rolling their calls back.
   ending.abort();
   await Promise.all(load);
+  await untilIdle(processes.map(({ pid }) => pid));
+  quiet.postMessage('end');
+  const [waits] = (await once(quiet, 'message')) as [Waits];
   await stop?.();
 
   const missed = Object.keys(BOUNDS).filter((figure) => waits[figure] > BOUNDS[figure]);

@@ -31,9 +31,9 @@ export function tenantOf({ caller, visitor }: FastifyRequest): string | null {
 /** Keeps a tenant's requests, other than decisions, to a share of the process and of its connections. */
 @Injectable()
 export class RequestTurns {
-  /** Half of the management pool. It also bounds a tenant's place in the queue for the change lock. */
+  /** A third of the management pool. It also bounds a tenant's place in the queue for the change lock. */
   private readonly managing = new Turns({
-    eachTenant: 3,
+    eachTenant: 2,
     allTenants: Infinity,
     platform: Infinity,
   });

@@ -1,4 +1,4 @@
-import { inScriptCalls, MAX_SCRIPT_WORK, RECORD_WORK, runsOf } from '@weir/engine';
+import { balancesWorkOf, inScriptCalls, MAX_SCRIPT_WORK, RECORD_WORK, runsOf } from '@weir/engine';
 import type { KeyRow } from '../catalog/owners/lookup-query';
 import type { Subject } from '../catalog/owners/subject';
 import type { Call } from './metering/call';
@@ -24,7 +24,7 @@ function workOf(call: Call, subject: Subject | null | undefined, nowMs: number):
   const { key, keyOwner, tenantOwner } = subject;
   const ofKey = keyOwner?.limits.termsAt(nowMs, undefined, true);
   const ofTenant = tenantOwner.limits.termsAt(nowMs, undefined, true);
-  const balances = (ofKey?.limits.length ?? 0) + ofTenant.limits.length;
+  const balances = balancesWorkOf(ofKey) + balancesWorkOf(ofTenant);
   const matching = (keyOwner?.limits.matchingWork ?? 0) + tenantOwner.limits.matchingWork;
   const once = 1 + balances + matching + echoWorkOf(key) + (call.keepsRecord ? RECORD_WORK : 0);
   return once * runsOf(call.count ?? 1, ofKey, ofTenant);

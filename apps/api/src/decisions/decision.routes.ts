@@ -3,8 +3,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import { type BodyOf, type Route, routes } from '@weir/contracts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import type { LinedRequest } from '../platform/http/json-body';
-import { parseInput } from '../platform/http/problem';
+import { type LinedRequest, parseBody } from '../platform/http/json-body';
 import { ProblemFilter } from '../platform/http/problem.filter';
 import { Batches } from './batches.service';
 import { chargeCall, CheckCall } from './calls';
@@ -30,7 +29,7 @@ function bodyReader<R extends { body: z.ZodType }>(route: R): (request: Request)
     const { body } = request;
     // So that it is not kept in memory while Redis works.
     request.body = undefined;
-    return parseInput(schema, body ?? {}) as BodyOf<R>;
+    return parseBody(schema, body) as BodyOf<R>;
   };
 }
 

@@ -18,7 +18,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   tenant_has_keys: 'The tenant has keys that are not revoked.',
   key_revoked: 'The key is revoked, which is final.',
   too_many_keys:
-    "As many keys as the link's `max` are unrevoked, or have used a budget of this period.",
+    "The tenant has made as many keys as it may, or the portal as many as its link's `max`.",
   last_admin: 'The platform would be left with no admin.',
   idempotency_conflict: 'This idempotency key was used with other values.',
   reservation_closed: 'The reservation was already released, or settled at another cost.',

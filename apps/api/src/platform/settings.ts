@@ -64,6 +64,7 @@ const environmentSchema = z.object({
     )
     .default(0),
   WEIR_LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error', 'silent').default('info'),
+  WEIR_MAX_KEYS: integer(1, 1e9).default(200_000),
   WEIR_MAX_HOLDS: integer(1, 1e7).default(10_000),
   WEIR_MAX_RECORDS: integer(1, 1e9).default(1_000_000),
   WEIR_MAX_BALANCES: integer(1, 1e9).default(1_000_000),

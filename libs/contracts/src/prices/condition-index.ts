@@ -29,11 +29,13 @@ function cluesOf(label: string, pattern: string): Clue[] {
   if (bits !== undefined) return [{ label, place: 'range', text: bits }];
   const [first, ...rest] = piecesOf(pattern);
   if (rest.length === 0) return [{ label, place: 'whole', text: first! }];
-  return [
+  const clues: Clue[] = [
     { label, place: 'start', text: first! },
     { label, place: 'end', text: rest.pop()! },
     ...rest.map((text): Clue => ({ label, place: 'inside', text })),
   ];
+  const telling = clues.filter(({ text }) => text !== '');
+  return telling.length > 0 ? telling : [clues[0]!];
 }
 
 function withClues<Item>(entry: Entry<Item>): Entry<Item>[] {
@@ -89,7 +91,7 @@ class Branch<Item> {
       if (!probes.has(name)) probes.set(name, { label, place, length, branches: new Map() });
       const { branches } = probes.get(name)!;
       if (!branches.has(text)) branches.set(text, new Branch([]));
-      branches.get(text)!.entries.push({ ...entry, clues });
+      branches.get(text)!.entries.push({ item: entry.item, clues, labels: entry.labels });
     }
     this.entries = [];
     return [...probes.values()];

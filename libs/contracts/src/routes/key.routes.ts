@@ -22,7 +22,7 @@ export const keyRoutes = {
     body: createKeySchema,
     status: 201,
     response: issuedKeySchema,
-    problems: ['already_exists'],
+    problems: ['already_exists', 'too_many_keys'],
   },
   listKeys: {
     method: 'GET',
@@ -79,6 +79,7 @@ export const keyRoutes = {
     unkeyed: true,
     query: importQuerySchema,
     response: importResultSchema,
+    problems: ['too_many_keys'],
   },
   search: {
     method: 'POST',

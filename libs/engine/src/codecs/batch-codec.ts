@@ -11,7 +11,7 @@ import {
 import { effectsOf } from '../rules/postings';
 import { ALL_TIME, isDetached, type Terms } from '../rules/terms';
 import { addressed } from './addressed';
-import { memoOf } from './outcome-codec';
+import { memoOf, numbersOf } from './outcome-codec';
 import { encodeTerms } from './terms-codec';
 
 /** A batch in three JSON texts, so that neither the Lua nor the journal gets more than it needs. */
@@ -47,8 +47,23 @@ export interface Notes {
   /** The ids of the detached balances, in the order in which the operations meet them. */
   detachedIds: string[];
   callLogs: Record<number, Operation['callLog']>;
-  /** Each undo or refund, with the undone operation's cost as entries. */
-  undos: Record<number, object>;
+  /** Each undo or refund, and the terms that what they undo was decided by. */
+  undos: Record<number, NotedUndo>;
+  undoneTerms?: Terms[];
+}
+
+/** `terms` is a place in `undoneTerms`. */
+export type NotedOwner = Omit<OwnerTerms, 'terms'> & { terms: number };
+
+export interface NotedUndo {
+  id: string;
+  operation: Omit<Operation, 'key' | 'tenant' | 'cost'> & {
+    key?: NotedOwner;
+    tenant: NotedOwner;
+    cost: [string, number][];
+  };
+  atMs: number;
+  outcome: number[];
 }
 
 /** Gives each distinct item a reference, calling `add` for a new one. */
@@ -120,6 +135,9 @@ class BatchWriter {
     this.columns.actions.push(action),
   );
   private readonly memoReference = references((memo: string) => this.memos.push(memo));
+  private readonly undoneTermsPlace = references(
+    (terms: Terms) => (this.notes.undoneTerms ??= []).push(terms) - 1,
+  );
 
   add(operation: Operation, index: number): void {
     const { action, key, tenant, cost, labels, callLog, priced, unpriced, lookup, totals } =
@@ -139,15 +157,7 @@ class BatchWriter {
     if (totals) this.totals[index + 1] = { ...totals, totals: totals.totals.map(addressed) };
     if (callLog) notes.callLogs[index] = callLog;
     const undo = undoIn(action);
-    if (undo) {
-      const undone = {
-        ...undo.operation,
-        lookup: undefined,
-        totals: undefined,
-        cost: [...undo.operation.cost],
-      };
-      notes.undos[index] = { ...undo, operation: undone };
-    }
+    if (undo) notes.undos[index] = this.noted(undo);
 
     this.detachedBefore.push(this.detachedAccountIds.length);
     if (action.verb === 'refuse') return;
@@ -181,6 +191,19 @@ class BatchWriter {
     this.editedAtMs.push(editedAtMs);
     this.latestOwners.set(id, ownerIds.push(id));
     return ownerIds.length;
+  }
+
+  private noted({ id, operation, outcome }: Undo): NotedUndo {
+    const { key, tenant, cost, lookup, totals, ...rest } = operation;
+    const noted = (owner: OwnerTerms): NotedOwner => {
+      return { ...owner, terms: this.undoneTermsPlace(owner.terms) };
+    };
+    return {
+      id,
+      operation: { key: key && noted(key), tenant: noted(tenant), cost: [...cost], ...rest },
+      atMs: outcome.atMs,
+      outcome: numbersOf(outcome),
+    };
   }
 
   private sentAction(operation: Operation): object {

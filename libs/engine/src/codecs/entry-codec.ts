@@ -9,7 +9,7 @@ import {
 } from '../rules/operation';
 import { undosOf } from '../rules/postings';
 import { isDetached, type Term } from '../rules/terms';
-import type { Columns, Notes, WireBatch } from './batch-codec';
+import type { Columns, NotedOwner, NotedUndo, Notes, WireBatch } from './batch-codec';
 import { OutcomeReader, unpack } from './outcome-codec';
 
 // An entry is its header, its batch's operations and notes, and its outcomes. The header is two
@@ -65,9 +65,20 @@ export function entryOf(shard: string, bytes: Uint8Array): JournalEntry {
 }
 
 /** The Lua is sent only what an undo adjusts, so the journal notes it whole. */
-function withUndo(sent: Action, noted: Undo | undefined): Action {
+function withUndo(sent: Action, noted: NotedUndo | undefined, { undoneTerms }: Notes): Action {
   if (!noted) return sent;
-  const undo = { ...noted, operation: { ...noted.operation, cost: new Map(noted.operation.cost) } };
+  const ownerOf = (owner: NotedOwner): OwnerTerms => ({
+    ...owner,
+    terms: undoneTerms![owner.terms]!,
+  });
+  const key = noted.operation.key && ownerOf(noted.operation.key);
+  const tenant = ownerOf(noted.operation.tenant);
+  const undo: Undo = {
+    verb: 'undo',
+    id: noted.id,
+    operation: { ...noted.operation, key, tenant, cost: new Map(noted.operation.cost) },
+    outcome: new OutcomeReader(noted.outcome, noted.atMs).next(key?.terms, tenant.terms),
+  };
   return sent.verb === 'undo' ? undo : ({ ...sent, refund: undo } as Action);
 }
 
@@ -82,7 +93,7 @@ function operationsOf(columns: Columns, notes: Notes): Operation[] {
 
   return columns.actionOf.map((reference, index) => {
     const sent = columns.actions[reference - 1] as Action;
-    const action = withUndo(sent, notes.undos[index] as Undo | undefined);
+    const action = withUndo(sent, notes.undos[index], notes);
     const key = columns.keys[index] ? owners[columns.keys[index] - 1] : undefined;
     const tenant = owners[columns.tenants[index]! - 1]!;
     const balanceIds = action.verb === 'refuse' ? [] : mapTerms(key, tenant, nextBalanceId);

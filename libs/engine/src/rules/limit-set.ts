@@ -27,7 +27,7 @@ export interface ExpiringGrant {
 
 export interface LimitSetOptions {
   /** `trialStarts` has, for each trial, the version since which it has been as it is. */
-  plan?: { id: string; version: number; trialStarts?: Record<string, number> | null };
+  plan?: { id: string; version: number; trialStarts?: Record<string, number> };
   grants?: ExpiringGrant[];
   /** The limits that take over at a set time. */
   next?: { atMs: number; limits: LimitSet };

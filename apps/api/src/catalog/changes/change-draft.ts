@@ -36,6 +36,8 @@ export interface LimitsEdit {
   tenantId: string | null;
   before?: object;
   after?: object;
+  /** Set if its limits are as they were. */
+  keepsLimits?: boolean;
 }
 
 /** A tenant's move to another plan. */
@@ -74,7 +76,11 @@ export class ChangeDraft {
 
   /** Has the limits of a plan, tenant or key checked before the commit, with all that they reach. */
   checkLimits(edit: LimitsEdit): void {
-    this.limitsEdits.push(edit);
+    // Large limits are compared several times as fast as text.
+    const [before, after] = [edit.before, edit.after].map((shown?: { limits?: unknown }) =>
+      JSON.stringify(shown?.limits),
+    );
+    this.limitsEdits.push({ keepsLimits: before === after, ...edit });
   }
 
   /** Has it announced, if the plans differ. */

@@ -1,6 +1,5 @@
 import { effectiveLimits, type Limit, type OwnerKind } from '@weir/contracts';
 import { balanceIdOf } from '@weir/engine';
-import { isDeepStrictEqual } from 'node:util';
 import { ProblemError } from '../../platform/http/problem';
 import { keeperOf, readCredit, unspentOf } from '../owners/credit';
 import type { ChangeDraft } from './change-draft';
@@ -106,9 +105,8 @@ function describe([name, { meter, unspent, holders }]: [string, Loss]): string {
 /** Refuses an edit that takes a budget with unspent credit out of force for anyone, now or next. */
 export async function refuseLostCredit(draft: ChangeDraft): Promise<void> {
   const earlierLimits = new Map<string, Limit[]>();
-  for (const { resourceId, before, after } of draft.limitsEdits) {
-    const [earlier, later] = [before, after].map((shown) => (shown as Limited | undefined)?.limits);
-    if (earlier && !isDeepStrictEqual(earlier, later)) earlierLimits.set(resourceId, earlier);
+  for (const { resourceId, before, keepsLimits } of draft.limitsEdits) {
+    if (before && !keepsLimits) earlierLimits.set(resourceId, (before as Limited).limits);
   }
   if (draft.allowsDormantCredit || earlierLimits.size === 0) return;
   const facts = [...(await findLosses(draft, earlierLimits))].slice(0, NAMED_BUDGETS).map(describe);

@@ -12,7 +12,8 @@ const bytesOf = (shown: object | undefined): number =>
  * so many large lists of limits. One that is past that can still make any edit that adds nothing.
  */
 export async function refuseTooManyLargeLimits({ tx, limitsEdits }: ChangeDraft): Promise<void> {
-  const growing = limitsEdits.flatMap(({ tenantId, before, after }) => {
+  const growing = limitsEdits.flatMap(({ tenantId, before, after, keepsLimits }) => {
+    if (keepsLimits) return [];
     const bytes = bytesOf(after);
     return tenantId !== null && bytes > LARGE_KIB * 1024 && bytes > bytesOf(before) ? tenantId : [];
   });

@@ -66,13 +66,18 @@ async function newlyDeadOverrides(edits: LimitsEdit[], now: Date): Promise<NearM
   };
 
   const misses: NearMiss[] = [];
-  for (const { resourceId, before, after } of edits) {
+  for (const { resourceId, before, after, keepsLimits } of edits) {
+    if (keepsLimits) continue;
     const [stored, given] = [before, after].map((shown?: Shown) => shown?.limits ?? []);
     let deadBefore: Set<string> | undefined;
     for (const [place, limit] of given!.entries()) {
+      if (!limit.overrides) continue;
+      if (slices.isSpent()) await slices.next();
       if (
-        !limit.overrides ||
-        stored!.some((old) => old.name === limit.name && isDeepStrictEqual(old, limit))
+        isDeepStrictEqual(
+          limit,
+          stored!.find(({ name }) => name === limit.name),
+        )
       )
         continue;
       for (const { index, field, message, override } of await deadIn(limit)) {

@@ -7,7 +7,7 @@ export interface Reference {
   value: string;
 }
 
-/** A plan's limits from a time on. */
+/** A plan's limits from a time on, without their conditions and overrides. */
 export interface PlanVersion {
   sinceMs: number;
   limits: Limit[];
@@ -72,7 +72,7 @@ export interface PlanRow {
   version: number;
   limits: Limit[];
   /** For each trial, the version since which it has been as it is. */
-  trialStarts: Record<string, number> | null;
+  trialStarts: Record<string, number>;
   /** Oldest first. Null if none of them rolls over. */
   versions: PlanVersion[] | null;
   allowedScopes: string[] | null;
@@ -111,10 +111,18 @@ export interface Found {
 const ms = (column: string): string => `(extract(epoch FROM ${column}) * 1000)::bigint`;
 const list = (rows: string): string => `(SELECT coalesce(json_agg(row), '[]') FROM ${rows} AS row)`;
 const ROLLS_OVER = `limits @? '$[*].rollover'`;
+
+// Rolling over asks only what a budget's amount was as a period ended, which is on a quarter-hour.
+// So neither many edits nor long lists of patterns make an owner's past large.
+const quarterOf = (column: string): string => `date_bin('15 minutes', ${column}, 'epoch')`;
+const WITHOUT_PATTERNS = `(SELECT coalesce(jsonb_agg(one - '{when,unless,overrides}'::text[]), '[]')
+  FROM jsonb_array_elements(limits) one)`;
 const versionsWhere = (condition: string, isNeeded: string = 'false'): string => `(
   SELECT CASE WHEN bool_or(${ROLLS_OVER}) OR ${isNeeded} THEN json_agg(json_build_object(
-    'sinceMs', ${ms('created_at')}, 'limits', limits) ORDER BY version) END
-  FROM plan_versions WHERE ${condition})`;
+    'sinceMs', ${ms('created_at')}, 'limits', ${WITHOUT_PATTERNS}) ORDER BY version) END
+  FROM plan_versions WHERE (plan_id, version) IN (
+    SELECT plan_id, max(version) FROM plan_versions WHERE ${condition}
+    GROUP BY plan_id, ${quarterOf('created_at')}))`;
 const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", limits::text,
   nullif(replaced_links, '{}') AS "replacedLinks",
   next_plan_id AS "nextPlanId", ${ms('next_plan_at')} AS "nextPlanAtMs",
@@ -123,9 +131,10 @@ const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", 
     FROM grants WHERE owner_id = ${table}.id AND grants.expires_at > $5::text::timestamptz
       AND voided_at IS NULL) AS grants,
   (SELECT json_agg(json_build_object('startMs', ${ms('since')}, 'endMs', ${ms('until')},
-      'own', limits, 'replacedLinks', replaced_links, 'planVersions', versions))
+      'own', ${WITHOUT_PATTERNS}, 'replacedLinks', replaced_links, 'planVersions', versions))
     FROM former_limits former, LATERAL ${versionsWhere('plan_id = former.plan_id AND created_at < until', `former.${ROLLS_OVER}`)} plan (versions)
-    WHERE owner_id = ${table}.id AND (${ROLLS_OVER} OR versions IS NOT NULL)) AS former,
+    WHERE owner_id = ${table}.id AND since < ${quarterOf('until')}
+      AND (${ROLLS_OVER} OR versions IS NOT NULL)) AS former,
   ${ms('limits_edited_at')} AS "editedAtMs", deleted_at IS NOT NULL AS deleted,
   ${ms('deleted_at')} AS "deletedAtMs"`;
 
@@ -148,11 +157,7 @@ const LOOKUP = `
     FROM tenants WHERE id = ANY($3::text[] || ARRAY(SELECT DISTINCT "tenantId" FROM found_keys))
   ), found_plans AS (
     SELECT id, version, limits, allowed_scopes AS "allowedScopes", call_log_days AS "callLogDays",
-      price_list_id AS "priceListId",
-      (SELECT json_object_agg(trial ->> 'name', (
-          SELECT coalesce(max(version), 0) + 1 FROM plan_versions past WHERE plan_id = plans.id
-            AND trial NOT IN (SELECT jsonb_array_elements(past.limits))))
-        FROM jsonb_array_elements(limits) trial WHERE trial ? 'trialOf') AS "trialStarts",
+      price_list_id AS "priceListId", trial_starts AS "trialStarts",
       ${versionsWhere('plan_id = plans.id')} AS versions,
       ${ms('limits_edited_at')} AS "editedAtMs" FROM plans
     WHERE id = ANY(ARRAY(SELECT unnest(ARRAY["planId", "nextPlanId"]) FROM found_keys

@@ -15,12 +15,13 @@ import { invalidField, notFound, ProblemError } from '../../platform/http/proble
 import { newId, newSecret, sha256 } from '../../platform/ids';
 import { Database, type Transaction } from '../../platform/postgres/database';
 import type { Prisma } from '../../platform/prisma/client';
+import { Settings } from '../../platform/settings';
 import { Clock } from '../../platform/time/clock';
 import { Ledger } from '../../sync/ledger.service';
 import { retireSecret } from './earlier-secrets';
 import { editedKeyColumns, newKeyColumns } from './key-columns';
 import { claimExternalId } from './key-external-id';
-import { tenantForKeys } from './key-owner';
+import { requireRoomForKeys, tenantForKeys } from './key-owner';
 import { showKey, WITH_NAMES } from './key.view';
 
 export const KEY_SEARCH_FIELDS = ['name', 'id', 'hint', 'externalId'];
@@ -51,6 +52,7 @@ export class Keys {
     private readonly changes: Changes,
     private readonly ledger: Ledger,
     private readonly clock: Clock,
+    private readonly settings: Settings,
   ) {}
 
   async list(caller: Caller, query: QueryOf<Routes['listKeys']>): Promise<Page<Key>> {
@@ -96,6 +98,8 @@ export class Keys {
     }
     const secret = newSecret('wk');
     const identity = { id: newId('key'), tenantId: await tenantForKeys(draft.tx, caller, input) };
+    const max = this.settings.env.WEIR_MAX_KEYS;
+    await requireRoomForKeys(draft.tx, caller, { adding: 1, max, now: draft.now });
     await claimExternalId(draft.tx, identity, input.externalId);
     const calendar = await calendarOf(draft.tx, identity.tenantId);
     const row = await draft.tx.key.create({

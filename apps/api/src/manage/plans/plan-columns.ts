@@ -1,7 +1,19 @@
-import type { BodyOf, Routes } from '@weir/contracts';
-import { createdColumns, editedColumns, nullableJson } from '../../catalog/changes/edit';
+import type { BodyOf, Limit, Routes } from '@weir/contracts';
+import { isDeepStrictEqual } from 'node:util';
+import { asStored, createdColumns, editedColumns, nullableJson } from '../../catalog/changes/edit';
 import type { Transaction } from '../../platform/postgres/database';
 import type { Plan as PlanRow, Prisma } from '../../platform/prisma/client';
+
+function trialStartsOf(limits: Limit[], before?: PlanRow): Record<string, number> {
+  const startOf = (trial: Limit): number => {
+    if (!before) return 1;
+    const stored = (before.limits as Limit[]).find(({ name }) => name === trial.name);
+    if (!isDeepStrictEqual(stored, asStored(trial))) return before.version + 1;
+    return (before.trialStarts as Record<string, number>)[trial.name]!;
+  };
+  const trials = limits.filter(({ trialOf }) => trialOf);
+  return Object.fromEntries(trials.map((trial) => [trial.name, startOf(trial)]));
+}
 
 /** What POST and apply store for a new plan. */
 export function newPlanColumns(
@@ -13,6 +25,7 @@ export function newPlanColumns(
     ...input,
     ...createdColumns(input.limits, now),
     id,
+    trialStarts: trialStartsOf(input.limits ?? []),
     allowedScopes: nullableJson(input.allowedScopes),
   };
 }
@@ -26,6 +39,7 @@ export function editedPlanColumns(
   return {
     ...edit,
     ...editedColumns(row, edit, now),
+    trialStarts: edit.limits === undefined ? undefined : trialStartsOf(edit.limits ?? [], row),
     allowedScopes: nullableJson(edit.allowedScopes),
   };
 }

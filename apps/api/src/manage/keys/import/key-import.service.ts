@@ -10,7 +10,7 @@ import { Database, type Transaction } from '../../../platform/postgres/database'
 import { lockOf } from '../../../platform/postgres/locks';
 import { Settings } from '../../../platform/settings';
 import { Clock } from '../../../platform/time/clock';
-import { tenantForKeys } from '../key-owner';
+import { requireRoomForKeys, tenantForKeys } from '../key-owner';
 import { MAX_FAULTS, rowError } from './faults';
 import {
   findKnownSecrets,
@@ -60,7 +60,7 @@ export class KeyImport implements OnApplicationShutdown {
     private readonly database: Database,
     private readonly changes: Changes,
     private readonly clock: Clock,
-    settings: Settings,
+    private readonly settings: Settings,
   ) {
     const file = settings.asset('key-file.worker.mjs');
     const options = { resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MB } };
@@ -94,12 +94,13 @@ export class KeyImport implements OnApplicationShutdown {
     const file = await this.reading.run(caller.tenantId, () => this.prepare(caller, upload));
     if (file.errors.length > 0) throw refusal(file.errors);
     const { dryRun } = target;
-    if (dryRun) return new Committed(await this.foresee(prisma, file, tenantId, dryRun), true);
+    if (dryRun)
+      return new Committed(await this.foresee(prisma, caller, file, tenantId, dryRun), true);
 
     const planId = target.planId ?? null;
     const insert = async (tx: Transaction): Promise<ImportResult> => {
       await tx.$executeRawUnsafe(lockOf('imports'));
-      const result = await this.foresee(tx, file, tenantId, dryRun);
+      const result = await this.foresee(tx, caller, file, tenantId, dryRun);
       if (result.imported === 0) return result;
       const now = this.clock.now();
       await forgetQueryPlans(tx);
@@ -129,6 +130,7 @@ export class KeyImport implements OnApplicationShutdown {
 
   private async foresee(
     tx: Transaction,
+    caller: Caller,
     file: PreparedImport,
     tenantId: string,
     dryRun: boolean,
@@ -143,6 +145,8 @@ export class KeyImport implements OnApplicationShutdown {
       imported -= known.count;
       stoppedRows.push(...known.stoppedRows);
     }
+    const max = this.settings.env.WEIR_MAX_KEYS;
+    await requireRoomForKeys(tx, caller, { adding: imported, max, now: this.clock.now() });
     const warnings = [...file.warnings, ...stillActive(stoppedRows)];
     return {
       imported,

@@ -1,5 +1,6 @@
 import { type Checked, checkInput, type Route, routes } from '@weir/contracts';
-import { serveInBackground } from '../platform/jobs/passing-thread';
+import { serveInBackground } from '../jobs/passing-thread';
+import { readJson } from './read-json';
 
 export interface BodyChecker {
   check(route: Pick<Route, 'method' | 'path'>, json: Uint8Array): Promise<Checked<unknown>>;
@@ -10,6 +11,7 @@ serveInBackground({
     const route = Object.values<Route>(routes).find(
       (one) => one.method === method && one.path === path,
     )!;
-    return checkInput(route.body!, JSON.parse(new TextDecoder().decode(json)) ?? {});
+    const read = readJson(Buffer.from(json));
+    return read.errors ? read : checkInput(route.body!, read.data ?? {});
   },
 } satisfies BodyChecker);
