@@ -1,4 +1,4 @@
-// npm run bench -- [--rounds 9] [--seconds 4] [--sustain 90] [--only check,batch]
+// npm run bench -- [--rounds 15] [--seconds 2] [--sustain 90] [--only check,batch]
 import { Redis } from 'ioredis';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -21,7 +21,7 @@ import {
   type Tails,
 } from './report';
 import { checkRequests } from './requests';
-import { cpuMicroseconds, peakMegabytes } from './resources';
+import { cpuMicroseconds, peakMegabytes, untilIdle } from './resources';
 import { type Scenario, scenariosFor } from './scenarios';
 
 const KEY_COUNT = 10_000;
@@ -36,12 +36,12 @@ const HEATS = [
   ['small', 'large'],
 ];
 /** Precedes every measure: a Node server that has idled is slower for its first seconds. */
-const WARM_UP_SECONDS = 2;
+const WARM_UP_SECONDS = 1;
 
 const { values } = parseArgs({
   options: {
-    rounds: { type: 'string', default: '9' },
-    seconds: { type: 'string', default: '4' },
+    rounds: { type: 'string', default: '15' },
+    seconds: { type: 'string', default: '2' },
     sustain: { type: 'string', default: '90' },
     only: { type: 'string' },
   },
@@ -93,6 +93,7 @@ async function measure(scenario: Scenario, duration = seconds, rolledUp = false)
     (candidate) => candidate === scenario.server,
   );
   const pids = [scenario.server?.pid ?? 0, redis.pid(), postgres.pid()];
+  await untilIdle([postgres.pid(), ...[...installations.values()].map(({ pid }) => pid)], 0.2);
   await scenario.run(WARM_UP_SECONDS);
   const before = pids.map(cpuMicroseconds);
   const load = await scenario.run(duration);
@@ -134,11 +135,13 @@ async function playHeat(heat: string[]): Promise<Round[]> {
   if (names.length === 0 || HEATS.some(hasMore)) return [];
   await finishWriting();
   // Each server's first compilation.
-  for (const name of names) await scenarios[name].run(WARM_UP_SECONDS);
+  for (const name of names) await scenarios[name].run(3 * WARM_UP_SECONDS);
   const rounds: Round[] = [];
   while (rounds.length < Number(values.rounds)) {
     const round: Round = {};
-    for (const name of names) round[name] = await measure(scenarios[name]);
+    // Back and forth, so that no row always meets the jobs that another has left.
+    for (const name of rounds.length % 2 === 0 ? names : names.toReversed())
+      round[name] = await measure(scenarios[name]);
     rounds.push(round);
   }
   console.error(`Measured ${names.join(', ')}`);

@@ -1,6 +1,6 @@
 const VARIANTS_OF_A_BATCH = 2000;
 
-function post(path: string, token: string, payload: object, accept = '*/*'): string {
+export function post(path: string, token: string, payload: object, accept = '*/*'): string {
   const body = JSON.stringify(payload);
   const headers = `Authorization: Bearer ${token}\r\nAccept: ${accept}\r\nContent-Type: application/json\r\nContent-Length: ${body.length}`;
   return `POST ${path} HTTP/1.1\r\nHost: bench\r\n${headers}\r\n\r\n${body}`;

@@ -1,17 +1,21 @@
 // The dashboard's requests at scale, on a throw-away Postgres and Redis: npm run bench:reports
 import os from 'node:os';
-import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
 import { startPostgres } from '../../testing/postgres-server';
 import { startRedis } from '../../testing/redis-server';
+import { ADMIN_TOKEN } from '../../testing/stores';
 import { startWeirProcess } from '../../testing/weir-process';
+import { p99AtRate } from '../decisions/loads';
+import { withSpread } from '../decisions/report';
+import { post } from '../decisions/requests';
 import { printLabelBytes, untilCompacted } from './stored';
-import { type Call, latenciesDuring, quantile, send, timeMs } from './measure';
+import { type Call, drain, quantile, send, timeMs } from './measure';
 import { pages, PREVIEW } from './pages';
 import { DENSITY, idOf, seed } from './seed';
 import { LABEL_LOAD, labelDensity, seedLabels } from './seed-labels';
 
 const ROUNDS = 5;
+const CHECKS_PER_SECOND = 500;
 
 async function totalsAgree(url: string, seededCalls: number): Promise<void> {
   const from = new Date(Date.now() - 31 * 86_400_000).toISOString();
@@ -34,21 +38,35 @@ async function measurePages(url: string): Promise<void> {
   console.table(rows);
 }
 
+/** Makes the calls, over and over, until `work` ends. */
+async function besides<Result>(url: string, calls: Call[], work: Promise<Result>): Promise<Result> {
+  let isWorking = true;
+  const repeat = async (): Promise<void> => {
+    for (let next = 0; isWorking; next++) await drain(url, calls[next % calls.length]);
+  };
+  return (await Promise.all([work.finally(() => (isWorking = false)), repeat()]))[0];
+}
+
 async function measureDecisions(url: string): Promise<void> {
-  const check: Call = ['/v1/check', { tenantId: idOf('ten', 99) }];
-  const spread = (latencies: number[]): object => ({
-    calls: latencies.length,
-    p50Ms: +quantile(latencies, 0.5).toFixed(1),
-    p99Ms: +quantile(latencies, 0.99).toFixed(1),
-    slowestMs: +quantile(latencies, 1).toFixed(1),
-  });
-  await latenciesDuring(url, check, setTimeout(1000));
-  const idle = await latenciesDuring(url, check, setTimeout(3000));
-  const preview = send(url, PREVIEW);
-  const during = await latenciesDuring(url, check, preview);
-  console.table({ 'Decisions, idle': spread(idle), 'Decisions during a preview': spread(during) });
-  const { from, to, current, proposed } = JSON.parse(await preview);
-  console.log('The preview:', JSON.stringify({ from, to, current, proposed }));
+  const check = post('/v1/check', ADMIN_TOKEN, { tenantId: idOf('ten', 99) });
+  const reports = pages().flatMap(({ name, calls }) => (name.startsWith('30 days') ? calls : []));
+  const p99Ms = () => p99AtRate(url, [check], CHECKS_PER_SECOND, 4);
+  await p99Ms();
+  const rounds: number[][] = [];
+  while (rounds.length < ROUNDS) {
+    const alone = await p99Ms();
+    const beside = await besides(url, [PREVIEW], besides(url, reports, p99Ms()));
+    rounds.push([alone, beside, beside / alone]);
+  }
+  const [alone, beside, ratio] = [0, 1, 2].map((at) =>
+    withSpread(
+      rounds.map((round) => round[at]),
+      1,
+    ),
+  );
+  console.log(
+    `p99 of ${CHECKS_PER_SECOND} checks a second: ${alone} ms alone, and ${beside} ms beside reports and a preview, which is ${ratio} times that`,
+  );
 }
 
 const postgres = await startPostgres({ fsync: 'off', shared_buffers: '1GB', max_wal_size: '8GB' });

@@ -2,16 +2,25 @@ import { ADMIN_TOKEN } from '../../testing/stores';
 
 export type Call = string | [path: string, body: object];
 
-export async function send(url: string, call: Call): Promise<string> {
+async function request(url: string, call: Call): Promise<Response> {
   const [path, body] = typeof call === 'string' ? [call] : call;
   const response = await fetch(url + path, {
     method: body ? 'POST' : 'GET',
     headers: { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': 'application/json' },
     body: body && JSON.stringify(body),
   });
-  const text = await response.text();
-  if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
-  return text;
+  if (!response.ok)
+    throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
+  return response;
+}
+
+export async function send(url: string, call: Call): Promise<string> {
+  return (await request(url, call)).text();
+}
+
+/** Drops the answer as it comes, so that reading it delays nothing else here. */
+export async function drain(url: string, call: Call): Promise<void> {
+  await (await request(url, call)).body.pipeTo(new WritableStream());
 }
 
 export async function timeMs(work: () => Promise<unknown>): Promise<number> {

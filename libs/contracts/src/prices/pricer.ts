@@ -1,9 +1,17 @@
 import { labelOf, type Labels } from '../label';
 import { type Matcher, matcherOf } from '../label-patterns';
-import { balanceValue, isAmbiguousPath, isTooLong, readingsOf } from '../label-values';
+import {
+  balanceValue,
+  isAmbiguousPath,
+  isTooLong,
+  MAX_LABEL_LENGTH,
+  readingsOf,
+} from '../label-values';
 import { ConditionIndex } from './condition-index';
 import { groupsOf, type Price, type PriceGroup, type Pricing, ratedMeters } from './price';
 import { RATE_SCALE, scaledRate } from './rate';
+
+const MAX_KEPT_MATCHES = 500;
 
 type Cost = ReadonlyMap<string, number>;
 /** By meter, in lower case: a meter that a call spells otherwise must not be free. */
@@ -53,6 +61,7 @@ export class Pricer {
   private readonly index: ConditionIndex<Group>;
   private readonly meters: Set<string>;
   private readonly labelNames: Set<string>;
+  private readonly metGroups = new Map<string, Group[]>();
   private readonly scaledRates = new Map<Price['rates'], Rates>();
 
   constructor({ meter, prices }: Pricing) {
@@ -115,13 +124,28 @@ export class Pricer {
 
   /** A `when` none of whose prices is in force yet is passed over. */
   private rowFor(labels: Labels | undefined, atMs: number): number | undefined {
-    let [row, place]: [number | undefined, number] = [undefined, Infinity];
-    for (const group of this.index.candidates(labels)) {
-      if (group.place >= place || !isMet(group, labels)) continue;
-      const inForce = group.schedule.find(({ fromMs }) => fromMs <= atMs);
-      if (inForce) [row, place] = [inForce.row, group.place];
+    for (const { schedule } of this.groupsMetBy(labels)) {
+      const inForce = schedule.find(({ fromMs }) => fromMs <= atMs);
+      if (inForce) return inForce.row;
     }
-    return row;
+    return undefined;
+  }
+
+  /** In the list's order. Most calls have one of a few models or routes, so the latest are kept. */
+  private groupsMetBy(labels: Labels | undefined): Group[] {
+    // No value holds a NUL.
+    let values = '';
+    for (const name of this.labelNames) {
+      const value = labelOf(labels, name);
+      if (value !== undefined) values += `${name}=${value}\0`;
+    }
+    let groups = this.metGroups.get(values);
+    if (groups) return groups;
+    groups = this.index.candidates(labels).filter((group) => isMet(group, labels));
+    groups.sort((one, other) => one.place - other.place);
+    if (this.metGroups.size >= MAX_KEPT_MATCHES) this.metGroups.clear();
+    if (values.length <= MAX_LABEL_LENGTH) this.metGroups.set(values, groups);
+    return groups;
   }
 
   private ratesOf({ rates: usual, above }: Price, cost: Cost): Rates {

@@ -5,7 +5,7 @@ import { rowSender } from '../../platform/postgres/insert-rows';
 import type { Book } from '../../sync/book';
 import { isFromStranger } from '../usage/dimensions';
 import { nameMeters } from '../usage/meter-names';
-import { type UsageRow, UsageSums } from '../usage/usage.book';
+import { hasDimensions, type UsageRow, UsageSums } from '../usage/usage.book';
 import { fitIntoFullDays } from './full-days';
 import { type Outcome, outcomeIdsOf, outcomeText } from './label-outcomes';
 import { admitSets, type DaySet, findSets, labelsText, storeSets } from './label-sets';
@@ -44,6 +44,18 @@ async function placeSets(client: ClientBase, sets: DaySet[]): Promise<void> {
   await storeSets(client, admitted);
   await fitIntoFullDays(client, late);
   await storeSets(client, await findSets(client, late));
+}
+
+/** As a call's sums do, which follow one another. */
+function differInMeterAlone(one: UsageRow, other: UsageRow): boolean {
+  return (
+    one.keyId === other.keyId &&
+    one.tenantId === other.tenantId &&
+    one.labels === other.labels &&
+    one.second === other.second &&
+    (one.meter === '') === (other.meter === '') &&
+    hasDimensions(one, other)
+  );
 }
 
 /** The usage of the calls that have labels, by the quarter-hour. */
@@ -112,9 +124,11 @@ export class LabelUsageBook implements Book {
       return row;
     };
 
+    let last: { sum: UsageRow; row: LabelRow } | undefined;
     for (const sum of usage) {
       const { no, places } = tenants.get(sum.tenantId)!;
-      const row = rowFor(sum, no);
+      if (!last || !differInMeterAlone(last.sum, sum)) last = { sum, row: rowFor(sum, no) };
+      const { row } = last;
       const place = places.get(sum.meter)!;
       const before = row.costs[place];
       row.calls += sum.calls;

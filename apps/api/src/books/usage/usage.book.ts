@@ -24,10 +24,15 @@ export interface UsageRow extends Dimensions {
   demand: ExactSum;
 }
 
+/** An owner's rows for one slot of time and one set of labels. */
+interface Slot extends Pick<UsageRow, 'second' | 'labels'> {
+  rows: UsageRow[];
+}
+
 /** Keeps the search for a row short, however many meters an owner names. Rows may repeat. */
 const MAX_OPEN_ROWS = 64;
 
-function hasDimensions(row: Dimensions, other: Dimensions): boolean {
+export function hasDimensions(row: Dimensions, other: Dimensions): boolean {
   return (
     row.code === other.code &&
     row.planId === other.planId &&
@@ -61,55 +66,53 @@ function blankRow(dimensions: Dimensions, second: number, labels: string, meter:
 /** Sums calls into rows of usage, one for each slot of time, owner, dimensions, labels and meter. */
 export class UsageSums {
   readonly rows: UsageRow[] = [];
-  private readonly openByOwner = new Map<string, UsageRow[]>();
+  private readonly openByOwner = new Map<string, Slot>();
 
   constructor(private readonly slotSeconds: number) {}
 
   add(facts: CallFacts, labels: string = ''): void {
     const { count, reserved, shadowRefusals } = facts;
     const dimensions = dimensionsOf(facts);
+    const slot = this.slotFor(facts, labels);
     if (facts.isCall || facts.code === EXPIRED) {
-      this.rowFor(facts, labels, dimensions, 'permits').calls += count;
+      this.rowFor(slot, dimensions, 'permits').calls += count;
     }
     if (facts.unpriced && facts.isCharged) {
-      this.rowFor(facts, labels, { ...dimensions, code: PRICE_MISSING }, 'permits').calls += count;
+      this.rowFor(slot, { ...dimensions, code: PRICE_MISSING }, 'permits').calls += count;
     }
     // A call that was refused before any limit was tried is no demand, and earns no meter a name.
     if (facts.code !== 'ok' && !facts.refusal) return;
 
     for (const [meter, amount] of facts.cost) {
-      const row = this.rowFor(facts, labels, dimensions, meter);
+      const row = this.rowFor(slot, dimensions, meter);
       row.demand = addExactly(row.demand, count, amount);
       if (facts.isCharged) row.cost = addExactly(row.cost, count, amount);
     }
     for (const meter in reserved) {
-      const row = this.rowFor(facts, labels, dimensions, meter);
+      const row = this.rowFor(slot, dimensions, meter);
       row.demand = addExactly(row.demand, -count, reserved[meter]!);
     }
     for (const shadow of shadowRefusals) {
       const meter = shadow === shadowRefusals[0] ? 'permits' : '';
-      this.rowFor(facts, labels, dimensionsOf(facts, shadow), meter).calls += count;
+      this.rowFor(slot, dimensionsOf(facts, shadow), meter).calls += count;
     }
   }
 
-  private rowFor(
-    facts: CallFacts,
-    labels: string,
-    dimensions: Dimensions,
-    meter: string,
-  ): UsageRow {
+  /** Facts come in order of time, so only an owner's latest slot can match. */
+  private slotFor(facts: CallFacts, labels: string): Slot {
     const second = Math.floor(facts.atMs / 1000 / this.slotSeconds) * this.slotSeconds;
     const owner = (facts.keyId || facts.tenantId) + labels;
-    const open = this.openByOwner.get(owner);
-    // Facts come in order of time, so only the rows of the latest slot can match.
-    const isOpen = open?.[0]!.second === second && open.length < MAX_OPEN_ROWS;
-    for (const row of isOpen ? open : []) {
-      if (row.meter === meter && hasDimensions(row, dimensions)) return row;
+    let slot = this.openByOwner.get(owner);
+    if (slot?.second !== second || slot.rows.length >= MAX_OPEN_ROWS) {
+      this.openByOwner.set(owner, (slot = { second, labels, rows: [] }));
     }
+    return slot;
+  }
 
+  private rowFor({ second, labels, rows }: Slot, dimensions: Dimensions, meter: string): UsageRow {
+    for (const row of rows) if (row.meter === meter && hasDimensions(row, dimensions)) return row;
     const row = blankRow(dimensions, second, labels, meter);
-    if (isOpen) open.push(row);
-    else this.openByOwner.set(owner, [row]);
+    rows.push(row);
     this.rows.push(row);
     return row;
   }
