@@ -1,7 +1,7 @@
 import { Search, SearchX } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { call } from '../api/api.client';
-import { looksRandom, mayBeSecret } from '../format/secret.pattern';
+import { looksRandom, mayBeSecret, mayBeShortSecret } from '../format/secret.pattern';
 import { SearchDialog } from '../search/search.dialog';
 import { useOperator } from '../session/operator.context';
 import { Button, Empty, Select, useDialogs } from '../ui';
@@ -41,8 +41,10 @@ export function StatusFilter({ statuses }: { statuses: Record<string, string> })
 
 /** Asks the API, since a name, an external id and an imported secret can look alike. */
 async function isSecret(text: string): Promise<boolean> {
-  if (!mayBeSecret(text)) return false;
+  const isLikely = mayBeSecret(text);
+  if (!isLikely && !mayBeShortSecret(text)) return false;
   const found = await call('search', { body: { q: text } }).catch(() => null);
+  if (!isLikely) return Boolean(found?.bySecret);
   return !found || found.bySecret || (found.items.length === 0 && looksRandom(text));
 }
 

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { MAX_SECRET_LENGTH, type Page } from '@weir/contracts';
 import { call } from '../api/api.client';
-import { mayBeSecret } from '../format/secret.pattern';
+import { mayBeSecret, mayBeShortSecret } from '../format/secret.pattern';
 import { type Option, useDebounced } from '../ui/option-search';
 
 export interface ChoiceScope {
@@ -30,10 +30,12 @@ function choicesOf<Item extends { id: string; name: string }>(
 }
 
 async function findChoices({ type, tenantId }: ChoiceScope, q: string): Promise<Choices> {
-  if (mayBeSecret(q)) {
-    const { items } = await call('search', { body: { q: q.slice(0, MAX_SECRET_LENGTH) } });
-    const page = { items: items.filter((hit) => hit.type === type), nextCursor: null };
-    return choicesOf([page], ({ tenantName }) => tenantName);
+  if (mayBeSecret(q) || mayBeShortSecret(q)) {
+    const found = await call('search', { body: { q: q.slice(0, MAX_SECRET_LENGTH) } });
+    if (found.bySecret || mayBeSecret(q)) {
+      const page = { items: found.items.filter((hit) => hit.type === type), nextCursor: null };
+      return choicesOf([page], ({ tenantName }) => tenantName);
+    }
   }
   const query = { q, pageSize: PAGE_SIZE };
   if (type === 'tenant') {

@@ -11,6 +11,11 @@ export function mayBeSecret(text: string): boolean {
   );
 }
 
+/** Whether text is long enough for an imported secret, which can look like any word. */
+export function mayBeShortSecret(text: string): boolean {
+  return /^\S{8,}$/.test(text) && !ID_EMAIL_OR_URL.test(text);
+}
+
 /** Whether letters and digits alternate more than they do in a name that someone made up. */
 export function looksRandom(text: string): boolean {
   const switches = text.match(/[a-z](?=\d)|\d(?=[a-z])/gi) ?? [];

@@ -28,7 +28,7 @@ export function choosingCases(stage: Stage) {
     const { api } = installation;
     const { page } = visitor;
     const { tenantId } = await api.createKey({ name: 'production-gateway-2027' });
-    const secret = 'a-secret-chosen-by-hand-2027';
+    const secret = 'opensesame';
     await api.post(`/v1/keys/import?tenantId=${tenantId}`, [{ name: 'Handmade', key: secret }]);
     await visitor.open('/keys/');
     await visitor.fill({ 'Filter by name, id or hint': 'production-gateway-2027' });
