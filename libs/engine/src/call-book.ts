@@ -148,12 +148,13 @@ export class CallBook {
   }
 
   /** Its closing or an extension may have come first, from another process. */
-  private reserve(record: JournalRecord, { hold, onExpiry }: Reserving): void {
+  private reserve(record: JournalRecord, { hold, onExpiry, reservationId }: Reserving): void {
     const early = this.calls.get(hold.id) as HoldRecord | undefined;
     if (early && !(early.isAwaited && early.state === 'expired')) return;
     const { operation, outcome } = record;
     const shares = sharesOf(operation, outcome.readings, apportion(outcome.readings, operation));
     const made = Object.assign({}, early, holdOf(record, hold), { shares, onExpiry });
+    if (onExpiry && operation.labels) made.reservationId = reservationId;
     this.put(openUntil(made, (early ?? outcome).expiresAtMs));
   }
 

@@ -5,12 +5,12 @@ import { randomBytes } from 'node:crypto';
 import type { Caller } from '../access/caller';
 import { appendChangeQuery, LOCK_REVISION } from '../catalog/changes/change-log';
 import { Changes } from '../catalog/changes/changes.service';
-import { ReservationIds } from '../decisions/reservation-ids.service';
 import { ENGINE } from '../platform/engine';
 import { notFound, ProblemError } from '../platform/http/problem';
 import { Jobs } from '../platform/jobs/jobs';
 import { Log } from '../platform/log';
-import { Database, inTransaction } from '../platform/postgres/database';
+import { Database } from '../platform/postgres/database';
+import { inTransaction } from '../platform/postgres/transaction';
 import { rowsOf, sql } from '../platform/postgres/sql';
 import { Clock } from '../platform/time/clock';
 import { SettledTime } from '../platform/time/settled-time';
@@ -38,7 +38,6 @@ export class Erasures implements OnApplicationBootstrap {
     private readonly database: Database,
     private readonly changes: Changes,
     private readonly ledger: Ledger,
-    private readonly ids: ReservationIds,
     private readonly clock: Clock,
     private readonly time: SettledTime,
     private readonly jobs: Jobs,
@@ -135,20 +134,10 @@ export class Erasures implements OnApplicationBootstrap {
         const calls = await readCalls(client, ids);
         await writeCalls(
           client,
-          calls.map((call) => this.erasedCall(call, eraser)),
+          calls.map((call) => JSON.parse(eraser.from(JSON.stringify(call))) as CallRecord),
         );
       });
     }
-  }
-
-  /** A hold that Weir is to charge needs its labels to find its balances, as its caller's id does. */
-  private erasedCall(call: CallRecord, eraser: Eraser): CallRecord {
-    const erased = JSON.parse(eraser.from(JSON.stringify(call))) as CallRecord;
-    if (call.kind === 'hold' && call.state === 'open' && call.onExpiry) {
-      const { id, settleByMs, labels } = call;
-      erased.reservationId ??= this.ids.write({ ...call, hold: { id, settleByMs }, labels });
-    }
-    return erased;
   }
 
   /** Journal entries that were set aside. A damaged one keeps its length, and so what can be read of it. */

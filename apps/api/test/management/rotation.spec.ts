@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { Database, inTransaction } from '../../src/platform/postgres/database';
+import { Database } from '../../src/platform/postgres/database';
+import { inTransaction } from '../../src/platform/postgres/transaction';
 import { startWeir, type Weir } from '../harness';
 
 let weir: Weir;

@@ -1,4 +1,7 @@
+import { describeWith } from '@weir/testing/describe-with';
 import { embeddedStores, freshStores } from '@weir/testing/stores';
+import { until } from '@weir/testing/until';
+import { startWeirProcess } from '@weir/testing/weir-process';
 import { Redis } from 'ioredis';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -6,7 +9,7 @@ import { ExpiryCharges } from '../../src/decisions/expiry-charges.job';
 import { AuditRetention } from '../../src/manage/audit/audit-retention.job';
 import { Database } from '../../src/platform/postgres/database';
 import { Ledger } from '../../src/sync/ledger.service';
-import { startWeir, type Weir } from '../harness';
+import { REAL_TIME, startWeir, type Weir } from '../harness';
 import { type Receiver, startReceiver } from '../management/webhook-receiver';
 import { compact, query, report } from './deltas';
 
@@ -117,7 +120,7 @@ describe.each([
     const reserve = async (fields: object) =>
       (await api.post('/v1/reservations', { ...call, ...fields }).expect(200)).body.reservationId;
     const held = await reserve({ cost: 5, ttlMs: 600_000 });
-    await reserve({ cost: 3, ttlMs: 60_000, onExpiry: 'charge' });
+    await reserve({ cost: 1, ttlMs: 60_000, onExpiry: 'charge' });
     await reserve({ cost: 1, ttlMs: 60_000 });
     await api.post('/v1/check', { keyId, labels: { user: 'other' } }).expect(200);
     await api.post('/v1/check', { ...call, cost: 70 }).expect(200);
@@ -142,6 +145,11 @@ describe.each([
     const keyed = { ...call, cost: 10, idempotencyKey: 'once' };
     for (let times = 2; times-- > 0;) await api.post('/v1/check', keyed).expect(200);
 
+    const ledger = weir.app.get(Ledger);
+    jest.spyOn(ledger, 'drain').mockImplementationOnce(async () => {
+      await ledger.drain(tenantId);
+      await reserve({ cost: 2, ttlMs: 60_000, onExpiry: 'charge' });
+    });
     const token = (await erase(tenantId, user).expect(200)).body.labels.user;
     await expectGone(mark);
     expect(await byUser(tenantId)).toEqual([
@@ -225,5 +233,38 @@ describe.each([
     expect(await after(10)).toEqual([[[null, 61]], true, 0, 2]);
     expect(await columnsWith(weir, 'short-lived')).not.toContain('refusal_log.labels');
     expect(await after(9)).toEqual([[[null, 61]], true, 0, 0]);
+  });
+});
+
+describeWith('postgres', 'redis')('an erasure whose process is killed', () => {
+  it('is finished by another, under the same token', async () => {
+    const weir = await startWeir({ clock: REAL_TIME });
+    const victim = await startWeirProcess({ stores: weir.stores });
+    const { id: keyId, tenantId } = await weir.api.createKey(
+      { limits: [ALLOWANCE] },
+      { callLogDays: 1 },
+    );
+    const labels = { user: 'cut.short' };
+    await victim.api.post('/v1/check', { keyId, labels, idempotencyKey: 'once' }).expect(200);
+    await weir.app.get(Ledger).catchUp();
+    const blocker = await weir.app.get(Database).pools.management.connect();
+    await blocker.query('BEGIN; SELECT FROM call_log FOR UPDATE');
+
+    const path = `/v1/tenants/${tenantId}/erase`;
+    const cutShort = victim.api.post(path, { labels }).catch(() => 'no answer');
+    const blocked = 'SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))';
+    await until(async () => (await blocker.query(blocked)).rowCount);
+    await victim.stop('SIGKILL');
+    await blocker.query('ROLLBACK').finally(() => blocker.release());
+    expect(await cutShort).toBe('no answer');
+    expect(await columnsWith(weir, labels.user)).toContain('call_log.labels');
+    const [{ token }] = (await query(weir, 'SELECT token FROM erasures')).rows;
+
+    expect((await weir.api.post(path, { labels }).expect(200)).body.labels.user).toBe(token);
+    expect(await columnsWith(weir, labels.user)).toEqual([]);
+    expect(await engineContents(weir)).not.toContain(labels.user);
+    const { groups } = await report(weir, { tenantId, groupBy: 'label.user' });
+    await weir.stop();
+    expect(groups).toMatchObject([{ id: token, allowed: 1 }]);
   });
 });

@@ -1,6 +1,7 @@
 import type { CallFacts } from '@weir/engine';
 import { booksOf } from '../../src/books';
-import { Database, inTransaction } from '../../src/platform/postgres/database';
+import { Database } from '../../src/platform/postgres/database';
+import { inTransaction } from '../../src/platform/postgres/transaction';
 import { Settings } from '../../src/platform/settings';
 import type { Weir } from '../harness';
 

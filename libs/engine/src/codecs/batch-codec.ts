@@ -212,7 +212,8 @@ class BatchWriter {
     if ('refund' in action && action.refund)
       return { ...action, refund: undoAction(action.refund) };
     if (idempotencyOf(action)) return { memo: this.memoReference(memoOf(operation)), ...action };
-    return action.verb === 'reserve' ? { ...action, reservationId: undefined } : action;
+    const needsNoId = action.verb === 'reserve' && !(action.onExpiry && operation.labels);
+    return needsNoId ? { ...action, reservationId: undefined } : action;
   }
 
   private addDetached(operation: Operation, { id, terms }: OwnerTerms, firstSlot: number): void {

@@ -58,7 +58,7 @@ export interface HoldRecord extends Recorded, SoFar {
   /** Of the cost that it was settled at. */
   fingerprint?: string;
   onExpiry?: 'charge';
-  /** While it is open, if a label of such a hold was erased: an id that has them, encrypted. */
+  /** While such a hold is open: its id, whose encrypted labels find its balances after an erasure. */
   reservationId?: string;
   /** Once it is `charged`: how, so that a later closing can correct that. */
   charge?: Pick<KeyRecord, 'atMs' | 'cost' | 'memo' | 'outcome'> &
