@@ -35,7 +35,7 @@ export default {
   globalTeardown: '<rootDir>/tools/testing/global-teardown.ts',
   testSequencer: '<rootDir>/tools/testing/sequencer.mjs',
   testTimeout: 60_000,
-  // One more than CI's cores, as the specs of faults mostly wait.
-  maxWorkers: 3,
+  // Twice CI's cores, as most specs wait for a server half the time.
+  maxWorkers: 4,
   workerIdleMemoryLimit: '1GB',
 };

@@ -31,7 +31,14 @@ process.once('exit', () => {
   if (missingPrograms().length > 0) reportSkipped(missingPrograms());
 });
 // No test runs long enough to repay optimising PGlite or Prisma, which doubles the cost of a start.
-const JEST = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', 'node_modules/jest/bin/jest.js'];
+// Of JavaScript, only the hottest functions repay it. The programs that tests start get these too.
+const JEST = [
+  '--no-wasm-tier-up',
+  '--no-wasm-dynamic-tiering',
+  '--interrupt-budget=2000000',
+  '--single-threaded-gc',
+  'node_modules/jest/bin/jest.js',
+];
 const jest = (args) =>
   runProgram(process.execPath, [...JEST, ...args], { TEST_SCRATCH_DIR: scratch });
 

@@ -27,6 +27,7 @@ export * from './rules/resolve';
 export * from './rules/rollover';
 export * from './rules/store-clock';
 export * from './rules/tally';
+export type { ExpiringGrant } from './rules/term-maker';
 export * from './rules/terms';
 export * from './rules/verdict';
 export * from './rules/work';

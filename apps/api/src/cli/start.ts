@@ -1,7 +1,8 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { setTimeout } from 'node:timers/promises';
 import { createApp } from '../app';
-import { Log, reasonOf } from '../platform/log';
+import { Log } from '../platform/log';
+import { reasonOf } from '../platform/reason';
 import { openPool } from '../platform/postgres/pool';
 import { checkRedis } from '../platform/redis';
 import { type Settings, StartupError } from '../platform/settings';

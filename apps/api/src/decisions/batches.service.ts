@@ -1,16 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { PriceTooLarge } from '@weir/engine';
 import type { FastifyReply } from 'fastify';
 import { setImmediate } from 'node:timers/promises';
 import { Directory } from '../catalog/directory/directory.service';
 import type { Subject } from '../catalog/owners/subject';
 import { afterAnswer, hasLeft } from '../platform/http/answer-end';
-import { ProblemError } from '../platform/http/problem';
+import { problemOf } from '../platform/http/problem';
 import { Lines } from '../platform/jobs/lines';
 import { Clock } from '../platform/time/clock';
 import { partsOf } from './batch-parts';
 import { BatchReply } from './decision-replies';
-import { Decisions, isGone } from './decisions.service';
+import { Decisions } from './decisions.service';
 import { FoldPace } from './fold-pace.service';
 import type { Call, Requester } from './metering/call';
 import { Metering } from './metering/metering.service';
@@ -45,21 +44,19 @@ export class Batches {
 
     if (requester?.tenantId) await this.pace.admit(requester.tenantId, reply.request, work);
 
-    const { socket } = reply.request;
     const answer = new BatchReply(reply);
     for (const part of parts) {
       const isFirst = part === parts[0];
       if (!isFirst) await setImmediate();
-      if (!isFirst && isGone(socket)) break;
+      if (!isFirst && hasLeft(reply)) break;
       const decisions = await this.decisions.decide(requester, part).catch((error: unknown) => {
         // A problem says that nothing was charged, so a change since the first part cannot be one.
-        const isProblem = error instanceof ProblemError || error instanceof PriceTooLarge;
-        if (isFirst || !isProblem) throw error;
+        if (isFirst || !problemOf(error)) throw error;
         return this.decisions.decide(undefined, part);
       });
       answer.add(decisions);
     }
-    this.decisions.rollBackIfGone(socket, parts.flat());
+    this.decisions.rollBackIfGone(reply, parts.flat());
     answer.send();
   }
 

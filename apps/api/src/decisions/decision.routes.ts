@@ -78,7 +78,7 @@ export class DecisionRoutes implements OnModuleInit {
       const call = callOf(read(request), request.params.id, requester);
       if (requester?.tenantId) await this.pace.admit(requester.tenantId, request, 1);
       const [decision] = await this.decisions.decide(requester, [call]);
-      this.decisions.rollBackIfGone(request.socket, [call]);
+      this.decisions.rollBackIfGone(reply, [call]);
       sendDecision(reply, decision!);
     });
   }

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { CallDecision, Decision, DecisionCode } from '@weir/contracts';
 import { decisionOf, decisionsOf, idempotencyOf, recordsOf, undosOf } from '@weir/engine';
+import type { FastifyReply } from 'fastify';
 import { randomUUID } from 'node:crypto';
-import type { Socket } from 'node:net';
 import { scopesInForce } from '../catalog/owners/eligibility';
+import { hasLeft } from '../platform/http/answer-end';
 import { Metrics } from '../platform/metrics';
 import { Rollbacks } from '../sync/rollbacks.service';
 import type { Answer, Call, Metered, Requester } from './metering/call';
@@ -14,10 +15,6 @@ const UNAVAILABLE_RETRY_MS = 1000;
 function bareRefusal(code: CallDecision['code']): CallDecision {
   const retryAfterMs = code === 'unavailable' ? UNAVAILABLE_RETRY_MS : null;
   return { allowed: false, code, retryAfterMs, limits: [] };
-}
-
-export function isGone(connection: Socket): boolean {
-  return !connection.writable || connection.readableEnded;
 }
 
 /** Adds what the engine does not know of. */
@@ -83,8 +80,8 @@ export class Decisions {
    * Rolls back the checks and reservations of a caller that has left before its answer. One with an
    * idempotency key stands, as its retry may be on the way.
    */
-  rollBackIfGone(connection: Socket, calls: Call[]): void {
-    if (!isGone(connection)) return;
+  rollBackIfGone(reply: FastifyReply, calls: Call[]): void {
+    if (!hasLeft(reply)) return;
     const records = calls.flatMap(({ answer, isCounted }) =>
       isCounted && typeof answer === 'object' && !idempotencyOf(answer.operation.action)
         ? recordsOf([answer.operation], [answer.outcome])

@@ -1,14 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
+import { reasonOf } from './reason';
 import { Settings } from './settings';
 
 type Fields = Record<string, unknown>;
-
-/** Drivers hang queries and their arguments on errors, so only the message is logged. */
-export function reasonOf(error: unknown): string {
-  if (error instanceof AggregateError) return reasonOf(error.errors[0]);
-  return error instanceof Error ? error.message : String(error);
-}
 
 /** JSON lines on standard output. */
 @Injectable()

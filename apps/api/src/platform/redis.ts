@@ -1,6 +1,7 @@
 import { checkServer, EvictingServer, type RedisAddress, UnfitServer } from '@weir/engine';
 import { setTimeout } from 'node:timers/promises';
-import { type Log, reasonOf } from './log';
+import type { Log } from './log';
+import { reasonOf } from './reason';
 import { type Settings, StartupError } from './settings';
 
 const RECHECK_MS = 1000;

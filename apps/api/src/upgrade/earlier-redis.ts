@@ -1,5 +1,5 @@
 import { type Change, RedisLedgerEngine, type RedisOptions } from '@weir/engine';
-import { reasonOf } from '../platform/log';
+import { reasonOf } from '../platform/reason';
 import type { EarlierEntry } from './earlier-journal';
 import type { EarlierRecord, RecordsPage } from './earlier-records';
 import { unpack } from './earlier-shapes';

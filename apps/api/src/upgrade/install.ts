@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type pg from 'pg';
-import { type Log, reasonOf } from '../platform/log';
+import type { Log } from '../platform/log';
+import { reasonOf } from '../platform/reason';
 import type { Connection } from '../platform/postgres/connection';
 import type { Installation } from '../platform/postgres/database';
 import { isPostgresAway, writeRefusalOf } from '../platform/postgres/postgres-away';

@@ -2,7 +2,8 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DAY_MS } from '@weir/contracts';
 import { Jobs } from '../../platform/jobs/jobs';
 import { coalesced } from '../../platform/jobs/waiting';
-import { Database, inTransaction } from '../../platform/postgres/database';
+import { Database } from '../../platform/postgres/database';
+import { inTransaction } from '../../platform/postgres/transaction';
 import { lockOf } from '../../platform/postgres/locks';
 import {
   deleteRows,

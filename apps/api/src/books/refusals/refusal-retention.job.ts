@@ -1,7 +1,8 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DAY_MS } from '@weir/contracts';
 import { Jobs } from '../../platform/jobs/jobs';
-import { Database, inTransaction } from '../../platform/postgres/database';
+import { Database } from '../../platform/postgres/database';
+import { inTransaction } from '../../platform/postgres/transaction';
 import { deleteRows, rowsOf, sql, time, vacuum } from '../../platform/postgres/sql';
 import { Settings } from '../../platform/settings';
 import { SettledTime } from '../../platform/time/settled-time';

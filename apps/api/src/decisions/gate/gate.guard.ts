@@ -73,7 +73,7 @@ export class GateGuard {
 
       if (!decision.allowed) return refuseClient(reply, decision, gate);
       if (decision.waitMs) await setTimeout(decision.waitMs);
-      this.decisions.rollBackIfGone(request.socket, calls);
+      this.decisions.rollBackIfGone(reply, calls);
       reply.headers(rateLimitFields(decision));
       return admit(reply, decision.keyId, decision.keyId && decision.tenantId);
     } catch (error) {

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { reasonOf } from '../../platform/log';
+import { reasonOf } from '../../platform/reason';
 import { publicLookup, refusePrivateLiteral } from './address-guard';
 import { type Secrets, secretsAt } from './signing-secrets';
 

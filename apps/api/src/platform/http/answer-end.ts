@@ -4,7 +4,7 @@ import type { FastifyReply } from 'fastify';
 const STALLED_MS = 30_000;
 
 export function hasLeft({ raw, request }: FastifyReply): boolean {
-  return raw.closed || !request.socket.writable;
+  return raw.closed || !request.socket.writable || request.socket.readableEnded;
 }
 
 /** Calls `release` once, when the answer has been sent or never will be. */

@@ -1,12 +1,12 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import { type Problem, PROBLEM_STATUS } from '@weir/contracts';
-import { PriceTooLarge } from '@weir/engine';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { STATUS_CODES } from 'node:http';
-import { Log, reasonOf } from '../log';
+import { Log } from '../log';
+import { reasonOf } from '../reason';
 import { Database } from '../postgres/database';
 import { isPostgresAway, writeRefusalOf } from '../postgres/postgres-away';
-import { invalidField, notFound, ProblemError } from './problem';
+import { invalidField, notFound, ProblemError, problemOf } from './problem';
 
 export const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
 
@@ -62,9 +62,8 @@ export class ProblemFilter implements ExceptionFilter {
   }
 
   private classify(error: unknown, request: FastifyRequest): ProblemError {
-    const known = error instanceof ProblemError ? error : frameworkProblem(error, request);
+    const known = problemOf(error) ?? frameworkProblem(error, request);
     if (known) return known;
-    if (error instanceof PriceTooLarge) return invalidField('cost', error.message);
     if (isPostgresAway(error)) {
       if (this.database.embedded?.isOutOfSpace) {
         return new ProblemError('unavailable', 'The disk of WEIR_DATA_DIR is full.');

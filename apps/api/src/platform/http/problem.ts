@@ -1,4 +1,5 @@
 import { checkInput, type FieldError, type ProblemCode } from '@weir/contracts';
+import { PriceTooLarge } from '@weir/engine';
 import type { z } from 'zod';
 
 /** An error for the caller. `detail` is shown to them, so it never holds a secret. */
@@ -31,6 +32,12 @@ export function invalidFields(errors: FieldError[]): ProblemError {
 
 export function invalidField(path: string, message: string): ProblemError {
   return invalidFields([{ path, message }]);
+}
+
+/** What to tell the caller, if the error is its own doing. */
+export function problemOf(error: unknown): ProblemError | undefined {
+  if (error instanceof PriceTooLarge) return invalidField('cost', error.message);
+  return error instanceof ProblemError ? error : undefined;
 }
 
 /** Parses a caller's input, or throws the 400 that names each bad field. */

@@ -1,5 +1,5 @@
 import type { MessagePort, Worker } from 'node:worker_threads';
-import { reasonOf } from '../log';
+import { reasonOf } from '../reason';
 
 type Message =
   | { id: number; method: string; args: unknown[] }

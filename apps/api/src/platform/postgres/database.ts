@@ -5,8 +5,6 @@ import { type Prisma, PrismaClient } from '../prisma/client';
 import type { Settings } from '../settings';
 import { openPool, Pool } from './pool';
 
-export { inTransaction } from './transaction';
-
 export type Transaction = Prisma.TransactionClient;
 
 export interface Installation {

@@ -1,7 +1,8 @@
 import type pg from 'pg';
 import { Prisma } from '../prisma/client';
 import { iso } from '../time/units';
-import { type Database, inTransaction } from './database';
+import type { Database } from './database';
+import { inTransaction } from './transaction';
 
 /** A statement, or part of one. Whatever is interpolated, other than a part, is a parameter. */
 export type Sql = Prisma.Sql;

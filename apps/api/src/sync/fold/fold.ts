@@ -10,7 +10,7 @@ import {
 } from '@weir/engine';
 import type { ClientBase } from 'pg';
 import { TimeSlices } from '../../platform/jobs/time-slices';
-import { reasonOf } from '../../platform/log';
+import { reasonOf } from '../../platform/reason';
 import type { Book } from '../book';
 import { dueTenantsQuery, readCalls, readDueHolds, writeCalls } from '../calls';
 import { applyErasures, beganAtMsOf, labelledOf, readLastErasureMs } from '../erasures';
