@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 
 const swcOptions = JSON.parse(readFileSync(new URL('.swcrc', import.meta.url), 'utf8'));
 
@@ -18,8 +18,21 @@ const esmPackages = [
   'temporal-utils',
 ];
 
+const SPECS = '<rootDir>/{apps,libs,deploy,examples,tools}/**/*.spec.ts';
+/** A run of everything takes the specs beside each of these together. */
+const TOGETHER = readdirSync(new URL('apps/api/test', import.meta.url), { recursive: true })
+  .filter((file) => file.endsWith('together.ts'))
+  .map((file) => `**/apps/api/test/${file}`);
+const BY_FOLDER = [
+  SPECS,
+  ...TOGETHER.map((file) => `!${file.replace(/together\.ts$/, '*.spec.ts')}`),
+  ...TOGETHER,
+];
+
 export default {
-  testMatch: ['<rootDir>/{apps,libs,deploy,examples,tools}/**/*.spec.ts'],
+  testMatch: process.env.TEST_EVERYTHING ? BY_FOLDER : [SPECS],
+  // Otherwise each use of one is a slow call out of the sandbox.
+  sandboxInjectedGlobals: ['Array', 'JSON', 'Map', 'Math', 'Number', 'Object', 'Set', 'String'],
   modulePathIgnorePatterns: ['/dist/', '/.nx/', '/.next/'],
   moduleNameMapper: {
     '^@weir/(contracts|engine|http|sdk)$': '<rootDir>/libs/$1/src/index.ts',

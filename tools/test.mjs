@@ -39,15 +39,17 @@ const JEST = [
   '--single-threaded-gc',
   'node_modules/jest/bin/jest.js',
 ];
-const jest = (args) =>
-  runProgram(process.execPath, [...JEST, ...args], { TEST_SCRATCH_DIR: scratch });
+const jest = (args, env = {}) =>
+  runProgram(process.execPath, [...JEST, ...args], { TEST_SCRATCH_DIR: scratch, ...env });
 
 // These run `npm start`, which rewrites the build that the other tests are using.
 const ALONE = 'alone.spec';
 if (process.argv.length > 2) {
   jest(process.argv.slice(2));
 } else {
-  jest([`--testPathIgnorePatterns=${hasHistory ? ALONE : `${ALONE}|${UPGRADE}`}`]);
+  jest([`--testPathIgnorePatterns=${hasHistory ? ALONE : `${ALONE}|${UPGRADE}`}`], {
+    TEST_EVERYTHING: 'true',
+  });
   jest([ALONE]);
   if (!hasHistory) {
     console.error(

@@ -1,3 +1,4 @@
+import { makeEmptyDatabase } from './empty-database';
 import { startPostgres } from './postgres-server';
 import { findProgram } from './programs.mjs';
 import { startRedis } from './redis-server';
@@ -11,5 +12,6 @@ export default async function startSharedServers() {
   const redis = findProgram('redis') && (await startRedis());
   if (postgres) process.env.TEST_POSTGRES_URL = postgres.url;
   if (redis) process.env.TEST_REDIS_URL = redis.url;
+  if (process.env.TEST_EVERYTHING) process.env.TEST_EMPTY_DATABASE = await makeEmptyDatabase();
   globalThis.sharedServers = [postgres, redis].filter(Boolean);
 }

@@ -1,14 +1,17 @@
 import Sequencer from '@jest/test-sequencer';
 
-/** Folders whose specs start browsers, old releases or other runtimes. */
-const SLOW = /\/(tools\/(upgrade|test)|apps\/dashboard\/test|libs\/sdk-python\/test)\//;
+/** Whole folders of specs, and those that start browsers, old releases or other runtimes. */
+const SLOW =
+  /together\.ts$|\/(tools\/(upgrade|test)|apps\/dashboard\/test|libs\/sdk-python\/test)\//;
+const LONGEST = /(billing|faults|stores|usage)\/together\.ts$/;
 
 const isSlow = ({ path }) => SLOW.test(path);
+const isLongest = ({ path }) => LONGEST.test(path);
 
 /** Starts the slow specs first, so that no worker is left with one while the others are idle. */
 export default class SlowFirst extends Sequencer {
   sort(tests) {
-    const sorted = super.sort(tests);
-    return [...sorted.filter(isSlow), ...sorted.filter((test) => !isSlow(test))];
+    const rankOf = (test) => isSlow(test) + isLongest(test);
+    return super.sort(tests).sort((one, other) => rankOf(other) - rankOf(one));
   }
 }

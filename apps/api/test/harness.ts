@@ -1,5 +1,6 @@
 import { apiClient } from '@weir/testing/api-client';
 import { type Env, freshStores, TEST_SETTINGS } from '@weir/testing/stores';
+import fs from 'node:fs';
 import path from 'node:path';
 import { createApp } from '../src/app';
 import { readSettings } from '../src/platform/settings';
@@ -33,9 +34,17 @@ export type Weir = Awaited<ReturnType<typeof startWeir>>;
 /** For faults that depend on deadlines passing. */
 export const REAL_TIME = new Clock() as ManualClock;
 
+/** Spares a new folder the making of its database, which the tests of the command go through. */
+function fillIfNew({ WEIR_DATA_DIR: dir }: Env) {
+  const empty = process.env.TEST_EMPTY_DATABASE;
+  if (!empty || !dir || !fs.existsSync(dir) || fs.readdirSync(dir).length > 0) return;
+  fs.cpSync(empty, path.join(dir, 'postgres'), { recursive: true });
+}
+
 /** Weir in this process, on a manual clock. Pass another's `stores` and `clock` to join it. */
 export async function startWeir(options: { stores?: Env; env?: Env; clock?: ManualClock } = {}) {
   const stores = options.stores ?? (await freshStores());
+  fillIfNew(stores);
   const clock = options.clock ?? new ManualClock();
   const env = { WEIR_LOG_LEVEL: 'error', ...TEST_SETTINGS, ...stores, ...options.env };
   const app = await createApp(readSettings(env, path.resolve('dist')), clock);

@@ -8,13 +8,14 @@ import path from 'node:path';
 import { TOOLBOXES_DIR } from '../../../tools/testing/programs.mjs';
 
 const PYTHON = path.join(TOOLBOXES_DIR, 'python/bin/python');
+const BYTECODE = path.resolve(TOOLBOXES_DIR, 'bytecode');
 const EXAMPLE = '../../examples/fastapi';
 const IN_LITELLM = 'test/litellm_proxy';
 const TIMEOUT_MS = 300_000;
 
 /** Runs a module in the package's folder, and fails with its output. */
 async function run(args: string[], env = {}) {
-  const options = { cwd: 'libs/sdk-python', env: { PYTHONDONTWRITEBYTECODE: '1', ...env } };
+  const options = { cwd: 'libs/sdk-python', env: { PYTHONPYCACHEPREFIX: BYTECODE, ...env } };
   const child = startChild(PYTHON, ['-m', ...args], options);
   if ((await child.exited) !== 0) throw new Error(`${args[0]} failed:\n${child.output()}`);
 }

@@ -127,7 +127,7 @@ describe.each([
       const decisions = weir.app.get(Decisions);
       await decisions.decide({ tenantId: null }, calls);
       expect(await logOf(logged.tenant.id)).toHaveLength(4);
-      decisions.rollBackIfGone({ writable: false }, calls);
+      decisions.rollBackIfGone({ raw: { closed: true } }, calls);
       await until(async () => (await logOf(logged.tenant.id)).length === 1);
       expect(await logOf(other.tenant.id)).toEqual([]);
     });

@@ -1,0 +1,3 @@
+import { runTogether } from '@weir/testing/together';
+
+runTogether(__dirname);
