@@ -32,7 +32,8 @@ const HEATS = [
   ['check', 'refused', 'labelled', 'separate', 'chain'],
   ['unpriced', 'priced'],
   ['flexible', 'batch', 'backgroundBatch', 'releasedBatch', 'compact'],
-  ['fetch', 'sdk', 'pairs', 'releasedPairs', 'libraryHot', 'sdkHot', 'library', 'sdkMany'],
+  ['fetch', 'sdk', 'pairs', 'releasedPairs'],
+  ['libraryHot', 'sdkHot', 'releasedSdkHot', 'library', 'sdkMany'],
   ['small', 'large'],
 ];
 /** Precedes every measure: a Node server that has idled is slower for its first seconds. */

@@ -21,6 +21,7 @@ const COMPARISONS = [
   ['batch', 'backgroundBatch'],
   ['batch', 'releasedBatch'],
   ['sdkHot', 'libraryHot'],
+  ['sdkHot', 'releasedSdkHot'],
   ['sdkMany', 'library'],
   ['sdk', 'fetch'],
   ['pairs', 'sdk'],

@@ -64,6 +64,11 @@ function pairsOn(title: string, weir: Installation): Scenario {
   });
 }
 
+function hotKeyOn(title: string, weir: Installation): Scenario {
+  const sdk = sdkOf(weir);
+  return byCallers(title, weir, MANY_CALLERS, () => sdk.check({ key: weir.keys[0] }));
+}
+
 function threeBudgets(overflows: boolean): object[] {
   return ['a', 'b', 'c'].map((name, place, names) =>
     budget(1e9, 'month', { name, overflowTo: overflows ? names[place + 1] : undefined }),
@@ -187,10 +192,9 @@ export function scenariosFor(
       byCallers('rate-limiter-flexible in the caller, one hot key', undefined, MANY_CALLERS, () =>
         inCaller(keys[0]),
       ),
-    sdkHot: () =>
-      byCallers('Weir, by the SDK, one hot key', weir, MANY_CALLERS, () =>
-        sdk.check({ key: keys[0] }),
-      ),
+    sdkHot: () => hotKeyOn('Weir, by the SDK, one hot key', weir),
+    releasedSdkHot: async () =>
+      hotKeyOn('The last release, by the SDK, one hot key', await contenders.releasedWeir()),
     library: () =>
       byCallers('rate-limiter-flexible in the caller, 10,000 keys', undefined, MANY_CALLERS, () =>
         inCaller(anyOf(keys)),
