@@ -150,20 +150,33 @@ describe('what a tenant keeps', () => {
       budget(amount, 'month', { rollover: { max: 9 }, unless: { user: LONG_PATTERNS } }),
     ];
     const plan = await tenant.create('/v1/plans', { name: 'Plan', limits: limitsOf(1) });
+    const shared = await weir.api.create('/v1/plans', { name: 'Shared', limits: limitsOf(1) });
     const key = await tenant.create('/v1/keys', { name: 'Key', planId: plan.id });
+    const monthEnd = weir.clock.now();
+    monthEnd.setUTCMonth(monthEnd.getUTCMonth() + 1, 1);
+    monthEnd.setUTCHours(0, 0, 0, 0);
     for (let amount = 2; amount <= 10; amount++) {
-      weir.clock.advance(amount === 6 ? 900_000 : 1);
+      const toMonthEndMs = +monthEnd - weir.clock.nowMs();
+      weir.clock.advance({ 6: toMonthEndMs, 8: 900_000, 9: 86_400_000 }[amount] ?? 1);
       for (const path of [`/v1/plans/${plan.id}`, `/v1/keys/${key.id}`]) {
         await tenant.patch(path, { limits: limitsOf(amount) }).expect(200);
       }
+      await weir.api.patch(`/v1/plans/${shared.id}`, { limits: limitsOf(amount) }).expect(200);
     }
 
-    const query = lookupQuery([{ kind: 'key', value: key.id }], weir.clock.nowMs());
-    const [{ keys, plans }] = (await weir.app.get(Database).pools.lookups.query(query)).rows;
-    const past = [...plans[0].versions.map(({ limits }) => limits), keys[0].former[0].own];
-    expect(past.map(([{ amount }]) => amount)).toEqual([5, 10, 5]);
-    expect(keys[0].former).toHaveLength(1);
-    expect(JSON.stringify([plans[0].versions, keys[0].former])).not.toMatch('xxx');
+    async function lookUp({ id }) {
+      const query = lookupQuery([{ kind: 'key', value: id }], weir.clock.nowMs());
+      const [{ keys, plans }] = (await weir.app.get(Database).pools.lookups.query(query)).rows;
+      expect(JSON.stringify([plans[0].versions, keys[0].former])).not.toMatch('xxx');
+      return {
+        versions: plans[0].versions.map(({ limits }) => limits[0].amount),
+        former: keys[0].former?.map(({ own }) => own[0].amount),
+      };
+    }
+    expect(await lookUp(key)).toEqual({ versions: [5, 10], former: [5] });
+    // Another tenant's month may end on any quarter-hour.
+    const { versions } = await lookUp(await weir.api.createKey({ planId: shared.id }));
+    expect(versions).toEqual([5, 7, 8, 10]);
   });
 });
 
@@ -258,16 +271,19 @@ describe('turns', () => {
   });
 });
 
-it("does not lengthen a job's pause for a run that waited once", async () => {
+it('paces a job by neither a run that waited once nor one with nothing to do', async () => {
   const jobs = new Jobs({ working() {} } as never);
-  const runsMs = [10, 10, 10, 3000, 10, 500, 500, 500];
+  const runsMs = [10, 10, 10, 3000, 10, 500, 500, 500, 0, 600];
   const told: number[] = [];
   let nowMs = 0;
   jest.spyOn(performance, 'now').mockImplementation(() => nowMs);
   await new Promise<void>((resolve) => {
     const pauseMs = (runMs: number) => (told.push(runMs) > runsMs.length ? (resolve(), 1e6) : 0);
-    jobs.repeat('Testing', pauseMs, async () => (nowMs += runsMs[told.length - 1]));
+    jobs.repeat('Testing', pauseMs, async () => {
+      nowMs += runsMs[told.length - 1];
+      return runsMs[told.length - 1] > 0;
+    });
   });
   await jobs.beforeApplicationShutdown();
-  expect(told).toEqual([0, 0, 0, 10, 10, 10, 10, 10, 500]);
+  expect(told).toEqual([0, 0, 0, 10, 10, 10, 10, 10, 500, 0, 500]);
 });

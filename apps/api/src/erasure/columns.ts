@@ -1,7 +1,7 @@
 // Every column that can hold a label's value, but for those of the journal and the book of calls.
 import type { ClientBase } from 'pg';
+import { lockOf } from '../platform/postgres/locks';
 import { empty, raw, rowsOf, type Sql, sql } from '../platform/postgres/sql';
-import { LOCK_TOTALS } from '../sync/budget-totals';
 import { IS_LIVE_KEY, pastDefinitions } from './definitions';
 import type { Eraser } from './eraser';
 
@@ -63,7 +63,7 @@ export function stepsOf(tenantId: string, eraser: Eraser, nowMs: number): Step[]
       { adjustments: 'jsonb' },
       sql`strpos(adjustments::text, ${tenantId}::text) > 0`,
     ),
-    { lock: LOCK_TOTALS, rows: budgets },
+    { lock: lockOf('totals'), rows: budgets },
     step(
       'label_sets',
       LABELS,

@@ -85,7 +85,7 @@ export class Bookkeeper {
     await repairBalances(this.stores, tenantId, balances);
   }
 
-  compactTotals(): Promise<void> {
+  compactTotals(): Promise<boolean> {
     return this.compact();
   }
 

@@ -15,7 +15,6 @@ import { inTransaction } from '../platform/postgres/transaction';
 import { isSameBalance, MAY_ROLL_OVER, type TotalRow, withRollover } from './rolled-totals';
 import { foldedThrough } from './fold/cursors';
 
-export const LOCK_TOTALS = lockOf('totals');
 const ROWS_PER_STEP = 100_000;
 const TOTALS_PER_PAGE = 10_000;
 const FORGOTTEN_PER_CHANGE = 1000;
@@ -102,13 +101,13 @@ export async function readTotalsPage(
   return withRollover(rows, after);
 }
 
-/** Adds to budget_totals every delta that was waiting at the call. */
-export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
-  if (!(await pool.query('SELECT FROM budget_deltas LIMIT 1')).rowCount) return;
+/** Adds to budget_totals every delta that was waiting at the call. False if none was. */
+export async function compactTotals(pool: Pool, nowMs: number): Promise<boolean> {
+  if (!(await pool.query('SELECT FROM budget_deltas LIMIT 1')).rowCount) return false;
   let moved: number;
   do {
     moved = await inTransaction(pool, async (client) => {
-      await client.query(LOCK_TOTALS);
+      await client.query(lockOf('totals'));
       const { rows } = await client.query<{ moved: number }>(
         `WITH moved AS (
            DELETE FROM budget_deltas
@@ -143,6 +142,7 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<void> {
   } while (moved === ROWS_PER_STEP);
   // Autovacuum comes too seldom for a table that is emptied this often, and PGlite has none.
   await pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) budget_deltas');
+  return true;
 }
 
 /** Writes down what rolled into periods that ended before a time, so that earlier totals can go. */
@@ -162,7 +162,7 @@ async function fixRollovers(pool: Pool, beforeMs: number): Promise<void> {
       .map((total) => ({ ...total, rolled: rolledOutOf(total.carry) }));
     if (fixed.length === 0) return;
     await inTransaction(pool, async (client) => {
-      await client.query(LOCK_TOTALS);
+      await client.query(lockOf('totals'));
       await client.query(
         `UPDATE budget_totals SET rolled = fixed.rolled FROM json_to_recordset($1)
            AS fixed("ownerId" text, "balanceId" text, "periodEndMs" bigint, rolled bigint)
@@ -204,7 +204,7 @@ export async function pruneTotals(pool: Pool, nowMs: number): Promise<void> {
     );
     if (adjustments.length === 0) return;
     await inTransaction(pool, async (client) => {
-      await client.query(`${LOCK_TOTALS}; ${LOCK_REVISION}`);
+      await client.query(`${lockOf('totals')}; ${LOCK_REVISION}`);
       await client.query(appendChangeQuery({ touched: [], adjustments }, new Date(nowMs)));
       await client.query(
         `DELETE FROM budget_totals

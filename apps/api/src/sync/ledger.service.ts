@@ -190,8 +190,8 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
       .finally(() => this.repairing.delete(tenantId));
   }
 
-  /** Adds the waiting deltas to budget_totals. */
-  compactTotals(): Promise<void> {
+  /** Adds the waiting deltas to budget_totals. False if there were none. */
+  compactTotals(): Promise<boolean> {
     return this.home.bookkeeper.compactTotals();
   }
 

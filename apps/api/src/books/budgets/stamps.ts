@@ -4,9 +4,9 @@ import { NEVER_MS } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { readChangesSince } from '../../catalog/changes/change-log';
 import { rowSender } from '../../platform/postgres/insert-rows';
+import { lockOf } from '../../platform/postgres/locks';
 import { andEquals, empty, rowsOf, type Sql, sql } from '../../platform/postgres/sql';
 import { inTransaction } from '../../platform/postgres/transaction';
-import { LOCK_TOTALS } from '../../sync/budget-totals';
 import { keyOf, marksReached, readBudgetStates, type TotalKey, withOwners } from './budget-state';
 
 const TOTALS_PER_SCAN = 50_000;
@@ -61,7 +61,7 @@ export async function* totalsWhere(
 /** Stamps some totals, and the others of their chains. */
 async function stamp(client: ClientBase, keys: TotalKey[], nowMs: number): Promise<void> {
   // Compaction would otherwise move a total between its reading and its stamp.
-  await client.query(`${LOCK_TOTALS}; SET LOCAL jit = off`);
+  await client.query(`${lockOf('totals')}; SET LOCAL jit = off`);
   const live = await withOwners(client, keys, nowMs);
   const owners = new Map(live.map(({ ownerId, owner }) => [ownerId, owner]));
   const stamps = new Map<string, Stamp>();

@@ -1,7 +1,6 @@
 import type { Span } from '@weir/engine';
 import type pg from 'pg';
-import { empty, rowsOf, type Sql, sql, time } from '../../platform/postgres/sql';
-import { quarterOf } from '../usage/storage/compaction.sql';
+import { empty, quarterOf, rowsOf, type Sql, sql, time } from '../../platform/postgres/sql';
 import { CELL_BYTES, PACKED_CELLS } from '../usage/storage/demand-cells';
 
 /** Whose demand is replayed: the keys on the plan, and all calls of `wholeTenantIds`. */

@@ -1,9 +1,8 @@
 import type { Span } from '@weir/engine';
 import type { Transaction } from '../../platform/postgres/database';
-import { type Sql, sql, times } from '../../platform/postgres/sql';
+import { quarterOf, type Sql, sql, times } from '../../platform/postgres/sql';
 import { PRICE_MISSING } from '../usage/dimensions';
 import { IS_CALL } from '../usage/reports/filters.sql';
-import { quarterOf } from '../usage/storage/compaction.sql';
 import type { Sum } from './statement.view';
 import { calendarOf, type TenantMonth } from './tenant-months';
 

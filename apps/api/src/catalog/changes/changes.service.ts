@@ -9,6 +9,7 @@ import { refuseLostCredit } from './credit-in-use';
 import { findAnswer, keepAnswer } from './kept-answers';
 import { refuseTooManyLargeLimits } from './large-limits';
 import { refuseNearMisses } from './near-misses';
+import { markPeriodEnds } from './period-ends';
 import { markReplacedLinks } from './replaced-links';
 import { requireWholeChains } from './whole-chains';
 
@@ -96,6 +97,7 @@ export class Changes {
       await refuseNearMisses(draft);
       await refuseLostCredit(draft);
       if (draft.isDiscarded) throw new Discarded(value);
+      await markPeriodEnds(draft);
       await this.record(actor, draft);
       await keepAnswer(draft, actor, value);
 

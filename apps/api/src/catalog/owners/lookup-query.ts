@@ -112,17 +112,14 @@ const ms = (column: string): string => `(extract(epoch FROM ${column}) * 1000)::
 const list = (rows: string): string => `(SELECT coalesce(json_agg(row), '[]') FROM ${rows} AS row)`;
 const ROLLS_OVER = `limits @? '$[*].rollover'`;
 
-// Rolling over asks only what a budget's amount was as a period ended, which is on a quarter-hour.
-// So neither many edits nor long lists of patterns make an owner's past large.
-const quarterOf = (column: string): string => `date_bin('15 minutes', ${column}, 'epoch')`;
+// Rolling over asks only what a budget's amount was as a period ended. So neither many edits nor
+// long lists of patterns make an owner's past large.
 const WITHOUT_PATTERNS = `(SELECT coalesce(jsonb_agg(one - '{when,unless,overrides}'::text[]), '[]')
   FROM jsonb_array_elements(limits) one)`;
 const versionsWhere = (condition: string, isNeeded: string = 'false'): string => `(
   SELECT CASE WHEN bool_or(${ROLLS_OVER}) OR ${isNeeded} THEN json_agg(json_build_object(
     'sinceMs', ${ms('created_at')}, 'limits', ${WITHOUT_PATTERNS}) ORDER BY version) END
-  FROM plan_versions WHERE (plan_id, version) IN (
-    SELECT plan_id, max(version) FROM plan_versions WHERE ${condition}
-    GROUP BY plan_id, ${quarterOf('created_at')}))`;
+  FROM plan_versions WHERE may_end_period AND ${condition})`;
 const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", limits::text,
   nullif(replaced_links, '{}') AS "replacedLinks",
   next_plan_id AS "nextPlanId", ${ms('next_plan_at')} AS "nextPlanAtMs",
@@ -133,8 +130,7 @@ const ownerColumns = (table: string): string => `id, name, plan_id AS "planId", 
   (SELECT json_agg(json_build_object('startMs', ${ms('since')}, 'endMs', ${ms('until')},
       'own', ${WITHOUT_PATTERNS}, 'replacedLinks', replaced_links, 'planVersions', versions))
     FROM former_limits former, LATERAL ${versionsWhere('plan_id = former.plan_id AND created_at < until', `former.${ROLLS_OVER}`)} plan (versions)
-    WHERE owner_id = ${table}.id AND since < ${quarterOf('until')}
-      AND (${ROLLS_OVER} OR versions IS NOT NULL)) AS former,
+    WHERE owner_id = ${table}.id AND may_end_period AND (${ROLLS_OVER} OR versions IS NOT NULL)) AS former,
   ${ms('limits_edited_at')} AS "editedAtMs", deleted_at IS NOT NULL AS deleted,
   ${ms('deleted_at')} AS "deletedAtMs"`;
 

@@ -15,7 +15,7 @@ const SMALL_BYTES = 1024;
 /** A larger one is read in another thread. Limits take long to check, while calls must not wait. */
 const READ_HERE_BYTES = { managing: 8 * 1024, deciding: 512 * 1024 };
 /** Of one caller's bodies. More would only age in memory, where it costs each collection. */
-const IN_HAND_BYTES = 32 * 1024;
+const IN_HAND_BYTES = 64 * 1024;
 const MAX_WAITING_BYTES = 64 * 1024 * 1024;
 /** After a body that held the thread for longer, its line rests. A decision takes several turns of it. */
 const LONG_READ_MS = 20;

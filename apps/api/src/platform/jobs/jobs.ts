@@ -5,7 +5,8 @@ import { Log } from '../log';
 
 /**
  * It may follow from how long a run takes, to keep costly work to a share of time. That is the
- * shortest of the last few, since one that merely waited says nothing of its cost.
+ * shortest of the last few, since one that merely waited says nothing of its cost. Nor does one
+ * that had nothing to do, which it tells by answering false.
  */
 type Pause = number | ((runMs: number) => number);
 
@@ -36,14 +37,15 @@ export class Jobs implements BeforeApplicationShutdown {
     pauseMs: Pause,
     work: () => Promise<unknown>,
   ): Promise<void> {
-    const runsMs = new Array<number>(RUNS_COMPARED).fill(0);
-    while (await this.pause(typeof pauseMs === 'number' ? pauseMs : pauseMs(Math.min(...runsMs)))) {
+    let runsMs = new Array<number>(RUNS_COMPARED).fill(0);
+    let costMs = 0;
+    while (await this.pause(typeof pauseMs === 'number' ? pauseMs : pauseMs(costMs))) {
       const startedMs = performance.now();
       try {
-        await work();
+        const wasIdle = (await work()) === false;
         this.log.working(activity);
-        runsMs.shift();
-        runsMs.push(performance.now() - startedMs);
+        if (!wasIdle) runsMs = [...runsMs.slice(1), performance.now() - startedMs];
+        costMs = wasIdle ? 0 : Math.min(...runsMs);
       } catch (error) {
         this.log.failed(activity, error);
       }

@@ -23,6 +23,10 @@ export function times(listMs: number[]): Sql {
   return sql`${listMs.map(iso)}::timestamptz[]`;
 }
 
+export function quarterOf(column: Sql): Sql {
+  return sql`date_bin('15 minutes', ${column}, 'epoch')`;
+}
+
 export function unionAll(selects: Sql[]): Sql {
   return join(selects, ' UNION ALL ');
 }

@@ -4,11 +4,11 @@ import { distinctCalendars } from '../../../catalog/calendars';
 import { Jobs } from '../../../platform/jobs/jobs';
 import { coalesced } from '../../../platform/jobs/waiting';
 import { Database } from '../../../platform/postgres/database';
-import { inSnapshot, rowsOf, sql, time, vacuum } from '../../../platform/postgres/sql';
+import { inSnapshot, quarterOf, rowsOf, sql, time, vacuum } from '../../../platform/postgres/sql';
 import { Settings } from '../../../platform/settings';
 import { SettledTime } from '../../../platform/time/settled-time';
 import { floorTo, MINUTE_MS, QUARTER_MS } from '../../../platform/time/units';
-import { closedBy, type Move, moveDeltas, quarterOf } from './compaction.sql';
+import { closedBy, type Move, moveDeltas } from './compaction.sql';
 import { readWatermarks } from './horizon';
 
 /** Time for the usage writer to finish a minute, so that most minutes are moved in one piece. */

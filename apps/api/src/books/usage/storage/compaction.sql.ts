@@ -1,6 +1,6 @@
 import type { Span } from '@weir/engine';
 import { tenantCalendars } from '../../../catalog/calendars';
-import { type Sql, sql, time, times } from '../../../platform/postgres/sql';
+import { quarterOf, type Sql, sql, time, times } from '../../../platform/postgres/sql';
 import { floorTo, MINUTE_MS, QUARTER_MS } from '../../../platform/time/units';
 import { PACKED_CELLS } from './demand-cells';
 
@@ -12,10 +12,6 @@ const SUMS = sql`sum(calls)::int8 AS calls, sum(cost) AS cost,
 /** True of every row, but lets the index be used. */
 export const ANY_LEVEL = sql`level IN ('key', 'tenant', 'platform')`;
 const COLUMNS = sql`level, start, tenant_id, key_id, ${DIMENSIONS}, ${MEASURES}`;
-
-export function quarterOf(column: Sql): Sql {
-  return sql`date_bin('15 minutes', ${column}, 'epoch')`;
-}
 
 export interface Move {
   /** Deltas before this time are moved, `maxRows` at most. */
