@@ -10,12 +10,24 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
+let detached = false;
+
+/**
+ * Gives each later child a session of its own, as a service has. Linux may share the CPU by session,
+ * and each connection to Postgres makes one, which would weigh as much as all other programs together.
+ */
+export function startChildrenAsServices(): void {
+  detached = true;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(1));
+}
+
 export type Child = ReturnType<typeof startChild>;
 
 /** Starts a program, collecting its output. It is killed if this process exits first. Node gets our flags. */
 export function startChild(program: string, args: string[], options: SpawnOptions = {}) {
   const nodeFlags = program === process.execPath ? process.execArgv : [];
   const child = spawn(program, [...nodeFlags, ...args], {
+    detached,
     ...options,
     stdio: ['ignore', 'pipe', 'pipe'],
   });

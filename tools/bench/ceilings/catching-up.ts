@@ -69,7 +69,9 @@ export async function recovery({ redis, stores, start }) {
     await until(() => weir.api.get('/readyz').expect(200), 600_000);
     const seconds = secondsSince(startedAt);
     const [state] = await redis.send('keys', 'weir:*:state');
-    const restored = (await redis.send('hlen', state)) - 2;
+    const restored = (await redis.send('hkeys', state)).filter((id) =>
+      id.startsWith('key_'),
+    ).length;
     results[last] = { seconds, restored, peakMb: Math.round(peakMegabytes(weir.pid)) };
   }
   await client.end();

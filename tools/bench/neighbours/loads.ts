@@ -11,10 +11,14 @@ export interface Load {
   step(): Promise<unknown>;
   /** What the steps may be answered. */
   statuses?: number[];
+  /** Resolves when enough has been sent, if that takes more than time. */
+  enough?: Promise<unknown>;
   stop?(): Promise<void>;
 }
 
 const DAY_MS = 86_400_000;
+/** What Redis keeps for a tenant with default settings. */
+export const MAX_BALANCES = 4_000_000;
 
 const times = <Item>(length: number, item: (at: number) => Item) =>
   Array.from({ length }, (_, at) => item(at));
@@ -80,15 +84,6 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
     const calls = times(10_000, (atMs) => ({ atMs }));
     const limits = times(64, (at) => budget(1e9, 'month', { name: `l${at}` }));
     return { ...posting(tenant, 4, '/v1/simulate', { limits, calls }), statuses: [400] };
-  },
-
-  async users(tenant) {
-    const keyId = await tenant.keyWith(times(64, perUser));
-    let users = 0;
-    const charge = () => ({ charge: { keyId, cost: 1, labels: { user: `u${users++}` } } });
-    const step = () =>
-      tenant.send('POST', '/v1/calls', JSON.stringify({ calls: times(200, charge) }));
-    return { callers: 4, step };
   },
 
   async labels(tenant) {
@@ -178,5 +173,19 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
       await tenant.send('POST', '/v1/check', JSON.stringify({ keyId, labels: { ip: '::1' } }));
     };
     return { callers: 2, step };
+  },
+
+  // Last, as Redis and Postgres keep what it leaves.
+  async users(tenant) {
+    const keyId = await tenant.keyWith(times(64, perUser));
+    const progress = new EventTarget();
+    let [sent, charged] = [0, 0];
+    const charge = () => ({ charge: { keyId, cost: 1, labels: { user: `u${sent++}` } } });
+    async function step() {
+      const body = JSON.stringify({ calls: times(200, charge) });
+      if ((await tenant.send('POST', '/v1/calls', body)) === 200) charged += 200;
+      if (64 * charged > 1.2 * MAX_BALANCES) progress.dispatchEvent(new Event('past the cap'));
+    }
+    return { callers: 4, step, enough: once(progress, 'past the cap') };
   },
 };

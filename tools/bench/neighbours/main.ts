@@ -4,16 +4,24 @@ import os from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { isMainThread, Worker } from 'node:worker_threads';
+import { startChildrenAsServices } from '../../testing/child';
 import { createDatabase, startPostgres } from '../../testing/postgres-server';
-import { startRedis } from '../../testing/redis-server';
+import { type RedisServer, startRedis } from '../../testing/redis-server';
 import { until } from '../../testing/until';
 import { startWeirProcess, type WeirProcess } from '../../testing/weir-process';
 import { untilIdle } from '../decisions/resources';
-import { LOADS } from './loads';
+import { LOADS, MAX_BALANCES } from './loads';
 import { beQuietTenant, type Waits } from './quiet';
 import { createTenant } from './tenant';
 
-const BOUNDS = { unavailable: 0, checkMs: 250, reportMs: 5000, webhookMs: 10_000 };
+/** Redis's is for a tenant's balances and open reservations, by the sizes in docs/operations.md. */
+const BOUNDS = {
+  unavailable: 0,
+  checkMs: 250,
+  reportMs: 5000,
+  webhookMs: 10_000,
+  addedRedisMb: (MAX_BALANCES * 165 + 10_000 * 984) / 1e6,
+};
 const ENV = {
   NODE_OPTIONS: '--max-old-space-size=1024',
   WEIR_REDIS_TIMEOUT_MS: '',
@@ -21,10 +29,22 @@ const ENV = {
   WEIR_WEBHOOKS_ALLOW_PRIVATE: 'true',
 };
 
-async function measure(name: string, seconds: number, processes: WeirProcess[], quiet: Worker) {
+interface Stage {
+  processes: WeirProcess[];
+  redis: RedisServer;
+  quiet: Worker;
+}
+
+async function megabytesIn(redis: RedisServer): Promise<number> {
+  return Number(/used_memory:(\d+)/.exec(await redis.send('info', 'memory'))[1]) / 1e6;
+}
+
+async function measure(name: string, seconds: number, { processes, redis, quiet }: Stage) {
+  const beforeMb = await megabytesIn(redis);
   const tenants = [await createTenant(processes, name), await createTenant(processes, name)];
   const [tenant] = tenants;
-  const { callers, step, statuses = [200, 201], stop } = await LOADS[name](tenant, tenants[1]);
+  const made = await LOADS[name](tenant, tenants[1]);
+  const { callers, step, statuses = [200, 201], enough, stop } = made;
   const ending = new AbortController();
   tenant.signal = ending.signal;
   const load = Array.from({ length: callers }, async () => {
@@ -38,7 +58,7 @@ async function measure(name: string, seconds: number, processes: WeirProcess[], 
   quiet.postMessage('start');
   const isAnswered = async () => Object.keys(tenant.statuses).length > 0;
   const loaded = setTimeout(seconds * 1000).then(() => until(isAnswered, 60_000));
-  await Promise.race([loaded, ...load]);
+  await Promise.race([Promise.all([loaded, enough]), ...load]);
   // The callers leave in the middle, so the watch includes rolling their calls back.
   ending.abort();
   await Promise.all(load);
@@ -46,13 +66,14 @@ async function measure(name: string, seconds: number, processes: WeirProcess[], 
   quiet.postMessage('end');
   const [waits] = (await once(quiet, 'message')) as [Waits];
   await stop?.();
+  const figures = { ...waits, addedRedisMb: Math.round((await megabytesIn(redis)) - beforeMb) };
 
-  const missed = Object.keys(BOUNDS).filter((figure) => waits[figure] > BOUNDS[figure]);
+  const missed = Object.keys(BOUNDS).filter((figure) => figures[figure] > BOUNDS[figure]);
   // A load that is refused by mistake would show nothing.
   const got = Object.keys(tenant.statuses).map(Number);
   if (got.some((status) => status !== 503 && !statuses.includes(status))) missed.push('load');
   const answers = Object.entries(tenant.statuses).map(([status, count]) => `${count} × ${status}`);
-  return { load: answers.join(', '), ...waits, missed: missed.join() };
+  return { load: answers.join(', '), ...figures, missed: missed.join() };
 }
 
 async function main(): Promise<void> {
@@ -64,6 +85,7 @@ async function main(): Promise<void> {
     throw new Error(`--only takes ${Object.keys(LOADS).join(', ')}`);
   }
 
+  startChildrenAsServices();
   const [postgres, redis] = await Promise.all([startPostgres({}), startRedis()]);
   const stores = { DATABASE_URL: await createDatabase(postgres.url), REDIS_URL: redis.url };
   const processes: WeirProcess[] = [];
@@ -76,14 +98,14 @@ async function main(): Promise<void> {
     await once(quiet, 'message');
     console.log(`${os.cpus().length} × ${os.cpus()[0]?.model}, Node ${process.version}`);
     for (const name of names) {
-      const row = await measure(name, Number(values.seconds), processes, quiet);
-      const [, bytes] = /used_memory:(\d+)/.exec(await redis.send('info', 'memory'));
-      rows[name] = { ...row, redisMb: Math.round(Number(bytes) / 1e6) };
+      const row = await measure(name, Number(values.seconds), { processes, redis, quiet });
+      rows[name] = row;
+      console.error(`Measured ${name}`);
       if (row.missed) process.exitCode = 1;
     }
   } finally {
     console.table(rows);
-    console.log('The longest waits of the quiet tenant, which must stay within', BOUNDS);
+    console.log("The quiet tenant's longest waits, and Redis's growth, must stay within", BOUNDS);
     await quiet?.terminate();
     await Promise.all(processes.map((weir) => weir.stop('SIGKILL')));
     await Promise.all([postgres.destroy(), redis.destroy()]);

@@ -14,7 +14,7 @@ import { UsageBook } from './usage/usage.book';
 /** A new report adds its book here, and its routes and jobs to books.module.ts. */
 export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
   const stamps = coalesced(() => restamp(pool, nowMs));
-  const scanner = new AlertScanner(pool, nowMs, stamps);
+  const scanner = new AlertScanner(pool, nowMs);
   return {
     open: () => [
       new UsageBook(),

@@ -2,6 +2,7 @@ import {
   type Adjustment,
   type BalanceReference,
   type BudgetTotal,
+  isDetachedBalance,
   LAPSED_GRANT_MS,
   rolledOutOf,
   type TotalsLookup,
@@ -28,24 +29,41 @@ const countsAt = (nowMs: string): string => `(period_end > ${nowMs}
   - CASE split_part(balance_id, ':', 3) WHEN 'lifetime' THEN ${LAPSED_GRANT_MS} ELSE 0 END
   OR ${MAY_ROLL_OVER})`;
 
-function totalsQuery(
+/** Only such deltas are indexed, which spares most calls that cost. */
+const IS_DETACHED = `split_part(balance_id, ':', 4) <> ''`;
+
+/** Its cost follows the balances that are asked for, however many others their owners have. */
+export function totalsQuery(
   balances: BalanceReference[],
   nowMs: number,
 ): { text: string; values: unknown[] } {
-  // No join: a table that is vacuumed when empty looks empty to the planner, which would loop over it.
   const rowsOf = (table: string, rolled: string): string => `
-    SELECT tenant_id, owner_id, balance_id, period_end, used, granted, carry, ${rolled} FROM ${table}
-    WHERE owner_id = ANY ($1) AND owner_id || ' ' || balance_id = ANY ($2)
-      AND ${countsAt('$3::text::bigint')}`;
+    SELECT tenant_id, owner_id, balance_id, period_end, used, granted, carry, ${rolled} AS rolled
+    FROM ${table} WHERE ${countsAt('$3::text::bigint')}`;
+  const [totals, deltas] = [
+    rowsOf('budget_totals', 'rolled'),
+    rowsOf('budget_deltas', 'NULL::int8'),
+  ];
+  const isAsked = 'owner_id = asked.owner AND balance_id = asked.balance';
+  const attached = balances.filter(({ balanceId }) => !isDetachedBalance(balanceId));
+  // No plain join: a table that is vacuumed when empty looks empty to the planner, which would loop over it.
   return {
     text: `SELECT ${TOTAL_COLUMNS}, sum(used)::float8 AS used, sum(granted)::float8 AS granted,
         min(carry::text)::jsonb AS carry, min(rolled)::float8 AS rolled
-      FROM (${rowsOf('budget_totals', 'rolled')} UNION ALL ${rowsOf('budget_deltas', 'NULL')}) AS budget_rows
+      FROM (
+        SELECT own.* FROM (SELECT DISTINCT * FROM unnest($1::text[], $2::text[])) AS asked(owner, balance),
+          LATERAL (
+            ${totals} AND ${isAsked} UNION ALL ${deltas} AND ${isAsked} AND ${IS_DETACHED} OFFSET 0
+          ) AS own
+        UNION ALL ${deltas} AND NOT ${IS_DETACHED} AND owner_id || ' ' || balance_id = ANY ($4::text[])
+          AND cardinality($4) > 0
+      ) AS budget_rows
       GROUP BY tenant_id, owner_id, balance_id, period_end ORDER BY owner_id, balance_id, period_end`,
     values: [
       balances.map(({ ownerId }) => ownerId),
-      balances.map(({ ownerId, balanceId }) => `${ownerId} ${balanceId}`),
+      balances.map(({ balanceId }) => balanceId),
       String(nowMs),
+      attached.map(({ ownerId, balanceId }) => `${ownerId} ${balanceId}`),
     ],
   };
 }

@@ -12,9 +12,11 @@ const ADJUSTMENTS_PER_CALL = 1000;
 const ACCOUNTS_PER_CALL = 500;
 /** An owner's balances rest for days before they go, so a slow look over them is enough. */
 const OWNERS_PER_SWEEP = 300;
-/** Every detached account is looked at in about this many sweeps. */
+/** Every detached account is looked at in about this many sweeps, if their time allows. */
 const SWEEPS_PER_ROUND = 60;
-const SWEEP_BUDGET_MS = 500;
+/** A sweep's time for each. Looking over accounts can wait, while expiry is owed. */
+const RECORDS_BUDGET_MS = 500;
+const ACCOUNTS_BUDGET_MS = 50;
 
 type TallyPage = [
   cursor: Buffer,
@@ -26,7 +28,6 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
   readonly isShared = true;
   /** By shard: the steps of its recovery since the seal. */
   private readonly steps = new Map<string, number>();
-  private readonly sweepCursors = new Map<string, Buffer>();
 
   constructor(
     options: RedisOptions,
@@ -112,17 +113,19 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
   }
 
   async sweep(shard: string): Promise<void> {
-    const untilMs = performance.now() + SWEEP_BUDGET_MS;
+    const scripts = this.scriptsOf(shard);
     const room = Math.ceil(this.caps.maxRecords / this.shards.length);
+    let untilMs = performance.now() + RECORDS_BUDGET_MS;
     let hasMore: number;
     let detached: number;
-    do
-      [hasMore, detached] = await this.scriptsOf(shard).run<[number, number]>('sweepRecords', room);
+    do [hasMore, detached] = await scripts.run<[number, number]>('sweepRecords', room);
     while (hasMore && performance.now() < untilMs);
 
-    await this.sweepAccounts(shard, 'owners', OWNERS_PER_SWEEP);
+    await scripts.run('sweepAccounts', 'owners', OWNERS_PER_SWEEP);
+    untilMs = performance.now() + ACCOUNTS_BUDGET_MS;
     for (let looked = 0; looked < detached / SWEEPS_PER_ROUND; looked += ACCOUNTS_PER_CALL) {
-      await this.sweepAccounts(shard, 'detached', ACCOUNTS_PER_CALL);
+      await scripts.run('sweepAccounts', 'detached', ACCOUNTS_PER_CALL);
+      if (performance.now() > untilMs) return;
     }
   }
 
@@ -135,15 +138,5 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
     const steps = this.steps.get(shard) ?? 0;
     await this.scriptsOf(shard).run('recover', step, epoch, steps, JSON.stringify(given));
     this.steps.set(shard, steps + 1);
-  }
-
-  private async sweepAccounts(
-    shard: string,
-    kind: 'owners' | 'detached',
-    count: number,
-  ): Promise<void> {
-    const from = this.sweepCursors.get(`${shard} ${kind}`) ?? 0;
-    const cursor = await this.scriptsOf(shard).run<Buffer>('sweepAccounts', kind, from, count);
-    this.sweepCursors.set(`${shard} ${kind}`, cursor);
   }
 }

@@ -78,10 +78,12 @@ export interface Address {
   balanceId: string;
 }
 
-/**
- * A balance whose id ends in a digest is detached: it is an account of its own. A restart moves no
- * balance, so holds count on.
- */
+/** A balance whose id ends in a digest is detached: it is an account of its own. */
+export function isDetachedBalance(balanceId: string): boolean {
+  return balanceId.split(':').length > 3;
+}
+
+/** A restart moves no balance, so holds count on. */
 export function addressOf(tenantId: string, ownerId: string, balanceId: string): Address {
   const [name, , , digest] = balanceId.split(':');
   if (digest === undefined) return { accountId: ownerId, balanceId: beforeRestarts(balanceId) };

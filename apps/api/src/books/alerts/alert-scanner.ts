@@ -1,6 +1,6 @@
 import type { WebhookEvent } from '@weir/contracts';
 import type { Pool } from 'pg';
-import { readStamping } from '../budgets/stamps';
+import { readStamping, restamp } from '../budgets/stamps';
 import { missingPriceAlerts } from '../unpriced/unpriced-calls';
 import { refusalAlerts, thresholdAlerts } from './budget-alerts';
 import { expiryAlerts } from './expiry-alerts';
@@ -14,7 +14,6 @@ export class AlertScanner {
   constructor(
     private readonly pool: Pool,
     private readonly nowMs: () => number,
-    private readonly restamp: () => Promise<void>,
   ) {}
 
   async scan(): Promise<void> {
@@ -38,7 +37,7 @@ export class AlertScanner {
   /** Of the totals that were stamped since the last scan; of all, if the audience has changed. */
   private async *thresholdAlerts(subscribers: Subscriber[]): AsyncGenerator<Alert[]> {
     if (subscribers.length === 0) return;
-    await this.restamp();
+    await restamp(this.pool, this.nowMs, { isInAHurry: true });
     const { step } = await readStamping(this.pool);
     const audience = JSON.stringify(subscribers);
     const { last } = this;

@@ -113,7 +113,7 @@ export class BudgetsController {
     await this.ledger.catchUp();
     await this.ledger.compactTotals();
     // One tenant does not wait for all the others, and theirs are not for the deciding thread.
-    if (tenantId) await restamp(pools.reports, () => this.clock.nowMs(), tenantId);
+    if (tenantId) await restamp(pools.reports, () => this.clock.nowMs(), { tenantId });
     else await this.ledger.runBookJob('stamps');
     const nowMs = this.clock.nowMs();
     const budgets = await inOneSnapshot(pools.reports, (client) =>

@@ -11,6 +11,8 @@ import { keyOf, marksReached, readBudgetStates, type TotalKey, withOwners } from
 
 const TOTALS_PER_SCAN = 50_000;
 const TOTALS_PER_STEP = 1000;
+/** About a second's work. */
+const MOST_STALE_IN_A_HURRY = 10_000;
 
 interface Stamp {
   ownerId: string;
@@ -101,16 +103,37 @@ function isOf(ids: string[]): Sql {
   return sql`${isTheirs} OR ${isOnPlan(sql`tenants`)} OR ${isOnPlan(sql`keys`)}`;
 }
 
-/** Renews the stamps that are stale, of one tenant or of all. Any number of processes may. */
-export async function restamp(pool: Pool, clock: () => number, tenantId?: string): Promise<void> {
+async function tenantsWithMany(pool: Pool, condition: Sql, nowMs: number): Promise<string[]> {
+  const rows = await rowsOf<{ id: string }>(
+    pool,
+    sql`SELECT tenant_id AS id FROM budget_totals WHERE period_end > ${nowMs} AND ${condition}
+      GROUP BY tenant_id HAVING count(*) > ${MOST_STALE_IN_A_HURRY}`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+/**
+ * Renews the stamps that are stale, of one tenant or of all. Any number of processes may. A run in a
+ * hurry leaves to other runs each tenant that would keep the rest waiting.
+ */
+export async function restamp(
+  pool: Pool,
+  clock: () => number,
+  { tenantId, isInAHurry }: { tenantId?: string; isInAHurry?: boolean } = {},
+): Promise<void> {
   const { revision: since } = await readStamping(pool);
   const { revision, changes } = await readChangesSince(pool, since);
   const isEdited = changes ? isOf(changes.flatMap(({ touched }) => touched)) : sql`true`;
   const nowMs = clock();
   const isStale = sql`(stamp_until <= ${nowMs} OR ${isEdited}) ${andEquals(sql`tenant_id`, tenantId)}`;
-  for await (const keys of totalsWhere(pool, isStale, nowMs)) {
+  const leftIds = isInAHurry ? await tenantsWithMany(pool, isStale, nowMs) : [];
+  for await (const keys of totalsWhere(
+    pool,
+    sql`${isStale} AND tenant_id <> ALL (${leftIds})`,
+    nowMs,
+  )) {
     await inTransaction(pool, (client) => stamp(client, keys, clock()));
   }
-  if (tenantId !== undefined || revision === since) return;
+  if (tenantId !== undefined || leftIds.length > 0 || revision === since) return;
   await rowsOf(pool, sql`UPDATE budget_stamping SET revision = ${revision}`);
 }

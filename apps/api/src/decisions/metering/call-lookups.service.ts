@@ -1,22 +1,24 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import {
+  type BalanceReference,
   balancesOf,
+  type Engine,
   idempotencyOf,
   type Lookup,
   NO_LOOKUP,
   type Operation,
   type TotalsLookup,
 } from '@weir/engine';
-import { coalesced, succeedsWithin } from '../../platform/jobs/waiting';
+import { ENGINE } from '../../platform/engine';
+import { gathered, succeedsWithin } from '../../platform/jobs/waiting';
 import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
+import { Clock } from '../../platform/time/clock';
 import { lookUpTotals } from '../../sync/budget-totals';
 import { lookUpCalls } from '../../sync/calls';
 import { Committer } from '../../sync/journal/committer';
 
 const PATIENCE_MS = 250;
-
-type Found = (id: string) => Lookup;
 
 function idOf({ action }: Operation): string {
   return idempotencyOf(action)?.id ?? ('hold' in action ? action.hold.id : '');
@@ -25,12 +27,28 @@ function idOf({ action }: Operation): string {
 /** Asks Postgres about keys, holds and budgets that the engine may not have kept, many at a time. */
 @Injectable()
 export class CallLookups {
-  private readonly lines = new Map<string, { ids: string[]; ask(): Promise<Found> }>();
+  private readonly askForCalls = gathered((shard, ids: string[]) =>
+    lookUpCalls(this.database.pools.lookups, shard, ids),
+  );
+  /** A tenant with more balances than room holds one connection, however many calls it makes. */
+  private readonly askForTotals = gathered(async (tenantId, budgets: BalanceReference[]) => {
+    const shard = this.engine.shardOf(tenantId);
+    const { lookups } = this.database.pools;
+    const found = await lookUpTotals(lookups, shard, budgets, this.clock.nowMs());
+    const keyOf = ({ ownerId, balanceId }: BalanceReference): string => `${ownerId} ${balanceId}`;
+    const byId = new Map(found.totals.map((total) => [keyOf(total), total]));
+    return (own: BalanceReference[]): TotalsLookup => ({
+      ...found,
+      totals: own.flatMap((budget) => byId.get(keyOf(budget)) ?? []),
+    });
+  });
 
   constructor(
     private readonly database: Database,
     private readonly committer: Committer,
     private readonly settings: Settings,
+    private readonly clock: Clock,
+    @Inject(ENGINE) private readonly engine: Engine,
   ) {}
 
   /**
@@ -38,7 +56,7 @@ export class CallLookups {
    * no answer.
    */
   async find(shard: string, operations: Operation[]): Promise<(Lookup | undefined)[]> {
-    const found = await this.inTime(() => this.ask(shard, operations.map(idOf)));
+    const found = await this.inTime(() => this.askForCalls(shard, operations.map(idOf)));
     return operations.map(
       (operation) =>
         found?.(idOf(operation)) ?? (idempotencyOf(operation.action) ? NO_LOOKUP : undefined),
@@ -46,20 +64,15 @@ export class CallLookups {
   }
 
   /** What each operation's budgets have used. Undefined with Postgres away. */
-  async findTotals(
-    shard: string,
-    operations: Operation[],
-    nowMs: number,
-  ): Promise<TotalsLookup[] | undefined> {
-    const budgets = operations.map((operation) => balancesOf(operation, 'budget'));
-    const { lookups } = this.database.pools;
-    const found = await this.inTime(() => lookUpTotals(lookups, shard, budgets.flat(), nowMs));
-    if (!found) return undefined;
-    const byId = new Map(found.totals.map((total) => [total.balanceId, total]));
-    return budgets.map((own) => ({
-      ...found,
-      totals: own.flatMap(({ balanceId }) => byId.get(balanceId) ?? []),
-    }));
+  findTotals(operations: Operation[]): Promise<TotalsLookup[] | undefined> {
+    return this.inTime(() =>
+      Promise.all(
+        operations.map(async (operation) => {
+          const budgets = balancesOf(operation, 'budget');
+          return (await this.askForTotals(operation.tenant.id, budgets))(budgets);
+        }),
+      ),
+    );
   }
 
   private async inTime<Answer>(ask: () => Promise<Answer>): Promise<Answer | undefined> {
@@ -71,18 +84,5 @@ export class CallLookups {
       ask().then((found) => (answer = found)),
     );
     return answer;
-  }
-
-  private ask(shard: string, ids: string[]): Promise<Found> {
-    let line = this.lines.get(shard);
-    if (!line) {
-      const waiting: string[] = [];
-      const ask = coalesced(() =>
-        lookUpCalls(this.database.pools.lookups, shard, waiting.splice(0)),
-      );
-      this.lines.set(shard, (line = { ids: waiting, ask }));
-    }
-    line.ids.push(...ids);
-    return line.ask();
   }
 }

@@ -129,7 +129,7 @@ export class Metering {
       });
       for (const index of unknown) answers[index] = 'key_unknown';
       if (unsure.length > 0) await this.lookUp(shard, unsure, calls, answers);
-      if (leftOut.length > 0) await this.lookUpTotals(shard, leftOut, calls, answers);
+      if (leftOut.length > 0) await this.lookUpTotals(leftOut, calls, answers);
       return unsure.length === 0 && leftOut.length === 0 && !group.isExpiring;
     } else if (result.kind === 'other-period') {
       return false;
@@ -182,15 +182,10 @@ export class Metering {
   }
 
   /** Likewise for budgets that the engine may have had no room for. */
-  private async lookUpTotals(
-    shard: string,
-    leftOut: Planned[],
-    calls: Call[],
-    answers: Answer[],
-  ): Promise<void> {
+  private async lookUpTotals(leftOut: Planned[], calls: Call[], answers: Answer[]): Promise<void> {
     if (leftOut.some(({ index }) => calls[index]!.totals)) await this.ledger.isCaughtUp();
     const operations = leftOut.map(({ operation }) => operation);
-    const found = await this.lookups.findTotals(shard, operations, this.clock.nowMs());
+    const found = await this.lookups.findTotals(operations);
     leftOut.forEach(({ index }, position) => {
       if (found) calls[index]!.totals = found[position];
       else answers[index] = 'unavailable';

@@ -17,6 +17,23 @@ export function coalesced<Result>(work: () => Promise<Result>): () => Promise<Re
   };
 }
 
+/** Likewise, with a line for each name. A run is given what all its callers brought. */
+export function gathered<Item, Result>(
+  work: (line: string, items: Item[]) => Promise<Result>,
+): (line: string, items: Item[]) => Promise<Result> {
+  const lines = new Map<string, { waiting: Item[][]; run(): Promise<Result> }>();
+  return (name, items) => {
+    let line = lines.get(name);
+    if (!line) {
+      const waiting: Item[][] = [];
+      line = { waiting, run: coalesced(() => work(name, waiting.splice(0).flat())) };
+      lines.set(name, line);
+    }
+    line.waiting.push(items);
+    return line.run();
+  };
+}
+
 /** Whether `work` succeeded in time. If it is slow it carries on. */
 export function succeedsWithin(timeoutMs: number, work: Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {

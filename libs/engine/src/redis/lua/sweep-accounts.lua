@@ -1,9 +1,7 @@
 -- Looks over a page of accounts for balances at rest, as in memory/accounts.ts.
 --
 -- ARGV[2]  'owners' or 'detached'
--- ARGV[3]  where the last look stopped, or 0
--- ARGV[4]  about how many to look at
--- Answers  where this one stopped
+-- ARGV[3]  about how many to look at
 
 local DAY_MS = 86400000
 local LAPSED_GRANT_MS = 49 * 3600000
@@ -13,7 +11,7 @@ local bucketRestMs = isDetached and 0 or 32 * DAY_MS
 local tallyRestMs = isDetached and 0 or DAY_MS
 
 if not isTrusted() then
-  return '0'
+  return
 end
 
 local function isAtRest(balance, isGrant)
@@ -32,7 +30,10 @@ local function mayRollOver(id, balance)
   return (period == 'month' or period == 'year') and balance.endMs > 0
 end
 
-local page = call('HSCAN', isDetached and DETACHED or STATE, ARGV[3], 'COUNT', ARGV[4])
+-- All processes go on from the same place, so none repeats another's look.
+local cursorField = '#swept:' .. ARGV[2]
+local cursor = call('HGET', STATE, cursorField) or '0'
+local page = call('HSCAN', isDetached and DETACHED or STATE, cursor, 'COUNT', ARGV[3])
 local fields = page[2]
 for index = 1, #fields, 2 do
   local accountId = fields[index]
@@ -51,4 +52,6 @@ for index = 1, #fields, 2 do
 end
 
 saveAccounts()
-return page[1]
+if page[1] ~= cursor then
+  call('HSET', STATE, cursorField, page[1])
+end
