@@ -17,8 +17,8 @@ export interface Load {
 }
 
 const DAY_MS = 86_400_000;
-/** What Redis keeps for a tenant with default settings. */
-export const MAX_BALANCES = 4_000_000;
+/** What Redis keeps for one key with default settings: half of its tenant's room. */
+export const MAX_BALANCES = 2_000_000;
 
 const times = <Item>(length: number, item: (at: number) => Item) =>
   Array.from({ length }, (_, at) => item(at));
@@ -184,7 +184,7 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
     async function step() {
       const body = JSON.stringify({ calls: times(200, charge) });
       if ((await tenant.send('POST', '/v1/calls', body)) === 200) charged += 200;
-      if (64 * charged > 1.2 * MAX_BALANCES) progress.dispatchEvent(new Event('past the cap'));
+      if (64 * charged > 1.1 * MAX_BALANCES) progress.dispatchEvent(new Event('past the cap'));
     }
     return { callers: 4, step, enough: once(progress, 'past the cap') };
   },

@@ -14,13 +14,15 @@ import { LOADS, MAX_BALANCES } from './loads';
 import { beQuietTenant, type Waits } from './quiet';
 import { createTenant } from './tenant';
 
-/** Redis's is for a tenant's balances and open reservations, by the sizes in docs/operations.md. */
 const BOUNDS = {
   unavailable: 0,
   checkMs: 250,
   reportMs: 5000,
   webhookMs: 10_000,
-  addedRedisMb: (MAX_BALANCES * 165 + 10_000 * 984) / 1e6,
+  // Their counters are stored among them.
+  addedBalances: MAX_BALANCES + 200,
+  // For a tenant's balances and open reservations, by the sizes in docs/operations.md.
+  addedRedisMb: Math.round((2 * MAX_BALANCES * 165 + 10_000 * 984) / 1e6),
 };
 const ENV = {
   NODE_OPTIONS: '--max-old-space-size=1024',
@@ -35,12 +37,17 @@ interface Stage {
   quiet: Worker;
 }
 
-async function megabytesIn(redis: RedisServer): Promise<number> {
-  return Number(/used_memory:(\d+)/.exec(await redis.send('info', 'memory'))[1]) / 1e6;
+async function sizeOf(redis: RedisServer) {
+  const [, bytes] = /used_memory:(\d+)/.exec(await redis.send('info', 'memory'));
+  let balances = 0;
+  for (const key of await redis.send('keys', 'weir:*:detached')) {
+    balances += await redis.send('hlen', key);
+  }
+  return { megabytes: Number(bytes) / 1e6, balances };
 }
 
 async function measure(name: string, seconds: number, { processes, redis, quiet }: Stage) {
-  const beforeMb = await megabytesIn(redis);
+  const before = await sizeOf(redis);
   const tenants = [await createTenant(processes, name), await createTenant(processes, name)];
   const [tenant] = tenants;
   const made = await LOADS[name](tenant, tenants[1]);
@@ -66,7 +73,9 @@ async function measure(name: string, seconds: number, { processes, redis, quiet 
   quiet.postMessage('end');
   const [waits] = (await once(quiet, 'message')) as [Waits];
   await stop?.();
-  const figures = { ...waits, addedRedisMb: Math.round((await megabytesIn(redis)) - beforeMb) };
+  const after = await sizeOf(redis);
+  const addedRedisMb = Math.round(after.megabytes - before.megabytes);
+  const figures = { ...waits, addedBalances: after.balances - before.balances, addedRedisMb };
 
   const missed = Object.keys(BOUNDS).filter((figure) => figures[figure] > BOUNDS[figure]);
   // A load that is refused by mistake would show nothing.
@@ -100,7 +109,7 @@ async function main(): Promise<void> {
     for (const name of names) {
       const row = await measure(name, Number(values.seconds), { processes, redis, quiet });
       rows[name] = row;
-      console.error(`Measured ${name}`);
+      console.error(name, JSON.stringify(row));
       if (row.missed) process.exitCode = 1;
     }
   } finally {

@@ -40,30 +40,25 @@ export function totalsQuery(
   const rowsOf = (table: string, rolled: string): string => `
     SELECT tenant_id, owner_id, balance_id, period_end, used, granted, carry, ${rolled} AS rolled
     FROM ${table} WHERE ${countsAt('$3::text::bigint')}`;
-  const [totals, deltas] = [
-    rowsOf('budget_totals', 'rolled'),
-    rowsOf('budget_deltas', 'NULL::int8'),
-  ];
-  const isAsked = 'owner_id = asked.owner AND balance_id = asked.balance';
-  const attached = balances.filter(({ balanceId }) => !isDetachedBalance(balanceId));
-  // No plain join: a table that is vacuumed when empty looks empty to the planner, which would loop over it.
+  // No join: a table that is vacuumed when empty looks empty to the planner, which would loop over it.
+  const deltas = `${rowsOf('budget_deltas', 'NULL')} AND owner_id || ' ' || balance_id = ANY ($4)`;
   return {
     text: `SELECT ${TOTAL_COLUMNS}, sum(used)::float8 AS used, sum(granted)::float8 AS granted,
         min(carry::text)::jsonb AS carry, min(rolled)::float8 AS rolled
       FROM (
         SELECT own.* FROM (SELECT DISTINCT * FROM unnest($1::text[], $2::text[])) AS asked(owner, balance),
-          LATERAL (
-            ${totals} AND ${isAsked} UNION ALL ${deltas} AND ${isAsked} AND ${IS_DETACHED} OFFSET 0
-          ) AS own
-        UNION ALL ${deltas} AND NOT ${IS_DETACHED} AND owner_id || ' ' || balance_id = ANY ($4::text[])
-          AND cardinality($4) > 0
+          LATERAL (${rowsOf('budget_totals', 'rolled')}
+            AND owner_id = asked.owner AND balance_id = asked.balance OFFSET 0) AS own
+        UNION ALL ${deltas} AND ${IS_DETACHED} AND balance_id = ANY ($5)
+        UNION ALL ${deltas} AND NOT ${IS_DETACHED} AND cardinality($5) < cardinality($4)
       ) AS budget_rows
       GROUP BY tenant_id, owner_id, balance_id, period_end ORDER BY owner_id, balance_id, period_end`,
     values: [
       balances.map(({ ownerId }) => ownerId),
       balances.map(({ balanceId }) => balanceId),
       String(nowMs),
-      attached.map(({ ownerId, balanceId }) => `${ownerId} ${balanceId}`),
+      balances.map(({ ownerId, balanceId }) => `${ownerId} ${balanceId}`),
+      balances.map(({ balanceId }) => balanceId).filter(isDetachedBalance),
     ],
   };
 }
