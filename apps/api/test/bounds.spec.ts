@@ -1,4 +1,4 @@
-import { type Engine, MAX_SCRIPT_WORK, workOf } from '@weir/engine';
+import { type Engine, LimitSet, MAX_SCRIPT_WORK, workOf } from '@weir/engine';
 import { COMPACT_TYPE, expand } from '@weir/http';
 import { describeWith } from '@weir/testing/describe-with';
 import { budget } from '@weir/testing/limits';
@@ -6,6 +6,7 @@ import { startRedis } from '@weir/testing/redis-server';
 import { ADMIN_TOKEN, embeddedStores, freshStores } from '@weir/testing/stores';
 import { once } from 'node:events';
 import net from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { ENGINE } from '../src/platform/engine';
 import { Lines } from '../src/platform/jobs/lines';
 import { startWeir, type Weir } from './harness';
@@ -123,6 +124,24 @@ describe.each([
     await weir.api.post('/v1/calls', { calls }).expect(200);
     weir.clock.advance(1000);
     await weir.api.post('/v1/check', { keyId: key.id, cost: 1000 }).expect(200);
+  });
+
+  it('indexes many overrides a limit at a time, before their first call', async () => {
+    const overrides = range(256).map((place) => ({ when: { user: `${place}-*` }, amount: place }));
+    const key = await weir.api.createKey({
+      limits: range(5).map((at) => perUser(at, { overrides })),
+    });
+    let turns = 0;
+    const { index } = LimitSet.prototype;
+    const spy = jest.spyOn(LimitSet.prototype, 'index').mockImplementation(async function () {
+      const indexing = index.call(this);
+      for (; !this.isIndexed; turns++) await setImmediate();
+      return indexing;
+    });
+    const { body } = await weir.api.post('/v1/check', { keyId: key.id, labels: { user: '9-a' } });
+    spy.mockRestore();
+    expect(body.limits).toMatchObject(range(5).map(() => ({ remaining: 8 })));
+    expect(turns).toBeGreaterThanOrEqual(5);
   });
 
   it('finds the first of many overrides, and refuses more patterns than any plan needs', async () => {

@@ -96,7 +96,7 @@ export class Batches {
     for (const part of parts) {
       const doubtful = part.filter(({ mayBeInvalid }) => mayBeInvalid);
       if (doubtful.length === 0) continue;
-      this.metering.validate(requester, doubtful);
+      await this.metering.validate(requester, doubtful);
       await setImmediate();
     }
   }

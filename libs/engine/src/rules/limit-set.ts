@@ -1,4 +1,5 @@
 import { type Labels, type Limit, meets, type Period, patternsIn } from '@weir/contracts';
+import { setImmediate } from 'node:timers/promises';
 import { balanceIdOf } from './balance-id';
 import type { Calendar, Span } from './calendar';
 import { overrideIndex } from './overrides';
@@ -15,6 +16,8 @@ export interface LimitSetOptions extends TermOptions {
 /** Sets of terms that are kept for the ways in which labels can choose among the limits. */
 const MAX_VARIANTS = 500;
 const PATTERNS_PER_UNIT = 32;
+/** A few milliseconds' work. */
+const PATTERNS_INDEXED_AT_ONCE = 1000;
 
 function applies({ when, unless }: Limit, labels: Labels | undefined): boolean {
   return (!when || meets(labels, when)) && !(unless && meets(labels, unless, 'every'));
@@ -27,6 +30,9 @@ function applies({ when, unless }: Limit, labels: Labels | undefined): boolean {
 export class LimitSet {
   /** What matching a call's labels can cost at worst, in the units of work.ts. */
   readonly matchingWork: number;
+  /** False while a first call would hold the thread for long, unless `index` is awaited before it. */
+  isIndexed: boolean;
+  private indexing?: Promise<void>;
   private readonly conditional: Limit[];
   private readonly overrideEndsMs: number[];
   private readonly maker: TermMaker;
@@ -43,11 +49,24 @@ export class LimitSet {
       overrides.flatMap(({ until }) => (until ? Date.parse(until) : [])),
     );
     this.maker = new TermMaker(limits, calendar, options);
-    const inexact = patternsIn(limits).filter((pattern) => /[*/]/.test(pattern)).length;
+    const patterns = patternsIn(limits);
+    this.isIndexed = patterns.length <= PATTERNS_INDEXED_AT_ONCE;
+    const inexact = patterns.filter((pattern) => /[*/]/.test(pattern)).length;
     this.matchingWork = Math.max(
       Math.floor(inexact / PATTERNS_PER_UNIT),
       options.next?.limits.matchingWork ?? 0,
     );
+  }
+
+  /** Makes its patterns ready for matching, a limit at a time. */
+  index(): Promise<void> {
+    return (this.indexing ??= (async () => {
+      for (const limit of this.conditional) {
+        await setImmediate();
+        overrideIndex(limit, {}, 0);
+      }
+      this.isIndexed = true;
+    })());
   }
 
   /** This set, or the one that has taken over from it. */

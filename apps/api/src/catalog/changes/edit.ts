@@ -15,10 +15,14 @@ interface Edit {
   planId?: string | null;
 }
 
+interface WholeJson {
+  toJSON(): unknown;
+}
+
 interface EditedColumns {
   version: number;
   updatedAt: Date;
-  limits: Limit[] | undefined;
+  limits: WholeJson | undefined;
   limitsEditedAt?: Date;
 }
 
@@ -32,6 +36,11 @@ export function nullableJson<Value>(
   value: Value | null | undefined,
 ): Value | typeof Prisma.DbNull | undefined {
   return value === null ? Prisma.DbNull : value;
+}
+
+/** Spares a large value Prisma's walk through all its parts, which would hold up every call. */
+export function wholeJson(value: unknown): WholeJson {
+  return { toJSON: () => value };
 }
 
 export function requireVersion(current: { version: number }, edit: { version?: number }): void {
@@ -53,7 +62,7 @@ export function editedColumns(current: Versioned, edit: Edit, now: Date): Edited
   return {
     version: current.version + 1,
     updatedAt: now,
-    limits,
+    limits: limits && wholeJson(limits),
     limitsEditedAt: limitsChange ? now : undefined,
   };
 }
@@ -80,6 +89,6 @@ export function changesNothing(current: object, columns: object): boolean {
 export function createdColumns(
   limits: Limit[] | null | undefined,
   now: Date,
-): { limits: Limit[]; limitsEditedAt: Date; createdAt: Date; updatedAt: Date } {
-  return { limits: limits ?? [], limitsEditedAt: now, createdAt: now, updatedAt: now };
+): { limits: WholeJson; limitsEditedAt: Date; createdAt: Date; updatedAt: Date } {
+  return { limits: wholeJson(limits ?? []), limitsEditedAt: now, createdAt: now, updatedAt: now };
 }

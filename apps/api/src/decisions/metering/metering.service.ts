@@ -64,6 +64,11 @@ export class Metering {
         });
         continue;
       }
+      if (plan.unindexed.length > 0) {
+        await Promise.all(plan.unindexed.map((limits) => limits.index()));
+        attempt -= 1;
+        continue;
+      }
       if (plan.restarted.length > 0 && !hasWaitedForGrants) {
         hasWaitedForGrants = true;
         await Promise.all(plan.restarted.map((tenantId) => this.restarts.waitFor(tenantId)));
@@ -82,9 +87,14 @@ export class Metering {
     return answers.map((answer) => answer ?? 'unavailable');
   }
 
-  /** Throws as `run` would for a call that is not valid, and does nothing else. */
-  validate(requester: Requester, calls: Call[]): void {
-    planCalls(this.directory.cache, this.engine, requester, calls, [], this.clock.nowMs());
+  /** Rejects as `run` would for a call that is not valid, and does nothing else. */
+  async validate(requester: Requester, calls: Call[]): Promise<void> {
+    const { directory, engine, clock } = this;
+    for (;;) {
+      const { unindexed } = planCalls(directory.cache, engine, requester, calls, [], clock.nowMs());
+      if (unindexed.length === 0) return;
+      await Promise.all(unindexed.map((limits) => limits.index()));
+    }
   }
 
   /** Answers the group's calls, or leaves some for another attempt and gives false. */

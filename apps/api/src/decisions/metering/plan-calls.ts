@@ -1,4 +1,11 @@
-import { callAmounts, type Engine, NO_TERMS, type Operation, resolve } from '@weir/engine';
+import {
+  callAmounts,
+  type Engine,
+  type LimitSet,
+  NO_TERMS,
+  type Operation,
+  resolve,
+} from '@weir/engine';
 import type { DirectoryCache } from '../../catalog/directory/directory-cache';
 import { callLogDaysOf, isDeleted } from '../../catalog/owners/eligibility';
 import type { Evictable, Subject } from '../../catalog/owners/subject';
@@ -39,10 +46,24 @@ function retiredSecret(call: Call, subject: Subject, nowMs: number): Operation |
   return resolve(subject, action, ONE_CALL, labels, nowMs);
 }
 
-/**
- * Sorts the calls not yet answered by shard, from the cache alone. `misses` are those it lacks, and
- * `restarted` the tenants whose grants have yet to follow a restart of the month.
- */
+interface Plan {
+  groups: Map<string, Group>;
+  /** The calls whose subjects or prices the cache lacks. */
+  misses: number[];
+  /** Limits that must be indexed before their calls can be planned. */
+  unindexed: LimitSet[];
+  /** The tenants whose grants have yet to follow a restart of the month. */
+  restarted: string[];
+}
+
+function unindexedOf({ keyOwner, tenantOwner }: Subject, nowMs: number): LimitSet | undefined {
+  const ofKey = keyOwner?.limits.at(nowMs);
+  if (ofKey && !ofKey.isIndexed) return ofKey;
+  const ofTenant = tenantOwner.limits.at(nowMs);
+  return ofTenant.isIndexed ? undefined : ofTenant;
+}
+
+/** Sorts the calls not yet answered by shard, from the cache alone. */
 export function planCalls(
   cache: DirectoryCache,
   engine: Engine,
@@ -50,9 +71,10 @@ export function planCalls(
   calls: Call[],
   answers: Answer[],
   nowMs: number,
-): { groups: Map<string, Group>; misses: number[]; restarted: string[] } {
+): Plan {
   const groups = new Map<string, Group>();
   const misses: number[] = [];
+  const unindexed: LimitSet[] = [];
   const restarted: string[] = [];
   for (let index = 0; index < calls.length; index++) {
     if (answers[index]) continue;
@@ -66,6 +88,11 @@ export function planCalls(
 
     let operation: Operation | undefined;
     if (subject && (requester.tenantId === null || requester.tenantId === subject.tenant.id)) {
+      const limits = unindexedOf(subject, nowMs);
+      if (limits) {
+        unindexed.push(limits);
+        continue;
+      }
       operation =
         !call.takesRetiredSecret && cache.isRetired(call.reference, subject, nowMs)
           ? retiredSecret(call, subject, nowMs)
@@ -91,5 +118,5 @@ export function planCalls(
       group.parts.push(cache.unknownMark);
     }
   }
-  return { groups, misses, restarted };
+  return { groups, misses, unindexed, restarted };
 }

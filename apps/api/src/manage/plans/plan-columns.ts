@@ -1,6 +1,12 @@
 import type { BodyOf, Limit, Routes } from '@weir/contracts';
 import { isDeepStrictEqual } from 'node:util';
-import { asStored, createdColumns, editedColumns, nullableJson } from '../../catalog/changes/edit';
+import {
+  asStored,
+  createdColumns,
+  editedColumns,
+  nullableJson,
+  wholeJson,
+} from '../../catalog/changes/edit';
 import type { Transaction } from '../../platform/postgres/database';
 import type { Plan as PlanRow, Prisma } from '../../platform/prisma/client';
 
@@ -50,7 +56,7 @@ export async function keepVersions(tx: Transaction, plans: PlanRow[]): Promise<v
       planId: id,
       version,
       name,
-      limits: limits as Prisma.InputJsonArray,
+      limits: wholeJson(limits),
       createdAt: updatedAt,
     })),
   });
