@@ -11,6 +11,7 @@ export type { RedisOptions } from './redis/redis-shards';
 export * from './redis/server-check';
 export * from './rules/amounts';
 export * from './rules/balance-id';
+export { MAX_KEPT_TERMS } from './rules/kept-terms';
 export * from './rules/bucket';
 export * from './rules/calendar';
 export * from './rules/call-record';

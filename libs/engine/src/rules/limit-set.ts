@@ -2,6 +2,7 @@ import { type Labels, type Limit, meets, type Period, patternsIn } from '@weir/c
 import { setImmediate } from 'node:timers/promises';
 import { balanceIdOf } from './balance-id';
 import type { Calendar, Span } from './calendar';
+import { keptTerms } from './kept-terms';
 import { overrideIndex } from './overrides';
 import { type ExpiringGrant, TermMaker, type TermOptions, wasLive } from './term-maker';
 import { ALL_TIME, covers, type Terms } from './terms';
@@ -13,8 +14,6 @@ export interface LimitSetOptions extends TermOptions {
   only?: (limit: Limit) => boolean;
 }
 
-/** Sets of terms that are kept for the ways in which labels can choose among the limits. */
-const MAX_VARIANTS = 500;
 const PATTERNS_PER_UNIT = 32;
 /** A few milliseconds' work. */
 const PATTERNS_INDEXED_AT_ONCE = 1000;
@@ -36,7 +35,6 @@ export class LimitSet {
   private readonly conditional: Limit[];
   private readonly overrideEndsMs: number[];
   private readonly maker: TermMaker;
-  private readonly variants = new Map<string, Terms>();
   private labelled?: LimitSet;
 
   constructor(
@@ -101,15 +99,14 @@ export class LimitSet {
     for (const limit of inForce.conditional) {
       variant += `${everyLimit || applies(limit, labels) ? '+' : ','}${overrideIndex(limit, labels, nowMs)}`;
     }
-    const known = this.variants.get(variant);
+    const known = keptTerms.get(this, variant);
     if (known && covers(known, nowMs)) return known;
 
     const switchMs = this.options.next?.atMs ?? ALL_TIME.endMs;
     const tenure: Span =
       inForce === this ? { ...ALL_TIME, endMs: switchMs } : { ...ALL_TIME, startMs: switchMs };
     const terms = inForce.resolve(nowMs, labels, everyLimit, tenure);
-    if (this.variants.size >= MAX_VARIANTS) this.variants.clear();
-    this.variants.set(variant, terms);
+    keptTerms.set(this, variant, terms);
     return terms;
   }
 

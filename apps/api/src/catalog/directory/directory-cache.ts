@@ -13,12 +13,14 @@ import {
 import { Owners } from '../owners/owners';
 import type { OwnerPlans } from '../owners/past-limits';
 import { type Evictable, isFresh, type Subject } from '../owners/subject';
+import { bytesOfKey, bytesOfPlan } from './row-sizes';
 
 type Cached<Row> = Row & Evictable & { subject?: Subject; freshAt?: number };
 export type CachedToken = TokenRow & Evictable;
 
 const MAX_KEYS = 250_000;
 const MAX_KEY_BYTES = 192 * 2 ** 20;
+const MAX_PLAN_BYTES = 96 * 2 ** 20;
 const MAX_OTHERS = 50_000;
 const MAX_CACHED_PRICES = 300_000;
 const RECENCY_SAMPLE = 17;
@@ -51,7 +53,7 @@ export class DirectoryCache {
   private readonly keys = new LRUCache<string, Cached<KeyRow>>({
     max: MAX_KEYS,
     maxSize: MAX_KEY_BYTES,
-    sizeCalculation: (key) => key.bytes,
+    sizeCalculation: bytesOfKey,
     onInsert: (key) => key.deleted && this.deletedKeys.add(key),
     dispose: (key) => {
       this.dispose(key);
@@ -67,8 +69,15 @@ export class DirectoryCache {
   });
   private readonly plans = new LRUCache<string, Cached<PlanRow>>({
     max: MAX_OTHERS,
-    dispose: this.dispose,
+    maxSize: MAX_PLAN_BYTES,
+    sizeCalculation: bytesOfPlan,
+    dispose: (plan) => {
+      this.dispose(plan);
+      this.droppedPlanBytes += bytesOfPlan(plan);
+      if (this.droppedPlanBytes > MAX_PLAN_BYTES / 2) this.forgetStaleSubjects();
+    },
   });
+  private droppedPlanBytes = 0;
   private readonly priceLists = new LRUCache<string, Prices & Evictable>({
     maxSize: MAX_CACHED_PRICES,
     sizeCalculation: sizeOf,
@@ -169,6 +178,14 @@ export class DirectoryCache {
     for (const cache of [this.keys, this.tenants, this.plans, this.tokens]) cache.clear();
     for (const cache of [this.priceLists, this.priceVersions]) cache.clear();
     this.forgetUnknown();
+  }
+
+  /** An idle key would otherwise keep its plan as it was, however often that is edited. */
+  private forgetStaleSubjects(): void {
+    this.droppedPlanBytes = 0;
+    for (const key of this.keys.values()) {
+      if (key.subject && !isFresh(key.subject.parts)) key.subject = undefined;
+    }
   }
 
   private forgetUnknown(): void {

@@ -37,7 +37,12 @@ function agesOf(row: KeyRow | TenantRow, plans: OwnerPlans, tenant: TenantRow): 
 
 /** Makes the engine's owners from stored rows, sharing one LimitSet among those that are alike. */
 export class Owners {
-  private readonly limitSets = new LRUCache<string, LimitSet>({ max: 10_000 });
+  /** Weak, so that a set which edits have replaced is not kept. */
+  private readonly limitSets = new LRUCache<string, WeakRef<LimitSet>>({
+    max: 10_000,
+    maxSize: 16 * 2 ** 20,
+    sizeCalculation: (_set, likeness) => likeness.length,
+  });
 
   of(row: KeyRow | TenantRow, plans: OwnerPlans, tenant: TenantRow): Owner {
     const { calendar } = tenant;
@@ -46,10 +51,10 @@ export class Owners {
     const likeness = `${plan?.id} ${plan?.version} ${schedule} ${calendar} ${row.limits} ${row.replacedLinks?.join()} ${agesOf(row, plans, tenant)}`;
     // Grants and a past are one owner's alone.
     const shared = row.grants || row.former ? undefined : this.limitSets;
-    let limits = shared?.get(likeness);
+    let limits = shared?.get(likeness)?.deref();
     if (!limits) {
       limits = limitSetOf(row, plans, tenant);
-      shared?.set(likeness, limits);
+      shared?.set(likeness, new WeakRef(limits));
     }
     return { id: row.id, limits, editedAtMs: editedAtMs(row, plans) };
   }
