@@ -138,6 +138,8 @@ export async function compactTotals(pool: Pool, nowMs: number): Promise<boolean>
              sum(used), sum(granted), min(labels::text)::jsonb, min(carry::text)::jsonb, $1, $1
            FROM (TABLE moved UNION ALL TABLE rolled_into) AS deltas
            GROUP BY tenant_id, owner_id, balance_id, period_end
+           -- In the index's order, so that each of its pages is written once.
+           ORDER BY owner_id, balance_id, period_end
            ON CONFLICT (owner_id, balance_id, period_end) DO UPDATE SET
              used = total.used + excluded.used,
              granted = total.granted + excluded.granted,

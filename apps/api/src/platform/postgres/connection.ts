@@ -78,6 +78,8 @@ export class Connection extends pg.Client {
       `statement_timeout = ${Math.ceil(timeoutMs * SERVER_SHARE_OF_TIMEOUT)}`,
       // Frees the locks of a process that was cut off in the middle of a transaction.
       `idle_in_transaction_session_timeout = '15s'`,
+      // Left to pile up, the pages of a large write reach the disk at once and stall every commit.
+      `backend_flush_after = '512kB'`,
     ];
     const setAll = (command: string): string =>
       settings.map((setting) => `${command} ${setting}`).join('; ');
