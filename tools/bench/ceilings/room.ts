@@ -83,8 +83,12 @@ export async function labels({ redis, start }) {
   const [detached] = await redis.send('keys', 'weir:*:detached');
   const bytes = (await bytesIn(redis, 'detached')) / (await redis.send('hlen', detached));
   const restingAt = performance.now();
-  // What stays is the budgets, whose month has not ended, and their count.
-  await until(async () => (await redis.send('hlen', detached)) === LABEL_VALUES + 1, 300_000);
+  await until(async () => {
+    // An idle Weir sweeps less often.
+    await sdk.check({ key: flooded.secret, labels: { user: 'u_0' } });
+    // A tenant's count goes with its last balance.
+    return !(await redis.send('hexists', detached, `#${other.tenantId}/`));
+  }, 300_000);
   const bucketsGoneAfterSeconds = Math.round((performance.now() - restingAt) / 1000);
   return { bytesPerBalance: Math.round(bytes), peaksMb, others, bucketsGoneAfterSeconds };
 }

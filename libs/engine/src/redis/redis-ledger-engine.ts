@@ -14,9 +14,10 @@ const ACCOUNTS_PER_CALL = 500;
 const OWNERS_PER_SWEEP = 300;
 /** Every detached account is looked at in about this many sweeps, if their time allows. */
 const SWEEPS_PER_ROUND = 60;
-/** A sweep's time for each. Looking over accounts can wait, while expiry is owed. */
-const RECORDS_BUDGET_MS = 500;
-const ACCOUNTS_BUDGET_MS = 50;
+/** A sweep's time for records, and again for accounts. */
+const SWEEP_BUDGET_MS = 500;
+/** A look over accounts that has freed no room by then can wait. */
+const FRUITLESS_BUDGET_MS = 50;
 
 type TallyPage = [
   cursor: Buffer,
@@ -115,17 +116,19 @@ export class RedisLedgerEngine extends RedisShards implements LedgerEngine {
   async sweep(shard: string): Promise<void> {
     const scripts = this.scriptsOf(shard);
     const room = Math.ceil(this.caps.maxRecords / this.shards.length);
-    let untilMs = performance.now() + RECORDS_BUDGET_MS;
+    const untilMs = performance.now() + SWEEP_BUDGET_MS;
     let hasMore: number;
     let detached: number;
     do [hasMore, detached] = await scripts.run<[number, number]>('sweepRecords', room);
     while (hasMore && performance.now() < untilMs);
 
     await scripts.run('sweepAccounts', 'owners', OWNERS_PER_SWEEP);
-    untilMs = performance.now() + ACCOUNTS_BUDGET_MS;
+    const startMs = performance.now();
+    let dropped = 0;
     for (let looked = 0; looked < detached / SWEEPS_PER_ROUND; looked += ACCOUNTS_PER_CALL) {
-      await scripts.run('sweepAccounts', 'detached', ACCOUNTS_PER_CALL);
-      if (performance.now() > untilMs) return;
+      dropped += await scripts.run<number>('sweepAccounts', 'detached', ACCOUNTS_PER_CALL);
+      const budgetMs = dropped > 0 ? SWEEP_BUDGET_MS : FRUITLESS_BUDGET_MS;
+      if (performance.now() - startMs > budgetMs) return;
     }
   }
 

@@ -2,6 +2,7 @@
 --
 -- ARGV[2]  'owners' or 'detached'
 -- ARGV[3]  about how many to look at
+-- Answers  how many balances it dropped
 
 local DAY_MS = 86400000
 local LAPSED_GRANT_MS = 49 * 3600000
@@ -11,7 +12,7 @@ local bucketRestMs = isDetached and 0 or 32 * DAY_MS
 local tallyRestMs = isDetached and 0 or DAY_MS
 
 if not isTrusted() then
-  return
+  return 0
 end
 
 local function isAtRest(balance, isGrant)
@@ -34,7 +35,7 @@ end
 local cursorField = '#swept:' .. ARGV[2]
 local cursor = call('HGET', STATE, cursorField) or '0'
 local page = call('HSCAN', isDetached and DETACHED or STATE, cursor, 'COUNT', ARGV[3])
-local fields = page[2]
+local fields, dropped = page[2], 0
 for index = 1, #fields, 2 do
   local accountId = fields[index]
   if string.sub(accountId, 1, 1) ~= '#' and not accounts[accountId] then
@@ -43,6 +44,7 @@ for index = 1, #fields, 2 do
     for id, balance in pairs(balances) do
       if isAtRest(balance, account.source == GRANT) and not mayRollOver(id, balance) then
         balances[id], isChanged = nil, true
+        dropped = dropped + 1
       end
     end
     if not isChanged then
@@ -55,3 +57,4 @@ saveAccounts()
 if page[1] ~= cursor then
   call('HSET', STATE, cursorField, page[1])
 end
+return dropped
