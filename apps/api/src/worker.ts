@@ -3,6 +3,7 @@ import { RedisLedgerEngine, StoreClock } from '@weir/engine';
 import { parentPort, workerData } from 'node:worker_threads';
 import { booksOf } from './books';
 import { capsOf } from './platform/engine';
+import type { Rest } from './platform/jobs/headroom';
 import { linkThreads } from './platform/jobs/thread-link';
 import type { Log } from './platform/log';
 import { reasonOf } from './platform/reason';
@@ -17,7 +18,8 @@ import type { LedgerHost } from './sync/stores';
 const { env, namespace, time, overridesRedis, hostPort } = workerData as LedgerThreadData;
 const settings = new Settings(env, '');
 const nowMs = (): number => time[0]!;
-const host = linkThreads<LedgerHost>(hostPort, {});
+const host = linkThreads<LedgerHost & { restAfter: Rest }>(hostPort, {});
+const { restAfter } = host;
 const log: Pick<Log, 'failed' | 'working'> = {
   failed: (activity, error) => host.failed(activity, reasonOf(error)),
   working: (activity) => host.working(activity),
@@ -35,6 +37,9 @@ const engine = new RedisLedgerEngine(
 await engine.connect();
 
 const pool = openPool(settings, log as Log, 'ledger');
-const books = booksOf(settings, pool, nowMs);
+const books = booksOf(settings, pool, nowMs, restAfter);
 const journal = new JournalTable(pool);
-linkThreads(parentPort!, new Bookkeeper({ engine, pool, journal, nowMs, books, events: host }));
+linkThreads(
+  parentPort!,
+  new Bookkeeper({ engine, pool, journal, nowMs, books, events: host, restAfter }),
+);

@@ -15,7 +15,7 @@ export { MAX_KEPT_TERMS } from './rules/kept-terms';
 export * from './rules/bucket';
 export * from './rules/calendar';
 export * from './rules/call-record';
-export type * from './rules/change';
+export * from './rules/change';
 export * from './rules/decision';
 export * from './rules/facts';
 export * from './rules/journal';

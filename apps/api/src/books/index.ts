@@ -12,8 +12,8 @@ import { UnpricedBook } from './unpriced/unpriced-calls';
 import { UsageBook } from './usage/usage.book';
 
 /** A new report adds its book here, and its routes and jobs to books.module.ts. */
-export const booksOf: BooksOf = ({ env }, pool, nowMs) => {
-  const stamps = coalesced(() => restamp(pool, nowMs));
+export const booksOf: BooksOf = ({ env }, pool, nowMs, restAfter) => {
+  const stamps = coalesced(() => restamp(pool, nowMs, { restAfter }));
   const scanner = new AlertScanner(pool, nowMs);
   return {
     open: () => [

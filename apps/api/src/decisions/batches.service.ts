@@ -5,6 +5,7 @@ import { Directory } from '../catalog/directory/directory.service';
 import type { Subject } from '../catalog/owners/subject';
 import { afterAnswer, hasLeft } from '../platform/http/answer-end';
 import { problemOf } from '../platform/http/problem';
+import { Headroom } from '../platform/jobs/headroom';
 import { Lines } from '../platform/jobs/lines';
 import { Clock } from '../platform/time/clock';
 import { partsOf } from './batch-parts';
@@ -27,6 +28,7 @@ export class Batches {
     private readonly metering: Metering,
     private readonly decisions: Decisions,
     private readonly pace: FoldPace,
+    private readonly headroom: Headroom,
     private readonly clock: Clock,
   ) {}
 
@@ -45,17 +47,21 @@ export class Batches {
     if (requester?.tenantId) await this.pace.admit(requester.tenantId, reply.request, work);
 
     const answer = new BatchReply(reply);
+    let partMs = 0;
     for (const part of parts) {
       const isFirst = part === parts[0];
-      if (!isFirst) await setImmediate();
+      if (!isFirst) await (requester?.tenantId ? this.headroom.restAfter(partMs) : setImmediate());
       if (!isFirst && hasLeft(reply)) break;
+      const startedAt = performance.now();
       const decisions = await this.decisions.decide(requester, part).catch((error: unknown) => {
         // A problem says that nothing was charged, so a change since the first part cannot be one.
         if (isFirst || !problemOf(error)) throw error;
         return this.decisions.decide(undefined, part);
       });
+      partMs = performance.now() - startedAt;
       answer.add(decisions);
     }
+    if (parts.length === 1) this.headroom.noteCall(partMs);
     this.decisions.rollBackIfGone(reply, parts.flat());
     answer.send();
   }

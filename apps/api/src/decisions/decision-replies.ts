@@ -17,7 +17,7 @@ function sendJson(
   reply: FastifyReply,
   status: number,
   headers: Record<string, string>,
-  json: string,
+  json: string | Buffer,
 ): void {
   headers['content-type'] ??= JSON_TYPE;
   headers['content-length'] = String(Buffer.byteLength(json));
@@ -33,13 +33,22 @@ export function sendDecision(reply: FastifyReply, decision: CallDecision): void 
   sendJson(reply, status, rateLimitFields(decision), JSON.stringify(decision));
 }
 
-const itemsOf = (list: unknown[]): string => JSON.stringify(list).slice(1, -1);
+/** The items of a JSON list, as bytes that grow by pieces. */
+class Items {
+  readonly pieces: Buffer[] = [];
 
-/** A batch's answer. Each part is turned into text as it comes, so that no step takes long. */
+  add(items: unknown[]): void {
+    if (items.length === 0) return;
+    const text = JSON.stringify(items).slice(1, -1);
+    this.pieces.push(Buffer.from(this.pieces.length > 0 ? `,${text}` : text));
+  }
+}
+
+/** A batch's answer. Each part is turned into bytes as it comes, so that no step takes long. */
 export class BatchReply {
   private readonly isCompact: boolean;
-  private readonly rows: string[] = [];
-  private readonly samples: string[] = [];
+  private readonly rows = new Items();
+  private readonly samples = new Items();
   private sampleCount = 0;
 
   constructor(private readonly reply: FastifyReply) {
@@ -47,17 +56,18 @@ export class BatchReply {
   }
 
   add(decisions: CallDecision[]): void {
-    if (!this.isCompact) return void this.rows.push(itemsOf(decisions));
+    if (!this.isCompact) return this.rows.add(decisions);
     const { limits, rows } = compact(decisions, this.sampleCount);
-    this.rows.push(itemsOf(rows));
-    if (limits.length > 0) this.samples.push(itemsOf(limits));
+    this.rows.add(rows);
+    this.samples.add(limits);
     this.sampleCount += limits.length;
   }
 
   send(): void {
-    const rows = this.rows.join();
-    if (!this.isCompact) return sendJson(this.reply, 200, {}, `{"decisions":[${rows}]}`);
-    const json = `{"limits":[${this.samples.join()}],"rows":[${rows}]}`;
-    sendJson(this.reply, 200, { 'content-type': COMPACT_TYPE }, json);
+    const opening = this.isCompact
+      ? [Buffer.from('{"limits":['), ...this.samples.pieces, Buffer.from('],"rows":[')]
+      : [Buffer.from('{"decisions":[')];
+    const json = Buffer.concat([...opening, ...this.rows.pieces, Buffer.from(']}')]);
+    sendJson(this.reply, 200, this.isCompact ? { 'content-type': COMPACT_TYPE } : {}, json);
   }
 }

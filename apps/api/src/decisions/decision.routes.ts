@@ -9,6 +9,7 @@ import { Batches } from './batches.service';
 import { chargeCall, CheckCall } from './calls';
 import { sendDecision } from './decision-replies';
 import { Decisions } from './decisions.service';
+import { Headroom } from '../platform/jobs/headroom';
 import { FoldPace } from './fold-pace.service';
 import type { Requester, Call } from './metering/call';
 import { Requesters } from './requesters.service';
@@ -43,6 +44,7 @@ export class DecisionRoutes implements OnModuleInit {
     private readonly batches: Batches,
     private readonly reservations: Reservations,
     private readonly pace: FoldPace,
+    private readonly headroom: Headroom,
     private readonly problems: ProblemFilter,
   ) {}
 
@@ -77,7 +79,9 @@ export class DecisionRoutes implements OnModuleInit {
     this.serve(route, async (requester, request, reply) => {
       const call = callOf(read(request), request.params.id, requester);
       if (requester?.tenantId) await this.pace.admit(requester.tenantId, request, 1);
+      const startedAt = performance.now();
       const [decision] = await this.decisions.decide(requester, [call]);
+      this.headroom.noteCall(performance.now() - startedAt);
       this.decisions.rollBackIfGone(reply, [call]);
       sendDecision(reply, decision!);
     });

@@ -3,6 +3,7 @@ import { APP_FILTER } from '@nestjs/core';
 import type { Engine } from '@weir/engine';
 import { ENGINE, JOURNAL, openEngine } from './engine';
 import { ProblemFilter } from './http/problem.filter';
+import { Headroom } from './jobs/headroom';
 import { Jobs } from './jobs/jobs';
 import { Log } from './log';
 import { Metrics } from './metrics';
@@ -40,12 +41,24 @@ export class PlatformModule implements OnApplicationShutdown {
         { provide: APP_FILTER, useExisting: ProblemFilter },
         Jobs,
         ClockWatch,
+        Headroom,
         Log,
         Metrics,
         ProblemFilter,
         SettledTime,
       ],
-      exports: [Jobs, Clock, Database, ENGINE, Log, Metrics, ProblemFilter, Settings, SettledTime],
+      exports: [
+        Jobs,
+        Clock,
+        Database,
+        ENGINE,
+        Headroom,
+        Log,
+        Metrics,
+        ProblemFilter,
+        Settings,
+        SettledTime,
+      ],
     };
   }
 

@@ -1,5 +1,6 @@
 import type { CallFacts } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
+import type { Rest } from '../platform/jobs/headroom';
 import type { Settings } from '../platform/settings';
 
 /**
@@ -19,7 +20,12 @@ export interface Books {
   jobs: Record<string, () => Promise<unknown>>;
 }
 
-export type BooksOf = (settings: Settings, pool: Pool, nowMs: () => number) => Books;
+export type BooksOf = (
+  settings: Settings,
+  pool: Pool,
+  nowMs: () => number,
+  restAfter?: Rest,
+) => Books;
 
 /** Names a `BooksOf` to Nest. */
 export const BOOKS = Symbol('Books');

@@ -1,7 +1,7 @@
 import type { BalanceReference, JournalEntry, ShardStatus } from '@weir/engine';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { allOrFirstFailure, coalesced } from '../platform/jobs/waiting';
-import { compactTotals, pruneTotals } from './budget-totals';
+import { pruneTotals } from './budget-totals';
 import { pruneCalls } from './calls';
 import { raiseFence } from './fence';
 import { pruneCursors } from './fold/cursors';
@@ -10,6 +10,7 @@ import { diagnose, type Progress, readProgress } from './progress';
 import { Recovery } from './recovery/recovery';
 import { repairBalances } from './recovery/repair';
 import type { Stores } from './stores';
+import { compactTotals, DELTAS_PER_ROUND, hasDeltasPast } from './total-compaction';
 
 /** Long enough for entries that are on their way to be committed. */
 const IN_FLIGHT_MS = 30;
@@ -26,7 +27,9 @@ export class Bookkeeper {
   private readonly syncs: Map<string, () => Promise<boolean>>;
   private readonly completeThroughMs = new Map<string, number>();
   private readonly raise = coalesced(() => raiseFence(this.stores, this.recovery));
-  private readonly compact = coalesced(() => compactTotals(this.stores.pool, this.stores.nowMs()));
+  private readonly compact = coalesced(() =>
+    compactTotals(this.stores.pool, this.stores.nowMs(), { restAfter: this.stores.restAfter }),
+  );
   private readonly progress = coalesced(() =>
     readProgress(this.stores.pool, this.stores.engine.shards, this.stores.nowMs()),
   );
@@ -85,8 +88,15 @@ export class Bookkeeper {
     await repairBalances(this.stores, tenantId, balances);
   }
 
-  compactTotals(): Promise<boolean> {
-    return this.compact();
+  /** One tenant does not wait for all the others. */
+  compactTotals(tenantId?: string): Promise<boolean> {
+    const { pool, nowMs } = this.stores;
+    return tenantId ? compactTotals(pool, nowMs(), { tenantId }) : this.compact();
+  }
+
+  /** Reading an owner's budgets goes through all the deltas that wait, so they must stay few. */
+  async compactBacklog(): Promise<void> {
+    if (await hasDeltasPast(this.stores.pool, DELTAS_PER_ROUND)) await this.compact();
   }
 
   pruneTotals(nowMs: number): Promise<void> {

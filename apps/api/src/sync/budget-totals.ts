@@ -1,5 +1,6 @@
 import {
   type Adjustment,
+  balanceKeyOf,
   type BalanceReference,
   type BudgetTotal,
   isDetachedBalance,
@@ -16,7 +17,7 @@ import { inTransaction } from '../platform/postgres/transaction';
 import { isSameBalance, MAY_ROLL_OVER, type TotalRow, withRollover } from './rolled-totals';
 import { foldedThrough } from './fold/cursors';
 
-const ROWS_PER_STEP = 100_000;
+const DROPPED_PER_STEP = 100_000;
 const TOTALS_PER_PAGE = 10_000;
 const FORGOTTEN_PER_CHANGE = 1000;
 const KEEP_ENDED_MS = LAPSED_GRANT_MS;
@@ -57,7 +58,7 @@ export function totalsQuery(
       balances.map(({ ownerId }) => ownerId),
       balances.map(({ balanceId }) => balanceId),
       String(nowMs),
-      balances.map(({ ownerId, balanceId }) => `${ownerId} ${balanceId}`),
+      balances.map(balanceKeyOf),
       balances.map(({ balanceId }) => balanceId).filter(isDetachedBalance),
     ],
   };
@@ -114,52 +115,6 @@ export async function readTotalsPage(
   return withRollover(rows, after);
 }
 
-/** Adds to budget_totals every delta that was waiting at the call. False if none was. */
-export async function compactTotals(pool: Pool, nowMs: number): Promise<boolean> {
-  if (!(await pool.query('SELECT FROM budget_deltas LIMIT 1')).rowCount) return false;
-  let moved: number;
-  do {
-    moved = await inTransaction(pool, async (client) => {
-      await client.query(lockOf('totals'));
-      const { rows } = await client.query<{ moved: number }>(
-        `WITH moved AS (
-           DELETE FROM budget_deltas
-           WHERE ctid = ANY (ARRAY(SELECT ctid FROM budget_deltas LIMIT ${ROWS_PER_STEP}))
-           RETURNING tenant_id, owner_id, balance_id, period_end, used, granted, labels, carry
-         ), rolled_into AS (
-           -- Late usage changes what rolled into the running period, whose stamp is then stale.
-           SELECT tenant_id, owner_id, balance_id, period_end, 0, 0, labels, carry FROM budget_totals
-           WHERE period_end > $2 AND carry IS NOT NULL AND (owner_id, balance_id) IN (
-             SELECT owner_id, balance_id FROM moved WHERE period_end <= $2)
-         ), added AS (
-           INSERT INTO budget_totals AS total (tenant_id, owner_id, balance_id, period_end,
-             used, granted, labels, carry, created_at, updated_at)
-           SELECT tenant_id, owner_id, balance_id, period_end,
-             sum(used), sum(granted), min(labels::text)::jsonb, min(carry::text)::jsonb, $1, $1
-           FROM (TABLE moved UNION ALL TABLE rolled_into) AS deltas
-           GROUP BY tenant_id, owner_id, balance_id, period_end
-           -- In the index's order, so that each of its pages is written once.
-           ORDER BY owner_id, balance_id, period_end
-           ON CONFLICT (owner_id, balance_id, period_end) DO UPDATE SET
-             used = total.used + excluded.used,
-             granted = total.granted + excluded.granted,
-             carry = coalesce(total.carry, excluded.carry),
-             -- An end user who was erased may have come back.
-             labels = coalesce(excluded.labels, total.labels),
-             updated_at = excluded.updated_at,
-             stamp_until = 0
-         )
-         SELECT count(*)::int AS moved FROM moved`,
-        [new Date(nowMs), nowMs],
-      );
-      return rows[0]!.moved;
-    });
-  } while (moved === ROWS_PER_STEP);
-  // Autovacuum comes too seldom for a table that is emptied this often, and PGlite has none.
-  await pool.query('VACUUM (SKIP_LOCKED, TRUNCATE false) budget_deltas');
-  return true;
-}
-
 /** Writes down what rolled into periods that ended before a time, so that earlier totals can go. */
 async function fixRollovers(pool: Pool, beforeMs: number): Promise<void> {
   for (;;) {
@@ -169,8 +124,7 @@ async function fixRollovers(pool: Pool, beforeMs: number): Promise<void> {
        LIMIT ${TOTALS_PER_PAGE}`,
       [beforeMs],
     );
-    const idOf = (total: BudgetTotal): string =>
-      `${total.ownerId} ${total.balanceId} ${total.periodEndMs}`;
+    const idOf = (total: BudgetTotal): string => `${balanceKeyOf(total)} ${total.periodEndMs}`;
     const dueIds = new Set(due.map(idOf));
     const fixed = (due.length > 0 ? await readTotals(pool, due, 0) : [])
       .filter((total) => dueIds.has(idOf(total)))
@@ -201,10 +155,10 @@ export async function pruneTotals(pool: Pool, nowMs: number): Promise<void> {
          AND (NOT ${MAY_ROLL_OVER} OR EXISTS (
            SELECT FROM budget_totals WHERE owner_id = ended.owner_id AND balance_id = ended.balance_id
              AND period_end > ended.period_end AND (carry IS NULL OR rolled IS NOT NULL)))
-         LIMIT ${ROWS_PER_STEP}))`,
+         LIMIT ${DROPPED_PER_STEP}))`,
       [nowMs - KEEP_ENDED_MS],
     ));
-  } while (dropped === ROWS_PER_STEP);
+  } while (dropped === DROPPED_PER_STEP);
 
   // A lifetime balance never comes to rest, so the engine is told.
   for (;;) {

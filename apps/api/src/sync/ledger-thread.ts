@@ -1,4 +1,5 @@
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
+import type { Rest } from '../platform/jobs/headroom';
 import { linkThreads } from '../platform/jobs/thread-link';
 import type { Settings } from '../platform/settings';
 import type { Clock } from '../platform/time/clock';
@@ -24,7 +25,7 @@ export class LedgerThread {
     settings: Settings,
     namespace: string,
     private readonly clock: Clock,
-    host: LedgerHost,
+    host: LedgerHost & { restAfter: Rest },
   ) {
     const { port1, port2: hostPort } = new MessageChannel();
     const { env } = settings;

@@ -8,6 +8,7 @@ import { DAY_MS } from '@weir/contracts';
 import { type BalanceReference, type Engine, type JournalEntry, MemoryEngine } from '@weir/engine';
 import { Directory } from '../catalog/directory/directory.service';
 import { ENGINE } from '../platform/engine';
+import { Headroom, type Rest } from '../platform/jobs/headroom';
 import { Jobs } from '../platform/jobs/jobs';
 import { succeedsWithin } from '../platform/jobs/waiting';
 import { Log } from '../platform/log';
@@ -46,6 +47,7 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
     @Inject(ENGINE) private readonly engine: Engine,
     @Inject(BOOKS) booksOf: BooksOf,
     directory: Directory,
+    headroom: Headroom,
     private readonly committer: Committer,
     private readonly database: Database,
     private readonly clock: Clock,
@@ -57,12 +59,13 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
   ) {
     directory.raiseFence = () => this.raiseFence();
     const events = ledgerHost(log, metrics, settings.embedded);
+    const restAfter: Rest = (stepMs) => headroom.restAfter(stepMs);
     if (engine instanceof MemoryEngine) {
       const nowMs = (): number => clock.nowMs();
       const pool = database.pools.reports;
       const journal = committer.options.store as JournalFile;
-      const books = booksOf(settings, pool, nowMs);
-      const bookkeeper = new Bookkeeper({ engine, pool, journal, nowMs, books, events });
+      const books = booksOf(settings, pool, nowMs, restAfter);
+      const bookkeeper = new Bookkeeper({ engine, pool, journal, nowMs, books, events, restAfter });
       this.home = {
         bookkeeper,
         start: () => restoreBuckets(engine, settings.env.WEIR_DATA_DIR),
@@ -74,7 +77,10 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
         },
       };
     } else {
-      this.home = new LedgerThread(settings, database.installation.namespace, clock, events);
+      this.home = new LedgerThread(settings, database.installation.namespace, clock, {
+        ...events,
+        restAfter,
+      });
     }
   }
 
@@ -99,6 +105,9 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
       'Totalling budgets',
       (lastRunMs) => Math.min(60_000, Math.max(1000, 100 * lastRunMs)),
       () => this.compactTotals(),
+    );
+    jobs.repeat('Totalling a backlog', this.unlessIdle(2000), () =>
+      home.bookkeeper.compactBacklog(),
     );
     jobs.repeat('Dropping ended budgets', HOUR_MS, () => this.pruneTotals());
     jobs.repeat('Dropping old cursors', HOUR_MS, () => this.pruneCursors());
@@ -190,9 +199,9 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
       .finally(() => this.repairing.delete(tenantId));
   }
 
-  /** Adds the waiting deltas to budget_totals. False if there were none. */
-  compactTotals(): Promise<boolean> {
-    return this.home.bookkeeper.compactTotals();
+  /** Adds the waiting deltas, or a tenant's, to budget_totals. False if none was waiting. */
+  compactTotals(tenantId?: string): Promise<boolean> {
+    return this.home.bookkeeper.compactTotals(tenantId);
   }
 
   pruneTotals(): Promise<void> {

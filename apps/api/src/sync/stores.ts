@@ -1,5 +1,6 @@
 import type { LedgerEngine } from '@weir/engine';
 import type { Pool } from 'pg';
+import type { Rest } from '../platform/jobs/headroom';
 import type { Log } from '../platform/log';
 import type { Books } from './book';
 import type { JournalStore } from './journal/journal-store';
@@ -22,6 +23,8 @@ export interface Stores {
   nowMs(): number;
   books: Books;
   events: LedgerEvents;
+  /** Set in a process that also decides calls. */
+  restAfter?: Rest;
 }
 
 /** What the ledger's thread may call in the main one. */

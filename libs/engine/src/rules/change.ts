@@ -10,6 +10,11 @@ export interface BalanceReference {
   balanceId: string;
 }
 
+/** Tells a balance from all others, in a map or a set. */
+export function balanceKeyOf({ ownerId, balanceId }: Omit<BalanceReference, 'tenantId'>): string {
+  return `${ownerId} ${balanceId}`;
+}
+
 export interface BudgetAdjustment extends BalanceReference {
   kind: 'budget';
   periodEndMs: number;

@@ -1,6 +1,7 @@
 import type { BudgetLimit, Labels } from '@weir/contracts';
 import {
   balanceIdFor,
+  balanceKeyOf,
   type BalanceReference,
   budgetChains,
   type BudgetTerm,
@@ -68,8 +69,6 @@ interface Mark {
   type: 'budget.warning' | 'budget.exhausted';
   percent?: number;
 }
-
-export const keyOf = (ownerId: string, balanceId: string): string => `${ownerId} ${balanceId}`;
 
 export function marksReached({ used, quota, alertAt }: BudgetState): Mark[] {
   const isAt = (percent: number): boolean =>
@@ -188,7 +187,7 @@ export async function readBudgetStates(
       const ids = terms.map((term) => balanceIdFor(ownerId, term, labels));
       if (!ids.includes(key.balanceId)) continue;
       const budgets = budgetsOf(terms, owner, labels, nowMs);
-      chains.set(keyOf(ownerId, ids[0]!), { terms, ids, budgets });
+      chains.set(balanceKeyOf({ ownerId, balanceId: ids[0]! }), { terms, ids, budgets });
       balances.push(...ids.map((balanceId) => ({ tenantId: owner.tenant.id, ownerId, balanceId })));
     }
   }
@@ -197,12 +196,12 @@ export async function readBudgetStates(
   const totals = new Map(
     (await readTotals(client, balances, nowMs))
       .sort((one, other) => other.periodEndMs - one.periodEndMs)
-      .map((total) => [keyOf(total.ownerId, total.balanceId), total]),
+      .map((total) => [balanceKeyOf(total), total]),
   );
   return [...chains.values()].flatMap(({ terms, ids, budgets }) => {
     const ownerId = budgets[0]!.owner.id;
     const chain = ids.map((id, at) =>
-      partOf(terms[at]!, id, totals.get(keyOf(ownerId, id)), nowMs),
+      partOf(terms[at]!, id, totals.get(balanceKeyOf({ ownerId, balanceId: id })), nowMs),
     );
     return budgets
       .map((budget) => stateOf(budget, chain))

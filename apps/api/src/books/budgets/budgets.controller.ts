@@ -1,6 +1,6 @@
 import { Controller, Query } from '@nestjs/common';
 import { type BudgetOutlook, DAY_MS, type QueryOf, type ResponseOf, routes } from '@weir/contracts';
-import { NEVER_MS } from '@weir/engine';
+import { balanceKeyOf, NEVER_MS } from '@weir/engine';
 import type { ClientBase } from 'pg';
 import { type Caller, tenantScope } from '../../access/caller';
 import { CurrentCaller, Serve } from '../../access/route.decorator';
@@ -13,7 +13,6 @@ import { Ledger } from '../../sync/ledger.service';
 import {
   type BudgetState,
   inOneSnapshot,
-  keyOf,
   readBudgetStates,
   type TotalKey,
   withOwners,
@@ -24,7 +23,8 @@ import { restamp } from './stamps';
 const HORIZON_MS = 3650 * DAY_MS;
 const FIRST_TOTALS = 500;
 
-const idOf = ({ owner, balanceId }: BudgetState): string => keyOf(owner.id, balanceId);
+const idOf = ({ owner, balanceId }: BudgetState): string =>
+  balanceKeyOf({ ownerId: owner.id, balanceId });
 
 function fullestFirst(one: BudgetState, other: BudgetState): number {
   return (
@@ -111,7 +111,7 @@ export class BudgetsController {
       throw notFound('tenant');
     }
     await this.ledger.catchUp();
-    await this.ledger.compactTotals();
+    await this.ledger.compactTotals(tenantId);
     // One tenant does not wait for all the others, and theirs are not for the deciding thread.
     if (tenantId) await restamp(pools.reports, () => this.clock.nowMs(), { tenantId });
     else await this.ledger.runBookJob('stamps');

@@ -1,13 +1,14 @@
 // Each running total is stamped with how full its budget is, so that SQL can rank and pick them.
 // A stamp is stale once its total moves, its owner or plan is edited, or its time is up.
-import { NEVER_MS } from '@weir/engine';
+import { balanceKeyOf, NEVER_MS } from '@weir/engine';
 import type { ClientBase, Pool } from 'pg';
 import { readChangesSince } from '../../catalog/changes/change-log';
+import { type Rest, withRests } from '../../platform/jobs/headroom';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import { lockOf } from '../../platform/postgres/locks';
 import { andEquals, empty, rowsOf, type Sql, sql } from '../../platform/postgres/sql';
-import { inTransaction } from '../../platform/postgres/transaction';
-import { keyOf, marksReached, readBudgetStates, type TotalKey, withOwners } from './budget-state';
+import { withRoomToSort, inTransaction } from '../../platform/postgres/transaction';
+import { marksReached, readBudgetStates, type TotalKey, withOwners } from './budget-state';
 
 const TOTALS_PER_SCAN = 50_000;
 const TOTALS_PER_STEP = 1000;
@@ -47,13 +48,11 @@ export async function* totalsWhere(
   let keys: TotalKey[] = [];
   do {
     const last = keys.at(-1);
-    keys = await rowsOf<TotalKey>(
-      pool,
-      sql`SELECT owner_id AS "ownerId", balance_id AS "balanceId", labels FROM budget_totals
+    const scan = sql`SELECT owner_id AS "ownerId", balance_id AS "balanceId", labels FROM budget_totals
         WHERE period_end > ${nowMs} AND ${condition}
           ${last ? sql`AND (${order}) > (${last.ownerId}, ${last.balanceId})` : empty}
-        ORDER BY ${order} LIMIT ${TOTALS_PER_SCAN}`,
-    );
+        ORDER BY ${order} LIMIT ${TOTALS_PER_SCAN}`;
+    keys = await withRoomToSort(pool, (client) => rowsOf<TotalKey>(client, scan));
     for (let first = 0; first < keys.length; first += TOTALS_PER_STEP) {
       yield keys.slice(first, first + TOTALS_PER_STEP);
     }
@@ -73,7 +72,7 @@ async function stamp(client: ClientBase, keys: TotalKey[], nowMs: number): Promi
     if (takeoverMs > nowMs) stamp.untilMs = Math.min(stamp.untilMs, takeoverMs);
     const restartMs = owner?.limits.calendar.betweenRestarts(nowMs).endMs ?? NEVER_MS;
     stamp.untilMs = Math.min(stamp.untilMs, restartMs);
-    stamps.set(keyOf(stamp.ownerId, stamp.balanceId), stamp);
+    stamps.set(balanceKeyOf(stamp), stamp);
   };
 
   for (const key of keys) add({ ...key, fullness: '', isMarked: false, untilMs: NEVER_MS });
@@ -112,6 +111,12 @@ async function tenantsWithMany(pool: Pool, condition: Sql, nowMs: number): Promi
   return rows.map(({ id }) => id);
 }
 
+interface Run {
+  tenantId?: string;
+  isInAHurry?: boolean;
+  restAfter?: Rest;
+}
+
 /**
  * Renews the stamps that are stale, of one tenant or of all. Any number of processes may. A run in a
  * hurry leaves to other runs each tenant that would keep the rest waiting.
@@ -119,7 +124,7 @@ async function tenantsWithMany(pool: Pool, condition: Sql, nowMs: number): Promi
 export async function restamp(
   pool: Pool,
   clock: () => number,
-  { tenantId, isInAHurry }: { tenantId?: string; isInAHurry?: boolean } = {},
+  { tenantId, isInAHurry, restAfter }: Run = {},
 ): Promise<void> {
   const { revision: since } = await readStamping(pool);
   const { revision, changes } = await readChangesSince(pool, since);
@@ -127,11 +132,8 @@ export async function restamp(
   const nowMs = clock();
   const isStale = sql`(stamp_until <= ${nowMs} OR ${isEdited}) ${andEquals(sql`tenant_id`, tenantId)}`;
   const leftIds = isInAHurry ? await tenantsWithMany(pool, isStale, nowMs) : [];
-  for await (const keys of totalsWhere(
-    pool,
-    sql`${isStale} AND tenant_id <> ALL (${leftIds})`,
-    nowMs,
-  )) {
+  const steps = totalsWhere(pool, sql`${isStale} AND tenant_id <> ALL (${leftIds})`, nowMs);
+  for await (const keys of withRests(steps, restAfter)) {
     await inTransaction(pool, (client) => stamp(client, keys, clock()));
   }
   if (tenantId !== undefined || leftIds.length > 0 || revision === since) return;

@@ -49,7 +49,7 @@ export class PreviewService implements OnApplicationShutdown {
 
     return this.turns.run(caller.tenantId, async () => {
       await this.ledger.catchUp();
-      await this.ledger.compactTotals();
+      await this.ledger.compactTotals(tenantId);
       await this.compaction.run();
       const proposal = { planId, tenantId, current, proposed, nowMs: this.clock.nowMs() };
       // The embedded Postgres has a single connection, which is this thread's.

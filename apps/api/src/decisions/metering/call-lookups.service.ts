@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import {
+  balanceKeyOf,
   type BalanceReference,
   balancesOf,
   type Engine,
@@ -35,11 +36,10 @@ export class CallLookups {
     const shard = this.engine.shardOf(tenantId);
     const { lookups } = this.database.pools;
     const found = await lookUpTotals(lookups, shard, budgets, this.clock.nowMs());
-    const keyOf = ({ ownerId, balanceId }: BalanceReference): string => `${ownerId} ${balanceId}`;
-    const byId = new Map(found.totals.map((total) => [keyOf(total), total]));
+    const byId = new Map(found.totals.map((total) => [balanceKeyOf(total), total]));
     return (own: BalanceReference[]): TotalsLookup => ({
       ...found,
-      totals: own.flatMap((budget) => byId.get(keyOf(budget)) ?? []),
+      totals: own.flatMap((budget) => byId.get(balanceKeyOf(budget)) ?? []),
     });
   });
 

@@ -1,9 +1,10 @@
 import {
+  balanceKeyOf,
   type BalanceReference,
   type BudgetAdjustment,
   type BudgetTotal,
-  type JournalEntry,
   effectsOf,
+  type JournalEntry,
   recordsIn,
 } from '@weir/engine';
 import { succeedsWithin } from '../../platform/jobs/waiting';
@@ -16,8 +17,7 @@ export interface BudgetSource {
 
 type Figures = Omit<BudgetAdjustment, 'kind'>;
 
-const idOf = ({ ownerId, balanceId }: BalanceReference): string => `${ownerId} ${balanceId}`;
-const periodIdOf = (figures: Figures): string => `${idOf(figures)} ${figures.periodEndMs}`;
+const periodIdOf = (figures: Figures): string => `${balanceKeyOf(figures)} ${figures.periodEndMs}`;
 
 /** Gives an outage's budgets what Postgres has of them, on top of the charges that it lacks. */
 export class OutageBudgets {
@@ -35,7 +35,7 @@ export class OutageBudgets {
 
   /** The budgets in play start from what Postgres knows of them, or unused until it answers. */
   async seed(budgets: BalanceReference[]): Promise<void> {
-    const unseen = budgets.filter((budget) => !this.seeded.has(idOf(budget)));
+    const unseen = budgets.filter((budget) => !this.seeded.has(balanceKeyOf(budget)));
     if (unseen.length > 0) {
       const seeding = this.source
         .readTotals(unseen)
@@ -49,10 +49,10 @@ export class OutageBudgets {
       const wait = succeedsWithin(this.source.patienceMs, seeding).then((isInTime) => {
         this.isPostgresSilent ||= !isInTime;
       });
-      for (const budget of unseen) this.seeded.set(idOf(budget), { budget, wait });
+      for (const budget of unseen) this.seeded.set(balanceKeyOf(budget), { budget, wait });
     }
     if (this.isPostgresSilent) return;
-    await Promise.all(budgets.map((budget) => this.seeded.get(idOf(budget))!.wait));
+    await Promise.all(budgets.map((budget) => this.seeded.get(balanceKeyOf(budget))!.wait));
   }
 
   noteSaved(entries: JournalEntry[]): void {
@@ -66,7 +66,7 @@ export class OutageBudgets {
    * overlap the saving of entries.
    */
   async refresh(budgets: BalanceReference[] | undefined): Promise<void> {
-    const ids = budgets ? new Set(budgets.map(idOf)) : this.seeded.keys();
+    const ids = budgets ? new Set(budgets.map(balanceKeyOf)) : this.seeded.keys();
     const stale = [...ids].flatMap((id) => this.seeded.get(id)?.budget ?? []);
     if (stale.length === 0) return;
     await Promise.allSettled(this.seedings);

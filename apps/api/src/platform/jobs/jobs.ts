@@ -2,6 +2,7 @@ import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { Log } from '../log';
+import { succeedsWithin } from './waiting';
 
 /**
  * It may follow from how long a run takes, to keep costly work to a share of time. That is the
@@ -11,6 +12,8 @@ import { Log } from '../log';
 type Pause = number | ((runMs: number) => number);
 
 const RUNS_COMPARED = 3;
+/** Every job is safe to cut short, and a long one must leave time to save the latest usage. */
+const SHUTDOWN_PATIENCE_MS = 3000;
 
 /** Background work that repeats until shutdown. */
 @Injectable()
@@ -29,7 +32,7 @@ export class Jobs implements BeforeApplicationShutdown {
 
   async beforeApplicationShutdown(): Promise<void> {
     this.stopping.abort();
-    await Promise.all(this.loops);
+    await succeedsWithin(SHUTDOWN_PATIENCE_MS, Promise.all(this.loops));
   }
 
   private async loop(
@@ -47,7 +50,7 @@ export class Jobs implements BeforeApplicationShutdown {
         if (!wasIdle) runsMs = [...runsMs.slice(1), performance.now() - startedMs];
         costMs = wasIdle ? 0 : Math.min(...runsMs);
       } catch (error) {
-        this.log.failed(activity, error);
+        if (!this.stopping.signal.aborted) this.log.failed(activity, error);
       }
     }
   }

@@ -19,3 +19,14 @@ export async function inTransaction<Result>(
     client.release(broken);
   }
 }
+
+/** A transaction with room to sort some 100,000 rows. Temporary files would hold up others' commits. */
+export function withRoomToSort<Result>(
+  pool: pg.Pool,
+  work: (client: pg.ClientBase) => Promise<Result>,
+): Promise<Result> {
+  return inTransaction(pool, async (client) => {
+    await client.query(`SET LOCAL work_mem = '32MB'`);
+    return work(client);
+  });
+}

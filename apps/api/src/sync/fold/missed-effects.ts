@@ -1,4 +1,10 @@
-import { type Adjustment, type CallRecord, type JournalRecord, effectsOf } from '@weir/engine';
+import {
+  type Adjustment,
+  balanceKeyOf,
+  type CallRecord,
+  effectsOf,
+  type JournalRecord,
+} from '@weir/engine';
 import type { ClientBase } from 'pg';
 import { appendChangeQuery } from '../../catalog/changes/change-log';
 
@@ -11,7 +17,7 @@ export class MissedEffects {
   add(record: JournalRecord): void {
     for (const effect of effectsOf(record)) {
       const period = effect.kind === 'budget' ? effect.periodEndMs : '';
-      const id = `${effect.ownerId} ${effect.balanceId} ${period}`;
+      const id = `${balanceKeyOf(effect)} ${period}`;
       const sum = this.byId.get(id);
       if (sum?.kind === 'budget' && effect.kind === 'budget') {
         sum.used += effect.used;

@@ -7,7 +7,8 @@ import {
   restartMsOf,
   type StoredTally,
 } from '@weir/engine';
-import { compactTotals, readTotalsPage } from '../budget-totals';
+import { readTotalsPage } from '../budget-totals';
+import { compactTotals } from '../total-compaction';
 import type { Stores } from '../stores';
 
 type Shortfall = Pick<BudgetTotal, 'ownerId' | 'balanceId' | 'periodEndMs' | 'used' | 'carry'>;
