@@ -50,7 +50,8 @@ export class Batches {
     let partMs = 0;
     for (const part of parts) {
       const isFirst = part === parts[0];
-      if (!isFirst) await (requester?.tenantId ? this.headroom.restAfter(partMs) : setImmediate());
+      if (!isFirst)
+        await (requester?.tenantId ? this.headroom.restAfter(tenantId, partMs) : setImmediate());
       if (!isFirst && hasLeft(reply)) break;
       const startedAt = performance.now();
       const decisions = await this.decisions.decide(requester, part).catch((error: unknown) => {

@@ -59,7 +59,7 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
   ) {
     directory.raiseFence = () => this.raiseFence();
     const events = ledgerHost(log, metrics, settings.embedded);
-    const restAfter: Rest = (stepMs) => headroom.restAfter(stepMs);
+    const restAfter: Rest = (stepMs) => headroom.restAfter(null, stepMs);
     if (engine instanceof MemoryEngine) {
       const nowMs = (): number => clock.nowMs();
       const pool = database.pools.reports;

@@ -8,6 +8,7 @@ import { withRoomToSort } from '../platform/postgres/transaction';
 export const DELTAS_PER_ROUND = 100_000;
 /** A step holds the lock that every tenant's stamps need. */
 export const DELTAS_PER_STEP = 10_000;
+const FAR_BEHIND = 3 * DELTAS_PER_ROUND;
 
 const LIST_STEPS = `
   SELECT array_agg(ctid)::text AS places, count(*)::int AS size FROM (
@@ -84,7 +85,9 @@ export async function compactTotals(
   // One that was listed and not found may have been rewritten, and so be in another place.
   do {
     [listed, moved] = [0, 0];
-    for await (const step of withRests(await listSteps(pool, tenantId), restAfter)) {
+    const mayRest = restAfter && !(await hasDeltasPast(pool, FAR_BEHIND));
+    const steps = await listSteps(pool, tenantId);
+    for await (const step of mayRest ? withRests(steps, restAfter) : steps) {
       listed += step.size;
       moved += await moveDeltas(pool, step, nowMs);
     }

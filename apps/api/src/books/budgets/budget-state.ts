@@ -184,6 +184,8 @@ export async function readBudgetStates(
   for (const { owner, ownerId, ...key } of keys) {
     const labels = key.labels ?? undefined;
     for (const terms of chainsAt(owner, labels, nowMs)) {
+      // Spares a digest of the labels for each of the owner's other limits.
+      if (!terms.some(({ balanceId }) => key.balanceId.startsWith(balanceId))) continue;
       const ids = terms.map((term) => balanceIdFor(ownerId, term, labels));
       if (!ids.includes(key.balanceId)) continue;
       const budgets = budgetsOf(terms, owner, labels, nowMs);

@@ -3,9 +3,12 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 /** A call that takes longer shows that the machine, or a store, has too much to do. */
 export const SLOW_CALL_MS = 40;
 const CROWDED_FOR_MS = 5000;
-const REST_PER_STEP = 3;
+/** Of the time, for each party's heavy work while it is crowded. */
+const SHARE = 1 / 8;
+/** Its share of so long a pause is saved up, so that work which is only now and then heavy never rests. */
+const SAVED_MS = 800;
 /** A step that took very long has mostly waited. */
-const LONGEST_REST_MS = 500;
+const LONGEST_REST_MS = 1500;
 
 /**
  * Has heavy work leave room for calls. Taking turns in this process is not enough for that, as the
@@ -13,19 +16,32 @@ const LONGEST_REST_MS = 500;
  */
 export class Headroom {
   private crowdedUntil = 0;
+  private readonly restingUntil = new Map<string | null, number>();
 
   noteCall(tookMs: number): void {
     if (tookMs > SLOW_CALL_MS) this.crowdedUntil = performance.now() + CROWDED_FOR_MS;
   }
 
-  /** Resolves when heavy work may take its next step. */
-  restAfter(stepMs: number): Promise<void> {
-    if (performance.now() >= this.crowdedUntil) return setImmediate();
-    return setTimeout(Math.min(LONGEST_REST_MS, REST_PER_STEP * stepMs));
+  /** Resolves when a tenant, or the ledger as null, may take the next step of heavy work. */
+  restAfter(party: string | null, stepMs: number): Promise<void> {
+    const restMs = this.restMsAfter(party, stepMs);
+    return restMs > 0 ? setTimeout(restMs) : setImmediate();
+  }
+
+  private restMsAfter(party: string | null, stepMs: number): number {
+    const now = performance.now();
+    if (now >= this.crowdedUntil) {
+      this.restingUntil.clear();
+      return 0;
+    }
+    const from = Math.max(this.restingUntil.get(party) ?? -Infinity, now - stepMs - SAVED_MS);
+    const until = Math.min(from + stepMs / SHARE, now + LONGEST_REST_MS);
+    this.restingUntil.set(party, until);
+    return until - now;
   }
 }
 
-export type Rest = Headroom['restAfter'];
+export type Rest = (stepMs: number) => Promise<void>;
 
 /** Rests between steps, by how long it took to take one and to get the next. */
 export async function* withRests<Step>(
