@@ -2,7 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { type Route, routes } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { afterAnswer, hasLeft } from '../platform/http/answer-end';
+import type { LinedRequest } from '../platform/http/json-body';
 import { ProblemError } from '../platform/http/problem';
+import { Headroom } from '../platform/jobs/headroom';
 import { Turns } from '../platform/jobs/turns';
 import { AccessGuard } from './access.guard';
 
@@ -22,6 +24,8 @@ const REPORTS = new Set<Route>([
 
 /** After a longer wait for its turn, a request's credential is checked again. */
 const TRUSTED_FOR_MS = 5;
+/** A request that is larger, with its answer, is heavy work. */
+const LIGHT_BYTES = 64 * 1024;
 
 /** The tenant whose credential a request came with, once it has been admitted; else null. */
 export function tenantOf({ caller, visitor }: FastifyRequest): string | null {
@@ -42,7 +46,10 @@ export class RequestTurns {
   /** A report stays in memory until its reader has taken it. */
   private readonly sending = new Turns({ eachTenant: 4, allTenants: Infinity, platform: Infinity });
 
-  constructor(private readonly guard: AccessGuard) {}
+  constructor(
+    private readonly guard: AccessGuard,
+    private readonly headroom: Headroom,
+  ) {}
 
   /** Runs `handle` in the turn of the request's tenant, unless its caller has left by then. */
   async run<Result>(
@@ -55,11 +62,27 @@ export class RequestTurns {
     const isReport = REPORTS.has(request.routeOptions.config.route!);
     if (isReport) afterAnswer(reply, await this.sending.take(tenantId));
     return (isReport ? this.reporting : this.managing).run(tenantId, async () => {
+      // A report's turn is one that other tenants wait for.
+      if (tenantId && !isReport) await this.leaveHeadroom(tenantId, request, reply);
       if (performance.now() - arrivedAt > TRUSTED_FOR_MS) {
         if (hasLeft(reply)) throw new ProblemError('unavailable', 'The caller has left.');
         await this.guard.admit(request);
       }
       return handle();
+    });
+  }
+
+  /** Rests after the tenant's heavy work, and counts this request as such if it turns out large. */
+  private async leaveHeadroom(
+    tenantId: string,
+    { bodyBytes = 0 }: LinedRequest,
+    reply: FastifyReply,
+  ): Promise<void> {
+    await this.headroom.rest(tenantId);
+    const startedAt = performance.now();
+    afterAnswer(reply, () => {
+      const bytes = bodyBytes + Number(reply.getHeader('content-length') ?? 0);
+      if (bytes > LIGHT_BYTES) this.headroom.noteStep(tenantId, performance.now() - startedAt);
     });
   }
 }

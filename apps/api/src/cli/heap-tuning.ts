@@ -8,9 +8,6 @@ export function tuneHeap(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
   // By default the heap may grow to four times what is live.
   setFlagsFromString('--heap-growing-percent=50');
-  // With so few cores, the collector's helper threads take more from decisions than they save.
-  if (availableParallelism() <= 2) {
-    setFlagsFromString('--no-parallel-scavenge');
-    setFlagsFromString('--no-concurrent-marking');
-  }
+  // With so few cores, waking the collector's helper threads costs more than they save.
+  if (availableParallelism() <= 2) setFlagsFromString('--no-parallel-scavenge');
 }

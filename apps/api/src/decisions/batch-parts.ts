@@ -3,7 +3,7 @@ import type { KeyRow } from '../catalog/owners/lookup-query';
 import type { Subject } from '../catalog/owners/subject';
 import type { Call } from './metering/call';
 
-/** Of what an answer repeats of its key, so many bytes cost as much as a balance. */
+/** Of a call, or of what its answer repeats of its key, so many bytes cost as much as a balance. */
 const BYTES_PER_UNIT = 256;
 
 const echoWork = new WeakMap<KeyRow, number>();
@@ -41,9 +41,11 @@ export interface BatchParts {
 export function partsOf(
   calls: Call[],
   subjects: (Subject | null | undefined)[],
+  bodyBytes: number,
   nowMs: number,
 ): BatchParts {
-  const works = calls.map((call, index) => workOf(call, subjects[index], nowMs));
+  const textWork = Math.floor(bodyBytes / calls.length / BYTES_PER_UNIT);
+  const works = calls.map((call, index) => textWork + workOf(call, subjects[index], nowMs));
   const work = works.reduce((sum, one) => sum + one, 0);
   const tenantId = subjects[works.indexOf(Math.max(...works))]?.tenant.id ?? '';
   if (work <= MAX_SCRIPT_WORK) return { parts: calls.length > 0 ? [calls] : [], work, tenantId };
@@ -54,7 +56,7 @@ export function partsOf(
     const each = Math.max(1, Math.floor((count * MAX_SCRIPT_WORK) / works[index]!));
     return Array.from({ length: Math.ceil(count / each) }, (_, place) => {
       const piece = call.times!(Math.min(each, count - place * each));
-      return { call: piece, work: workOf(piece, subjects[index], nowMs) };
+      return { call: piece, work: textWork + workOf(piece, subjects[index], nowMs) };
     });
   });
   const parts = inScriptCalls(pieces, (piece) => piece.work);

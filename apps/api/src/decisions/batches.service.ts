@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Directory } from '../catalog/directory/directory.service';
 import type { Subject } from '../catalog/owners/subject';
 import { afterAnswer, hasLeft } from '../platform/http/answer-end';
+import type { LinedRequest } from '../platform/http/json-body';
 import { problemOf } from '../platform/http/problem';
 import { Headroom } from '../platform/jobs/headroom';
 import { Lines } from '../platform/jobs/lines';
@@ -38,7 +39,8 @@ export class Batches {
     reply: FastifyReply,
   ): Promise<void> {
     const subjects = requester ? await this.subjectsOf(requester, calls) : [];
-    const { parts, work, tenantId } = partsOf(calls, subjects, this.clock.nowMs());
+    const { bodyBytes = 0 } = reply.request as LinedRequest;
+    const { parts, work, tenantId } = partsOf(calls, subjects, bodyBytes, this.clock.nowMs());
     if (requester && parts.length > 1) {
       if (!(await this.takeTurn(tenantId, work, reply))) return;
       await this.validate(requester, parts.slice(1));
@@ -47,11 +49,11 @@ export class Batches {
     if (requester?.tenantId) await this.pace.admit(requester.tenantId, reply.request, work);
 
     const answer = new BatchReply(reply);
-    let partMs = 0;
+    const paced = parts.length > 1 ? requester?.tenantId : undefined;
     for (const part of parts) {
       const isFirst = part === parts[0];
-      if (!isFirst)
-        await (requester?.tenantId ? this.headroom.restAfter(tenantId, partMs) : setImmediate());
+      if (paced) await this.headroom.rest(paced);
+      else if (!isFirst) await setImmediate();
       if (!isFirst && hasLeft(reply)) break;
       const startedAt = performance.now();
       const decisions = await this.decisions.decide(requester, part).catch((error: unknown) => {
@@ -59,10 +61,11 @@ export class Batches {
         if (isFirst || !problemOf(error)) throw error;
         return this.decisions.decide(undefined, part);
       });
-      partMs = performance.now() - startedAt;
       answer.add(decisions);
+      const tookMs = performance.now() - startedAt;
+      if (paced) this.headroom.noteStep(paced, tookMs);
+      else if (parts.length === 1) this.headroom.noteCall(tookMs);
     }
-    if (parts.length === 1) this.headroom.noteCall(partMs);
     this.decisions.rollBackIfGone(reply, parts.flat());
     answer.send();
   }

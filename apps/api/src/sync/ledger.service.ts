@@ -59,7 +59,10 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
   ) {
     directory.raiseFence = () => this.raiseFence();
     const events = ledgerHost(log, metrics, settings.embedded);
-    const restAfter: Rest = (stepMs) => headroom.restAfter(null, stepMs);
+    const restAfter: Rest = (stepMs) => {
+      headroom.noteStep(null, stepMs);
+      return headroom.rest(null);
+    };
     if (engine instanceof MemoryEngine) {
       const nowMs = (): number => clock.nowMs();
       const pool = database.pools.reports;

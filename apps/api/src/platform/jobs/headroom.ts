@@ -2,7 +2,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 
 /** A call that takes longer shows that the machine, or a store, has too much to do. */
 export const SLOW_CALL_MS = 40;
-const CROWDED_FOR_MS = 5000;
+export const CROWDED_FOR_MS = 5000;
 /** Of the time, for each party's heavy work while it is crowded. */
 const SHARE = 1 / 8;
 /** Its share of so long a pause is saved up, so that work which is only now and then heavy never rests. */
@@ -10,37 +10,41 @@ const SAVED_MS = 800;
 /** A step that took very long has mostly waited. */
 const LONGEST_REST_MS = 1500;
 
+/** A tenant, or the ledger as null. */
+type Party = string | null;
+
 /**
  * Has heavy work leave room for calls. Taking turns in this process is not enough for that, as the
  * work also keeps Redis, Postgres and the disk busy. It goes at full speed while calls are quick.
  */
 export class Headroom {
   private crowdedUntil = 0;
-  private readonly restingUntil = new Map<string | null, number>();
+  private readonly restingUntil = new Map<Party, number>();
 
   noteCall(tookMs: number): void {
     if (tookMs > SLOW_CALL_MS) this.crowdedUntil = performance.now() + CROWDED_FOR_MS;
   }
 
-  /** Resolves when a tenant, or the ledger as null, may take the next step of heavy work. */
-  restAfter(party: string | null, stepMs: number): Promise<void> {
-    const restMs = this.restMsAfter(party, stepMs);
-    return restMs > 0 ? setTimeout(restMs) : setImmediate();
+  /** Of heavy work, as it ends. */
+  noteStep(party: Party, tookMs: number): void {
+    const now = performance.now();
+    if (now >= this.crowdedUntil) return this.restingUntil.clear();
+    const from = Math.max(this.restingUntil.get(party) ?? -Infinity, now - tookMs - SAVED_MS);
+    this.restingUntil.set(party, Math.min(from + tookMs / SHARE, now + LONGEST_REST_MS));
   }
 
-  private restMsAfter(party: string | null, stepMs: number): number {
-    const now = performance.now();
-    if (now >= this.crowdedUntil) {
-      this.restingUntil.clear();
-      return 0;
-    }
-    const from = Math.max(this.restingUntil.get(party) ?? -Infinity, now - stepMs - SAVED_MS);
-    const until = Math.min(from + stepMs / SHARE, now + LONGEST_REST_MS);
-    this.restingUntil.set(party, until);
-    return until - now;
+  restMsOf(party: Party): number {
+    return Math.max(0, (this.restingUntil.get(party) ?? 0) - performance.now());
+  }
+
+  /** Resolves when a party may take its next step, in a later turn of the event loop. */
+  rest(party: Party): Promise<void> {
+    const restMs = this.restMsOf(party);
+    return restMs > 0 ? setTimeout(restMs) : setImmediate();
   }
 }
 
+/** Notes a step, and resolves when the next may be taken. */
 export type Rest = (stepMs: number) => Promise<void>;
 
 /** Rests between steps, by how long it took to take one and to get the next. */
