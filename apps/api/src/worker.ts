@@ -5,6 +5,7 @@ import { booksOf } from './books';
 import { capsOf } from './platform/engine';
 import type { Rest } from './platform/jobs/headroom';
 import { linkThreads } from './platform/jobs/thread-link';
+import { lowerPriority } from './platform/jobs/thread-priority';
 import type { Log } from './platform/log';
 import { reasonOf } from './platform/reason';
 import { openPool } from './platform/postgres/pool';
@@ -14,6 +15,8 @@ import { Bookkeeper } from './sync/bookkeeper';
 import { JournalTable } from './sync/journal/journal-table';
 import type { LedgerThreadData } from './sync/ledger-thread';
 import type { LedgerHost } from './sync/stores';
+
+lowerPriority('ledger');
 
 const { env, namespace, time, overridesRedis, hostPort } = workerData as LedgerThreadData;
 const settings = new Settings(env, '');

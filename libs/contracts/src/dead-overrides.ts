@@ -29,8 +29,11 @@ function isOutside(limitWhen: Condition, { when }: Override): boolean {
   );
 }
 
-/** The overrides of a limit that can never match from `nowMs` on, and why. */
-export function deadOverrides(limit: Limit, nowMs: number): DeadOverride[] {
+/**
+ * For each override of a limit in turn, why it can never match from `nowMs` on, or undefined. They
+ * come one by one, as all of them can take long.
+ */
+export function* deadOverrides(limit: Limit, nowMs: number): Generator<DeadOverride | undefined> {
   const overrides: Override[] = limit.overrides ?? [];
   const endsMs = overrides.map(endOf);
   let comparisons = 0;
@@ -62,19 +65,23 @@ export function deadOverrides(limit: Limit, nowMs: number): DeadOverride[] {
       }),
     );
 
-  return overrides.flatMap((override, index): DeadOverride[] => {
-    const dead = (field: keyof Override, cause: string): DeadOverride[] => [
-      { index, field, message: `Can never match, as ${cause}` },
-    ];
+  function judge(override: Override, index: number): DeadOverride | undefined {
+    const dead = (field: keyof Override, cause: string): DeadOverride => ({
+      index,
+      field,
+      message: `Can never match, as ${cause}`,
+    });
     if (endsMs[index]! <= nowMs) return dead('until', 'its time has passed. Remove it');
     const { when = {}, unless } = limit;
     if (isOutside(when, override) || (unless && takes(unless, override.when))) {
       return dead('when', 'the limit does not apply to these labels');
     }
-    if (comparisons > MAX_COMPARISONS) return [];
+    if (comparisons > MAX_COMPARISONS) return undefined;
     const outlasting = overrides.filter((_, at) => at < index && endsMs[at]! >= endsMs[index]!);
     return areTaking(outlasting, override)
       ? dead('when', 'earlier overrides take all its calls. Put it before them')
-      : [];
-  });
+      : undefined;
+  }
+
+  for (const [index, override] of overrides.entries()) yield judge(override, index);
 }

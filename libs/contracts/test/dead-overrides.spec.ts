@@ -44,6 +44,8 @@ it.each<[string, object[], string[], object?]>([
     ...{ name: 'each', kind: 'budget', amount: 1, period: 'day', per: ['user', 'ip'], ...fields },
     overrides: overrides.map((override) => ({ ...override, amount: 2 })),
   });
-  const found = deadOverrides(limit, NOW_MS).map(({ index, field }) => `${index}.${field}`);
+  const found = [...deadOverrides(limit, NOW_MS)]
+    .filter(Boolean)
+    .map(({ index, field }) => `${index}.${field}`);
   expect(found).toEqual(expected);
 });

@@ -45,6 +45,8 @@ export class RequestTurns {
   private readonly reporting = new Turns({ eachTenant: 1, allTenants: 3, platform: 2 });
   /** A report stays in memory until its reader has taken it. */
   private readonly sending = new Turns({ eachTenant: 4, allTenants: Infinity, platform: Infinity });
+  /** Or all that waited for a rest to end would begin at once. */
+  private readonly resting = new Turns({ eachTenant: 1, allTenants: Infinity, platform: 0 });
 
   constructor(
     private readonly guard: AccessGuard,
@@ -59,29 +61,35 @@ export class RequestTurns {
   ): Promise<Result> {
     const arrivedAt = performance.now();
     const tenantId = tenantOf(request);
-    const isReport = REPORTS.has(request.routeOptions.config.route!);
-    if (isReport) afterAnswer(reply, await this.sending.take(tenantId));
-    return (isReport ? this.reporting : this.managing).run(tenantId, async () => {
-      // A report's turn is one that other tenants wait for.
-      if (tenantId && !isReport) await this.leaveHeadroom(tenantId, request, reply);
+    const work = async (): Promise<Result> => {
       if (performance.now() - arrivedAt > TRUSTED_FOR_MS) {
         if (hasLeft(reply)) throw new ProblemError('unavailable', 'The caller has left.');
         await this.guard.admit(request);
       }
+      if (tenantId) this.noteIfHeavy(tenantId, request, reply);
       return handle();
-    });
+    };
+    const isReport = REPORTS.has(request.routeOptions.config.route!);
+    if (isReport) afterAnswer(reply, await this.sending.take(tenantId));
+    // Other tenants wait for a report's turn, so none is held at rest.
+    if (isReport) return this.afterRest(tenantId, () => this.reporting.run(tenantId, work));
+    return this.managing.run(tenantId, () => this.afterRest(tenantId, work));
   }
 
-  /** Rests after the tenant's heavy work, and counts this request as such if it turns out large. */
-  private async leaveHeadroom(
+  private afterRest<Result>(tenantId: string | null, work: () => Promise<Result>): Promise<Result> {
+    if (!tenantId || this.headroom.restMsOf(tenantId) === 0) return work();
+    return this.resting.run(tenantId, () => this.headroom.rest(tenantId).then(work));
+  }
+
+  private noteIfHeavy(
     tenantId: string,
-    { bodyBytes = 0 }: LinedRequest,
+    { bodyBytes = 0, socket }: LinedRequest,
     reply: FastifyReply,
-  ): Promise<void> {
-    await this.headroom.rest(tenantId);
+  ): void {
     const startedAt = performance.now();
+    const sentBefore = socket.bytesWritten;
     afterAnswer(reply, () => {
-      const bytes = bodyBytes + Number(reply.getHeader('content-length') ?? 0);
+      const bytes = bodyBytes + socket.bytesWritten - sentBefore;
       if (bytes > LIGHT_BYTES) this.headroom.noteStep(tenantId, performance.now() - startedAt);
     });
   }

@@ -1,5 +1,6 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Links } from '../manage/operators/links.service';
+import { lowerHelperThreads } from '../platform/jobs/thread-priority';
 import { Log } from '../platform/log';
 import { Metrics } from '../platform/metrics';
 import { Database } from '../platform/postgres/database';
@@ -39,6 +40,8 @@ export async function serveUntilStopped(
   const given = readSettings(process.env, distDir);
   const settings = demo ? demoSettings(given) : given;
   tuneHeap();
+  // Embedded, they also write the journal.
+  if (!settings.embedded) lowerHelperThreads();
   for (const name of unknownSettings(process.env)) {
     new Log(settings).warn(`${name} is not one of Weir's settings, and is ignored`);
   }

@@ -77,12 +77,12 @@ const BOOKKEEPING = ['version', 'updatedAt', 'limitsEditedAt'];
 
 /** Whether `current` already has all that an edit would write. Such an edit leaves no trace. */
 export function changesNothing(current: object, columns: object): boolean {
-  return Object.entries(columns).every(
-    ([name, value]) =>
-      value === undefined ||
-      BOOKKEEPING.includes(name) ||
-      isDeepStrictEqual(asStored(value), asStored(current[name as keyof object])),
-  );
+  return Object.entries(columns).every(([name, value]) => {
+    if (value === undefined || BOOKKEEPING.includes(name)) return true;
+    const stored: unknown = current[name as keyof object];
+    // A list, which may be large, is plain already.
+    return isDeepStrictEqual(asStored(value), Array.isArray(stored) ? stored : asStored(stored));
+  });
 }
 
 /** What a new tenant, plan or key starts with. */

@@ -57,13 +57,14 @@ function textOf(override: object): string {
 
 async function newlyDeadOverrides(edits: LimitsEdit[], now: Date): Promise<NearMiss[]> {
   const slices = new TimeSlices(SLICE_MS);
-  const deadIn = async (limit: Limit): Promise<(DeadOverride & { override: object })[]> => {
-    if (slices.isSpent()) await slices.next();
-    return deadOverrides(limit, +now).map((dead) => ({
-      ...dead,
-      override: limit.overrides![dead.index]!,
-    }));
-  };
+  async function deadIn(limit: Limit): Promise<(DeadOverride & { override: object })[]> {
+    const found = [];
+    for (const dead of deadOverrides(limit, +now)) {
+      if (dead) found.push({ ...dead, override: limit.overrides![dead.index]! });
+      if (slices.isSpent()) await slices.next();
+    }
+    return found;
+  }
 
   const misses: NearMiss[] = [];
   for (const { resourceId, before, after, keepsLimits } of edits) {

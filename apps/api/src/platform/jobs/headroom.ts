@@ -8,7 +8,7 @@ const SHARE = 1 / 8;
 /** Its share of so long a pause is saved up, so that work which is only now and then heavy never rests. */
 const SAVED_MS = 800;
 /** A step that took very long has mostly waited. */
-const LONGEST_REST_MS = 1500;
+const LONGEST_REST_MS = 2000;
 
 /** A tenant, or the ledger as null. */
 type Party = string | null;

@@ -1,6 +1,6 @@
-import { constants, setPriority } from 'node:os';
 import { parentPort, Worker, type WorkerOptions } from 'node:worker_threads';
 import { linkThreads } from './thread-link';
+import { lowerPriority } from './thread-priority';
 
 const KEPT_IDLE_MS = 30_000;
 
@@ -66,11 +66,6 @@ export class PassingThread<Remote> {
 
 /** The other end: offers `methods` from the worker, which leaves a busy core to decisions. */
 export function serveInBackground(methods: object): void {
-  try {
-    // Elsewhere a priority is the whole process's.
-    if (process.platform === 'linux') setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
-  } catch {
-    // The process runs at a lower one already.
-  }
+  lowerPriority('background');
   linkThreads(parentPort!, methods);
 }
