@@ -18,6 +18,8 @@ import { Metering } from './metering/metering.service';
 
 /** Of one tenant's batches of several parts, whose answers are in memory until they are sent. */
 const IN_HAND_WORK = 10_000;
+/** In all, so that the largest batch is still answered before a proxy gives up. */
+const MAX_BATCH_REST_MS = 15_000;
 
 /** Decides a batch in parts, between which other tenants' calls have Redis and this thread. */
 @Injectable()
@@ -52,7 +54,7 @@ export class Batches {
     const paced = parts.length > 1 ? requester?.tenantId : undefined;
     for (const part of parts) {
       const isFirst = part === parts[0];
-      if (paced) await this.headroom.rest(paced);
+      if (paced) await this.headroom.rest(paced, MAX_BATCH_REST_MS / parts.length);
       else if (!isFirst) await setImmediate();
       if (!isFirst && hasLeft(reply)) break;
       const startedAt = performance.now();

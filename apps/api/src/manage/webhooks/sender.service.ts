@@ -3,10 +3,12 @@ import { setMaxListeners } from 'node:events';
 import { WITH_TENANT } from '../../access/ownership';
 import { SYSTEM } from '../../catalog/changes/audit-entry';
 import { Changes } from '../../catalog/changes/changes.service';
+import { gathered } from '../../platform/jobs/waiting';
 import { Log } from '../../platform/log';
 import { Database } from '../../platform/postgres/database';
 import { Settings } from '../../platform/settings';
 import { Clock } from '../../platform/time/clock';
+import { type Attempt, recordAttempts } from './attempts';
 import { askedWaitMs, retryWaitMs } from './retry-schedule';
 import { type Message, type AttemptResult, signedPost } from './signed-post';
 import { slackMessage } from './slack-message';
@@ -41,6 +43,10 @@ export class Sender implements OnModuleDestroy {
   /** Some webhook is waiting for a lane. */
   private isCrowded = false;
   private readonly stopping = new AbortController();
+  /** Hundreds of attempts can end at once, so a webhook's are written together. */
+  private readonly record = gathered((webhookId, attempts: Attempt[]) =>
+    recordAttempts(this.database.pools.management, webhookId, attempts),
+  );
 
   constructor(
     private readonly database: Database,
@@ -148,9 +154,9 @@ export class Sender implements OnModuleDestroy {
     if (pauseMs > 0) await this.pause(delivery, new Date(now.getTime() + pauseMs));
 
     const failedStatus = waitMs === undefined ? 'failed' : 'pending';
-    await this.database.prisma.webhookDelivery.updateMany({
-      where: { id: delivery.id, attempts: delivery.attempts },
-      data: {
+    await this.record(delivery.webhookId, [
+      {
+        id: delivery.id,
         responseStatus,
         error,
         status: error === null ? 'delivered' : failedStatus,
@@ -159,7 +165,7 @@ export class Sender implements OnModuleDestroy {
         nextAttemptAt:
           waitMs === undefined ? null : new Date(now.getTime() + Math.max(waitMs, pauseMs)),
       },
-    });
+    ]);
     return outcome;
   }
 

@@ -2,7 +2,9 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 
 /** A call that takes longer shows that the machine, or a store, has too much to do. */
 export const SLOW_CALL_MS = 40;
-export const CROWDED_FOR_MS = 5000;
+/** It is then crowded until so many calls in a row have been quick, or for so long at most. */
+export const QUICK_CALLS_TO_CLEAR = 1000;
+export const CROWDED_FOR_MS = 20_000;
 /** Of the time, for each party's heavy work while it is crowded. */
 const SHARE = 1 / 8;
 /** Its share of so long a pause is saved up, so that work which is only now and then heavy never rests. */
@@ -19,10 +21,16 @@ type Party = string | null;
  */
 export class Headroom {
   private crowdedUntil = 0;
+  private quickCalls = 0;
   private readonly restingUntil = new Map<Party, number>();
 
   noteCall(tookMs: number): void {
-    if (tookMs > SLOW_CALL_MS) this.crowdedUntil = performance.now() + CROWDED_FOR_MS;
+    if (tookMs > SLOW_CALL_MS) {
+      this.crowdedUntil = performance.now() + CROWDED_FOR_MS;
+      this.quickCalls = 0;
+    } else if (++this.quickCalls === QUICK_CALLS_TO_CLEAR) {
+      this.crowdedUntil = 0;
+    }
   }
 
   /** Of heavy work, as it ends. */
@@ -38,8 +46,8 @@ export class Headroom {
   }
 
   /** Resolves when a party may take its next step, in a later turn of the event loop. */
-  rest(party: Party): Promise<void> {
-    const restMs = this.restMsOf(party);
+  rest(party: Party, longestMs = Infinity): Promise<void> {
+    const restMs = Math.min(longestMs, this.restMsOf(party));
     return restMs > 0 ? setTimeout(restMs) : setImmediate();
   }
 }

@@ -17,18 +17,30 @@ export function coalesced<Result>(work: () => Promise<Result>): () => Promise<Re
   };
 }
 
-/** Likewise, with a line for each name. A run is given what all its callers brought. */
+interface Line<Item, Result> {
+  waiting: Item[][];
+  run(): Promise<Result>;
+}
+
+/** Like `coalesced`, with a line for each name. A run is given what all its callers brought. */
 export function gathered<Item, Result>(
   work: (line: string, items: Item[]) => Promise<Result>,
 ): (line: string, items: Item[]) => Promise<Result> {
-  const lines = new Map<string, { waiting: Item[][]; run(): Promise<Result> }>();
+  const lines = new Map<string, Line<Item, Result>>();
+  function open(name: string): Line<Item, Result> {
+    const waiting: Item[][] = [];
+    const run = coalesced(async () => {
+      try {
+        return await work(name, waiting.splice(0).flat());
+      } finally {
+        if (waiting.length === 0) lines.delete(name);
+      }
+    });
+    lines.set(name, { waiting, run });
+    return { waiting, run };
+  }
   return (name, items) => {
-    let line = lines.get(name);
-    if (!line) {
-      const waiting: Item[][] = [];
-      line = { waiting, run: coalesced(() => work(name, waiting.splice(0).flat())) };
-      lines.set(name, line);
-    }
+    const line = lines.get(name) ?? open(name);
     line.waiting.push(items);
     return line.run();
   };
