@@ -7,7 +7,8 @@ import { withRoomToSort } from '../platform/postgres/transaction';
 /** So many are put in the order of the totals' index, so that each of its pages is written once. */
 export const DELTAS_PER_ROUND = 100_000;
 /** A step holds the lock that every tenant's stamps need. */
-export const DELTAS_PER_STEP = 10_000;
+const DELTAS_PER_STEP = 10_000;
+/** With more waiting, there is no time to rest. */
 const FAR_BEHIND = 3 * DELTAS_PER_ROUND;
 
 const LIST_STEPS = `

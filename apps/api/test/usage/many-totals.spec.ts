@@ -6,6 +6,7 @@ import { gathered } from '../../src/platform/jobs/waiting';
 import { Database } from '../../src/platform/postgres/database';
 import { readTotals, totalsQuery } from '../../src/sync/budget-totals';
 import { Ledger } from '../../src/sync/ledger.service';
+import { compactTotals } from '../../src/sync/total-compaction';
 import { startWeir, type Weir } from '../harness';
 
 const USERS = 10_001;
@@ -28,6 +29,9 @@ describe("beside a tenant's many totals", () => {
   });
   afterAll(() => weir.stop());
 
+  const waitingDeltas = async () =>
+    (await pool.query('SELECT FROM budget_deltas WHERE tenant_id = $1', [tenantId])).rowCount;
+
   it("another's are stamped first, and none is forgotten", async () => {
     const key = await weir.api.createKey({ limits: [budget(10)] });
     await weir.api.post('/v1/check', { keyId: key.id, cost: 9 }).expect(200);
@@ -40,8 +44,10 @@ describe("beside a tenant's many totals", () => {
     await restamp(pool, () => weir.clock.nowMs(), { isInAHurry: true });
     expect(await stale()).toEqual([{ tenant_id: tenantId }]);
     expect(await readStamping(pool)).toMatchObject({ revision });
-    await restamp(pool, () => weir.clock.nowMs());
+    const restAfter = jest.fn();
+    await restamp(pool, () => weir.clock.nowMs(), { restAfter });
     expect(await stale()).toEqual([]);
+    expect(restAfter).toHaveBeenCalledTimes(10);
   });
 
   it('one of them is read from a few pages, with the deltas that wait', async () => {
@@ -55,6 +61,28 @@ describe("beside a tenant's many totals", () => {
     const { rows } = await pool.query(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${text}`, values);
     const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
     expect(plan['Shared Hit Blocks'] + plan['Shared Read Blocks']).toBeLessThan(30);
+  });
+
+  it("another's report does not wait for their deltas to be added", async () => {
+    const key = await weir.api.createKey({ limits: [budget(10)] });
+    await weir.api.post('/v1/check', { keyId: key.id, cost: 7 }).expect(200);
+    const { body } = await weir.api.get(`/v1/budgets?tenantId=${key.tenantId}`).expect(200);
+    expect(body.items).toMatchObject([{ ownerId: key.id, used: 7 }]);
+    expect(await waitingDeltas()).toBe(USERS);
+  });
+
+  it('their deltas are added in steps, once each, also one that is rewritten meanwhile', async () => {
+    const restAfter = jest.fn(async () => {
+      expect(await waitingDeltas()).toBeLessThan(10);
+      await pool.query('UPDATE budget_deltas SET labels = NULL');
+    });
+    await compactTotals(pool, weir.clock.nowMs(), { restAfter });
+    expect(restAfter).toHaveBeenCalledTimes(1);
+    const { rows } = await pool.query(
+      'SELECT used::int, count(*)::int FROM budget_totals WHERE tenant_id = $1 GROUP BY used',
+      [tenantId],
+    );
+    expect(rows).toEqual([{ used: 3, count: USERS }]);
   });
 });
 
