@@ -69,15 +69,19 @@ export class RequestTurns {
       if (tenantId) this.noteIfHeavy(tenantId, request, reply);
       return handle();
     };
-    const isReport = REPORTS.has(request.routeOptions.config.route!);
-    if (isReport) afterAnswer(reply, await this.sending.take(tenantId));
+    if (!REPORTS.has(request.routeOptions.config.route!)) {
+      const isResting = (): boolean => tenantId !== null && this.headroom.restMsOf(tenantId) > 0;
+      return this.managing.run(tenantId, () =>
+        isResting() ? this.afterRest(tenantId!, work) : work(),
+      );
+    }
+    afterAnswer(reply, await this.sending.take(tenantId));
+    const report = (): Promise<Result> => this.reporting.run(tenantId, work);
     // Other tenants wait for a report's turn, so none is held at rest.
-    if (isReport) return this.afterRest(tenantId, () => this.reporting.run(tenantId, work));
-    return this.managing.run(tenantId, () => this.afterRest(tenantId, work));
+    return tenantId ? this.afterRest(tenantId, report) : report();
   }
 
-  private afterRest<Result>(tenantId: string | null, work: () => Promise<Result>): Promise<Result> {
-    if (!tenantId || this.headroom.restMsOf(tenantId) === 0) return work();
+  private afterRest<Result>(tenantId: string, work: () => Promise<Result>): Promise<Result> {
     return this.resting.run(tenantId, () => this.headroom.rest(tenantId).then(work));
   }
 
