@@ -15,6 +15,8 @@ const REPORTS = new Set<Route>([
   routes.listRefusedCalls,
   routes.listLoggedCalls,
   routes.listBudgetOutlooks,
+  routes.listKeyHolds,
+  routes.listTenantHolds,
   routes.getPortalUsage,
   routes.getPortalBreakdown,
   routes.listPortalRefusals,

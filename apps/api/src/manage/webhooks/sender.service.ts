@@ -3,6 +3,8 @@ import { setMaxListeners } from 'node:events';
 import { WITH_TENANT } from '../../access/ownership';
 import { SYSTEM } from '../../catalog/changes/audit-entry';
 import { Changes } from '../../catalog/changes/changes.service';
+import { Headroom } from '../../platform/jobs/headroom';
+import { Turns } from '../../platform/jobs/turns';
 import { gathered } from '../../platform/jobs/waiting';
 import { Log } from '../../platform/log';
 import { Database } from '../../platform/postgres/database';
@@ -28,6 +30,11 @@ const ACTIVITY = 'Recording webhook deliveries';
 type Outgoing = Message & { format: string | null };
 type Claimed = Outgoing & { webhookId: string; attempts: number };
 
+interface Round {
+  claimed: Claimed[];
+  attempts: Promise<AttemptResult>[];
+}
+
 interface Lane {
   tenantId: string | null;
   drained: Promise<void>;
@@ -43,6 +50,11 @@ export class Sender implements OnModuleDestroy {
   /** Some webhook is waiting for a lane. */
   private isCrowded = false;
   private readonly stopping = new AbortController();
+  private readonly starting = new Turns({
+    eachTenant: 1,
+    allTenants: Infinity,
+    platform: Infinity,
+  });
   /** Hundreds of attempts can end at once, so a webhook's are written together. */
   private readonly record = gathered((webhookId, attempts: Attempt[]) =>
     recordAttempts(this.database.pools.management, webhookId, attempts),
@@ -52,6 +64,7 @@ export class Sender implements OnModuleDestroy {
     private readonly database: Database,
     private readonly changes: Changes,
     private readonly clock: Clock,
+    private readonly headroom: Headroom,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {
@@ -115,14 +128,28 @@ export class Sender implements OnModuleDestroy {
   private async drain(webhookId: string, tenantId: string | null): Promise<void> {
     const turnEndsAt = performance.now() + TURN_MS;
     while (!this.stopping.signal.aborted) {
-      const claimed = await this.claim(webhookId);
-      const outcomes = await Promise.all(claimed.map((delivery) => this.attempt(delivery)));
+      const { claimed, attempts } = await this.starting.run(tenantId, () =>
+        this.startRound(webhookId, tenantId),
+      );
+      const outcomes = await Promise.all(attempts);
       if (outcomes.some(({ responseStatus }) => responseStatus === 410)) {
         return this.disable(webhookId, claimed[0]!.url);
       }
       if (claimed.length === 0 || outcomes.some(({ error }) => error !== null)) return;
       if (this.isCrowded && tenantId !== null && performance.now() > turnEndsAt) return;
     }
+  }
+
+  /** A tenant's rounds start one after another, as hundreds of connections at once hold up calls. */
+  private async startRound(webhookId: string, tenantId: string | null): Promise<Round> {
+    const { signal } = this.stopping;
+    const party = tenantId && `${tenantId} webhooks`;
+    if (party && !signal.aborted) await this.headroom.rest(party);
+    const startedAt = performance.now();
+    const claimed = signal.aborted ? [] : await this.claim(webhookId);
+    const attempts = claimed.map((delivery) => this.attempt(delivery));
+    if (party) this.headroom.noteStep(party, performance.now() - startedAt);
+    return { claimed, attempts };
   }
 
   private claim(webhookId: string): Promise<Claimed[]> {

@@ -12,7 +12,7 @@ const SAVED_MS = 800;
 /** A step that took very long has mostly waited. */
 const LONGEST_REST_MS = 2000;
 
-/** A tenant, or the ledger as null. */
+/** A tenant, its webhooks, or the ledger as null. */
 type Party = string | null;
 
 /**
