@@ -24,6 +24,7 @@ const BOUNDS = {
   // For a tenant's balances and open reservations, by the sizes in docs/operations.md.
   addedRedisMb: Math.round((2 * MAX_BALANCES * 165 + 10_000 * 984) / 1e6),
 };
+const WARM_UP_MS = 5000;
 const ENV = {
   NODE_OPTIONS: '--max-old-space-size=1024',
   WEIR_REDIS_TIMEOUT_MS: '',
@@ -104,6 +105,11 @@ async function main(): Promise<void> {
     while (processes.length < 2) processes.push(await startWeirProcess({ stores, env: ENV }));
     const workerData = { urls: processes.map(({ url }) => url) };
     quiet = new Worker(new URL(import.meta.url), { workerData });
+    await once(quiet, 'message');
+    // So that the first load is not blamed for code that has yet to be compiled.
+    quiet.postMessage('start');
+    await setTimeout(WARM_UP_MS);
+    quiet.postMessage('end');
     await once(quiet, 'message');
     console.log(`${os.cpus().length} × ${os.cpus()[0]?.model}, Node ${process.version}`);
     for (const name of names) {

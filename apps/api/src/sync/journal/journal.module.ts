@@ -12,7 +12,8 @@ import { Committer } from './committer';
 import { JournalFile } from './journal-file';
 import { JournalTable } from './journal-table';
 
-const POSTGRES_PATIENCE_MS = 250;
+/** So that a check is answered within a quarter of a second even while the disk stalls. */
+const POSTGRES_PATIENCE_MS = 200;
 
 export async function openCommitter(
   { env, embedded }: Settings,
