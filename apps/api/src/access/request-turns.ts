@@ -8,7 +8,7 @@ import { Headroom } from '../platform/jobs/headroom';
 import { Turns } from '../platform/jobs/turns';
 import { AccessGuard } from './access.guard';
 
-/** Their cost follows from what is stored or asked for, and not from the size of a page. */
+/** Their cost follows from what is stored or asked for, and not from how many items a page has. */
 const REPORTS = new Set<Route>([
   routes.getUsage,
   routes.listRefusals,
@@ -17,6 +17,7 @@ const REPORTS = new Set<Route>([
   routes.listBudgetOutlooks,
   routes.listKeyHolds,
   routes.listTenantHolds,
+  routes.listAuditEvents,
   routes.getPortalUsage,
   routes.getPortalBreakdown,
   routes.listPortalRefusals,
