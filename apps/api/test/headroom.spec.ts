@@ -38,7 +38,7 @@ describe('heavy work', () => {
   it('has an eighth of the time once a call is slow, after what it had saved up', () => {
     headroom.noteCall(SLOW_CALL_MS + 1);
     expect(restsAfter('busy', 50, 50, 50, 50, 10)).toEqual([0, 0, 250, 350, 70]);
-    expect(headroom.restMsOf('other')).toBe(0);
+    expect(['busy', 'other'].map((party) => headroom.isHeavy(party))).toEqual([true, false]);
     expect(restsAfter('other', 20, 20, 20, 20)).toEqual([0, 0, 0, 0]);
     expect(restsAfter('busy', 5000)).toEqual([2000]);
   });
@@ -109,7 +109,7 @@ describe('what counts as heavy', () => {
     await tenant.get('/v1/plans').expect(200);
     expect([countOf(steps), countOf(rests)]).toEqual([2, 0]);
 
-    jest.spyOn(weir.app.get(Headroom), 'restMsOf').mockReturnValue(1);
+    jest.spyOn(weir.app.get(Headroom), 'isHeavy').mockReturnValue(true);
     for (const api of [tenant, weir.api]) {
       for (const path of ['/v1/plans', '/v1/usage']) await api.get(path).expect(200);
     }

@@ -6,6 +6,7 @@ import type { LinedRequest } from '../platform/http/json-body';
 import { ProblemError } from '../platform/http/problem';
 import { Headroom } from '../platform/jobs/headroom';
 import { Turns } from '../platform/jobs/turns';
+import { succeedsWithin } from '../platform/jobs/waiting';
 import { AccessGuard } from './access.guard';
 
 /** Their cost follows from what is stored or asked for, and not from how many items a page has. */
@@ -29,6 +30,7 @@ const REPORTS = new Set<Route>([
 const TRUSTED_FOR_MS = 5;
 /** A request that is larger, with its answer, is heavy work. */
 const LIGHT_BYTES = 64 * 1024;
+const ANSWER_PATIENCE_MS = 1000;
 
 /** The tenant whose credential a request came with, once it has been admitted; else null. */
 export function tenantOf({ caller, visitor }: FastifyRequest): string | null {
@@ -73,19 +75,34 @@ export class RequestTurns {
       return handle();
     };
     if (!REPORTS.has(request.routeOptions.config.route!)) {
-      const isResting = (): boolean => tenantId !== null && this.headroom.restMsOf(tenantId) > 0;
       return this.managing.run(tenantId, () =>
-        isResting() ? this.afterRest(tenantId!, work) : work(),
+        tenantId && this.headroom.isHeavy(tenantId)
+          ? this.afterRest(tenantId, reply, work)
+          : work(),
       );
     }
     afterAnswer(reply, await this.sending.take(tenantId));
     const report = (): Promise<Result> => this.reporting.run(tenantId, work);
     // Other tenants wait for a report's turn, so none is held at rest.
-    return tenantId ? this.afterRest(tenantId, report) : report();
+    return tenantId ? this.afterRest(tenantId, reply, report) : report();
   }
 
-  private afterRest<Result>(tenantId: string, work: () => Promise<Result>): Promise<Result> {
-    return this.resting.run(tenantId, () => this.headroom.rest(tenantId).then(work));
+  private async afterRest<Result>(
+    tenantId: string,
+    reply: FastifyReply,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
+    const end = await this.resting.take(tenantId);
+    try {
+      await this.headroom.rest(tenantId);
+      return await work();
+    } finally {
+      // Only its answer tells whether the next one must rest.
+      const answered = new Promise<void>((resolve) => afterAnswer(reply, resolve));
+      void succeedsWithin(this.headroom.isHeavy(tenantId) ? ANSWER_PATIENCE_MS : 0, answered).then(
+        end,
+      );
+    }
   }
 
   private noteIfHeavy(

@@ -41,6 +41,11 @@ export class Headroom {
     this.restingUntil.set(party, Math.min(from + tookMs / SHARE, now + LONGEST_REST_MS));
   }
 
+  /** Whether it is at rest, or has just been. */
+  isHeavy(party: Party): boolean {
+    return (this.restingUntil.get(party) ?? -Infinity) > performance.now() - LONGEST_REST_MS;
+  }
+
   restMsOf(party: Party): number {
     return Math.max(0, (this.restingUntil.get(party) ?? 0) - performance.now());
   }
