@@ -80,7 +80,9 @@ describeWith('postgres', 'redis')('when Postgres is away or slow', () => {
     await blocker.query('BEGIN; LOCK TABLE keys IN SHARE MODE');
     const rows = [{ name: 'Imported', key: 'a-secret-that-is-being-imported' }];
     const importing = weir.api.post(`/v1/keys/import?tenantId=${key.tenantId}`, rows).then();
-    const waiting = 'SELECT locktype FROM pg_locks WHERE NOT granted';
+    // The import, or a commit. The two processes' jobs also wait for each other now and then.
+    const waiting = `SELECT locktype FROM pg_locks WHERE NOT granted
+      AND (relation = 'keys'::regclass OR (locktype = 'advisory' AND mode = 'ShareLock'))`;
     await until(async () => (await blocker.query(waiting)).rowCount);
 
     await weir.api.post('/v1/check', { key: key.secret }).expect(200);
