@@ -3,7 +3,6 @@ import { RedisLedgerEngine, StoreClock } from '@weir/engine';
 import { parentPort, workerData } from 'node:worker_threads';
 import { booksOf } from './books';
 import { capsOf } from './platform/engine';
-import type { Rest } from './platform/jobs/headroom';
 import { linkThreads } from './platform/jobs/thread-link';
 import { lowerPriority } from './platform/jobs/thread-priority';
 import type { Log } from './platform/log';
@@ -13,15 +12,14 @@ import { redisAddressOf } from './platform/redis';
 import { Settings } from './platform/settings';
 import { Bookkeeper } from './sync/bookkeeper';
 import { JournalTable } from './sync/journal/journal-table';
-import type { LedgerThreadData } from './sync/ledger-thread';
-import type { LedgerHost } from './sync/stores';
+import type { LedgerThreadData, LedgerThreadHost } from './sync/ledger-thread';
 
 lowerPriority('ledger');
 
 const { env, namespace, time, overridesRedis, hostPort } = workerData as LedgerThreadData;
 const settings = new Settings(env, '');
 const nowMs = (): number => time[0]!;
-const host = linkThreads<LedgerHost & { restAfter: Rest }>(hostPort, {});
+const host = linkThreads<LedgerThreadHost>(hostPort, {});
 const { restAfter } = host;
 const log: Pick<Log, 'failed' | 'working'> = {
   failed: (activity, error) => host.failed(activity, reasonOf(error)),

@@ -63,6 +63,7 @@ describe('what counts as heavy', () => {
   let weir: Weir;
   let tenant: Weir['api'];
   let tenantId: string;
+  let secret: string;
   let steps: jest.SpyInstance;
   let rests: jest.SpyInstance;
   const countOf = (spy: jest.SpyInstance) =>
@@ -72,7 +73,8 @@ describe('what counts as heavy', () => {
     weir = await startWeir();
     tenantId = (await weir.api.create('/v1/tenants', { name: 'Tenant' })).id;
     const token = { name: 'Own', role: 'admin', tenantId };
-    tenant = weir.api.as((await weir.api.create('/v1/access-tokens', token)).secret);
+    ({ secret } = await weir.api.create('/v1/access-tokens', token));
+    tenant = weir.api.as(secret);
   });
   beforeEach(() => {
     steps = jest.spyOn(weir.app.get(Headroom), 'noteStep').mockReturnValue();
@@ -93,11 +95,21 @@ describe('what counts as heavy', () => {
     expect([countOf(steps), countOf(rests)]).toEqual([3, 3]);
   });
 
-  it('is no single call or small batch, whose times tell whether there is room', async () => {
+  it('is no single call, at the gate either, and no small batch: their times tell whether there is room', async () => {
     const calls = jest.spyOn(weir.app.get(Headroom), 'noteCall');
     await tenant.post('/v1/check', { tenantId }).expect(200);
     await tenant.post('/v1/check/batch', { checks: times(100, () => ({ tenantId })) }).expect(200);
-    expect([calls.mock.calls.length, countOf(steps), countOf(rests)]).toEqual([2, 0, 0]);
+    await tenant.get('/v1/gate').set('x-weir-token', secret).expect(401);
+    expect([calls.mock.calls.length, countOf(steps), countOf(rests)]).toEqual([3, 0, 0]);
+  });
+
+  it('rests for 15 seconds at most within one batch', async () => {
+    const limits = times(64, (at) => budget(1e9, 'day', { name: `l${at}` }));
+    const { id: keyId } = await tenant.create('/v1/keys', { name: 'Costly', limits });
+    await tenant.post('/v1/check/batch', { checks: times(200, () => ({ keyId })) }).expect(200);
+    const longestMs = rests.mock.calls.flatMap(([party, ms]) => (party === tenantId ? ms : []));
+    expect(longestMs.length).toBeGreaterThan(8);
+    expect(longestMs.reduce((sum, ms) => sum + ms)).toBeCloseTo(15_000);
   });
 
   it("is a tenant's request with a large body or answer, after which its next one rests", async () => {

@@ -7,6 +7,7 @@ import { lookupQuery } from '../src/catalog/owners/lookup-query';
 import { FoldPace, MAX_UNFOLDED_WORK } from '../src/decisions/fold-pace.service';
 import { Keys } from '../src/manage/keys/keys.service';
 import { Sender } from '../src/manage/webhooks/sender.service';
+import { Headroom } from '../src/platform/jobs/headroom';
 import { Jobs } from '../src/platform/jobs/jobs';
 import { Turns } from '../src/platform/jobs/turns';
 import { Database } from '../src/platform/postgres/database';
@@ -30,7 +31,7 @@ afterAll(() => weir.stop());
 async function newTenant({ api } = weir) {
   const { id } = await api.create('/v1/tenants', { name: 'Tenant' });
   const token = await api.create('/v1/access-tokens', { name: 'Own', role: 'admin', tenantId: id });
-  return { id, tokenId: token.id, ...api.as(token.secret) };
+  return { id, tokenId: token.id, secret: token.secret, ...api.as(token.secret) };
 }
 
 /** Holds the calls of a method that `isHeld` picks, and counts them. */
@@ -218,20 +219,25 @@ describe('turns', () => {
     const [busy, quiet] = [await newTenant(), await newTenant()];
     const held = holdCalls(weir.app.get(Ledger), 'keepPace', () => true);
     const pace = weir.app.get(FoldPace);
-    await pace.admit(busy.id, { headers: {} } as never, MAX_UNFOLDED_WORK);
+    await pace.admit(busy.id, MAX_UNFOLDED_WORK, 0);
     const admitted = jest.spyOn(pace, 'admit');
     const check = { tenantId: busy.id };
+    const key = await busy.create('/v1/keys', { name: 'Key' });
     const calls = Promise.all([
       busy.post('/v1/check', check).expect(200),
       busy.post('/v1/check/batch', { checks: [check] }).expect(200),
+      busy
+        .get('/v1/gate')
+        .set({ 'x-weir-token': busy.secret, 'x-api-key': key.secret })
+        .expect(200),
     ]);
-    await until(async () => admitted.mock.calls.length === 2);
+    await until(async () => admitted.mock.calls.length === 3);
     await quiet.post('/v1/check', { tenantId: quiet.id }).expect(200);
     const allowed = async () => (await busy.get('/v1/usage')).body.totals.allowed;
     expect(await allowed()).toBe(0);
     held.release();
     await calls;
-    expect(await allowed()).toBe(2);
+    expect(await allowed()).toBe(3);
   });
 
   it("send a quiet tenant's webhook and the platform's while others hold every shared lane", async () => {
@@ -268,6 +274,35 @@ describe('turns', () => {
     await until(async () => slowOnes() === 40);
     await sender.idle();
     expect(sent).toHaveLength(42);
+  });
+
+  it("start a tenant's webhooks one after another, each after its rest", async () => {
+    const sender = weir.app.get(Sender);
+    const sent: string[] = [];
+    jest.spyOn(sender, 'send').mockImplementation(async ({ url }) => {
+      sent.push(new URL(url).pathname.slice(1));
+      return { responseStatus: 204, error: null };
+    });
+    const [busy, quiet] = [await newTenant(), await newTenant()];
+    const held = holdCalls(
+      weir.app.get(Headroom),
+      'rest',
+      (party) => party === `${busy.id} webhooks`,
+    );
+    for (const tenant of [busy, busy, busy, quiet]) {
+      await tenant.create('/v1/webhooks', {
+        url: `http://127.0.0.1:1/${tenant.id}`,
+        events: ['key.created'],
+      });
+    }
+    for (const tenant of [busy, quiet]) await tenant.create('/v1/keys', { name: 'Key' });
+    await sender.dispatch();
+    await until(async () => sent.length > 0);
+    expect([sent, held.count]).toEqual([[quiet.id], 1]);
+
+    held.release();
+    await sender.idle();
+    expect(sent).toHaveLength(4);
   });
 });
 

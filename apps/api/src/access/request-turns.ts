@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Route, routes } from '@weir/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { afterAnswer, hasLeft } from '../platform/http/answer-end';
-import type { LinedRequest } from '../platform/http/json-body';
+import { bytesOf } from '../platform/http/json-body';
 import { ProblemError } from '../platform/http/problem';
 import { Headroom } from '../platform/jobs/headroom';
 import { Turns } from '../platform/jobs/turns';
@@ -105,15 +105,12 @@ export class RequestTurns {
     }
   }
 
-  private noteIfHeavy(
-    tenantId: string,
-    { bodyBytes = 0, socket }: LinedRequest,
-    reply: FastifyReply,
-  ): void {
+  private noteIfHeavy(tenantId: string, request: FastifyRequest, reply: FastifyReply): void {
+    const { socket } = request;
     const startedAt = performance.now();
     const sentBefore = socket.bytesWritten;
     afterAnswer(reply, () => {
-      const bytes = bodyBytes + socket.bytesWritten - sentBefore;
+      const bytes = bytesOf(request) + socket.bytesWritten - sentBefore;
       if (bytes > LIGHT_BYTES) this.headroom.noteStep(tenantId, performance.now() - startedAt);
     });
   }

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Directory } from '../catalog/directory/directory.service';
 import type { Subject } from '../catalog/owners/subject';
 import { afterAnswer, hasLeft } from '../platform/http/answer-end';
-import type { LinedRequest } from '../platform/http/json-body';
+import { bytesOf } from '../platform/http/json-body';
 import { problemOf } from '../platform/http/problem';
 import { Headroom } from '../platform/jobs/headroom';
 import { Lines } from '../platform/jobs/lines';
@@ -41,14 +41,14 @@ export class Batches {
     reply: FastifyReply,
   ): Promise<void> {
     const subjects = requester ? await this.subjectsOf(requester, calls) : [];
-    const { bodyBytes = 0 } = reply.request as LinedRequest;
+    const bodyBytes = bytesOf(reply.request);
     const { parts, work, tenantId } = partsOf(calls, subjects, bodyBytes, this.clock.nowMs());
     if (requester && parts.length > 1) {
       if (!(await this.takeTurn(tenantId, work, reply))) return;
       await this.validate(requester, parts.slice(1));
     }
 
-    if (requester?.tenantId) await this.pace.admit(requester.tenantId, reply.request, work);
+    if (requester?.tenantId) await this.pace.admit(requester.tenantId, work, bodyBytes);
 
     const answer = new BatchReply(reply);
     const paced = parts.length > 1 ? requester?.tenantId : undefined;

@@ -3,13 +3,12 @@ import { HttpAdapterHost } from '@nestjs/core';
 import { type BodyOf, type Route, routes } from '@weir/contracts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { type LinedRequest, parseBody } from '../platform/http/json-body';
+import { bytesOf, type LinedRequest, parseBody } from '../platform/http/json-body';
 import { ProblemFilter } from '../platform/http/problem.filter';
 import { Batches } from './batches.service';
 import { chargeCall, CheckCall } from './calls';
 import { sendDecision } from './decision-replies';
 import { Decisions } from './decisions.service';
-import { Headroom } from '../platform/jobs/headroom';
 import { FoldPace } from './fold-pace.service';
 import type { Requester, Call } from './metering/call';
 import { Requesters } from './requesters.service';
@@ -44,7 +43,6 @@ export class DecisionRoutes implements OnModuleInit {
     private readonly batches: Batches,
     private readonly reservations: Reservations,
     private readonly pace: FoldPace,
-    private readonly headroom: Headroom,
     private readonly problems: ProblemFilter,
   ) {}
 
@@ -78,12 +76,10 @@ export class DecisionRoutes implements OnModuleInit {
     const read = bodyReader(route);
     this.serve(route, async (requester, request, reply) => {
       const call = callOf(read(request), request.params.id, requester);
-      if (requester?.tenantId) await this.pace.admit(requester.tenantId, request, 1);
-      const startedAt = performance.now();
-      const [decision] = await this.decisions.decide(requester, [call]);
-      this.headroom.noteCall(performance.now() - startedAt);
+      if (requester?.tenantId) await this.pace.admit(requester.tenantId, 1, bytesOf(request));
+      const decision = await this.decisions.decideOne(requester, call);
       this.decisions.rollBackIfGone(reply, [call]);
-      sendDecision(reply, decision!);
+      sendDecision(reply, decision);
     });
   }
 

@@ -5,6 +5,7 @@ import type { FastifyReply } from 'fastify';
 import { randomUUID } from 'node:crypto';
 import { scopesInForce } from '../catalog/owners/eligibility';
 import { hasLeft } from '../platform/http/answer-end';
+import { Headroom } from '../platform/jobs/headroom';
 import { Metrics } from '../platform/metrics';
 import { Rollbacks } from '../sync/rollbacks.service';
 import type { Answer, Call, Metered, Requester } from './metering/call';
@@ -55,6 +56,7 @@ export class Decisions {
   constructor(
     private readonly metering: Metering,
     private readonly rollbacks: Rollbacks,
+    private readonly headroom: Headroom,
     private readonly metrics: Metrics,
   ) {}
 
@@ -74,6 +76,14 @@ export class Decisions {
     for (const { code } of decisions) if (code in counts) counts[code as DecisionCode] += 1;
     this.metrics.latency.observe((performance.now() - startedAt) / 1000);
     return decisions;
+  }
+
+  /** A call that came alone. Its time tells whether heavy work leaves room. */
+  async decideOne(requester: Requester | undefined, call: Call): Promise<CallDecision> {
+    const startedAt = performance.now();
+    const [decision] = await this.decide(requester, [call]);
+    this.headroom.noteCall(performance.now() - startedAt);
+    return decision!;
   }
 
   /**

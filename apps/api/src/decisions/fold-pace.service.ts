@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import type { LinedRequest } from '../platform/http/json-body';
 import { Ledger } from '../sync/ledger.service';
 
 /** In the units of the engine's work.ts. About a second of folding, if calls are of the costliest kind. */
@@ -23,11 +22,10 @@ export class FoldPace {
   constructor(private readonly ledger: Ledger) {}
 
   /** Resolves at once, unless too much of what the tenant sent before is yet to be folded. */
-  async admit(tenantId: string, { headers, bodyBytes }: LinedRequest, work: number): Promise<void> {
+  async admit(tenantId: string, work: number, bytes: number): Promise<void> {
     const account = this.accounts.get(tenantId) ?? { unfolded: 0 };
     this.accounts.set(tenantId, account);
     while (account.unfolded >= MAX_UNFOLDED_WORK) await this.fold(tenantId, account);
-    const bytes = bodyBytes ?? Number(headers['content-length'] ?? 0);
     account.unfolded += work + bytes / BYTES_PER_UNIT;
     // Early, so that a tenant that the fold keeps up with never waits.
     if (account.unfolded >= MAX_UNFOLDED_WORK / 2) void this.fold(tenantId, account);

@@ -6,6 +6,8 @@ import type { Clock } from '../platform/time/clock';
 import type { Bookkeeper } from './bookkeeper';
 import type { LedgerHost } from './stores';
 
+export type LedgerThreadHost = LedgerHost & { restAfter: Rest };
+
 export interface LedgerThreadData {
   env: Settings['env'];
   namespace: string;
@@ -25,7 +27,7 @@ export class LedgerThread {
     settings: Settings,
     namespace: string,
     private readonly clock: Clock,
-    host: LedgerHost & { restAfter: Rest },
+    host: LedgerThreadHost,
   ) {
     const { port1, port2: hostPort } = new MessageChannel();
     const { env } = settings;

@@ -7,7 +7,7 @@ import { type Rest, withRests } from '../../platform/jobs/headroom';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import { lockOf } from '../../platform/postgres/locks';
 import { andEquals, empty, rowsOf, type Sql, sql } from '../../platform/postgres/sql';
-import { withRoomToSort, inTransaction } from '../../platform/postgres/transaction';
+import { inTransaction, withRoomToSort } from '../../platform/postgres/transaction';
 import { marksReached, readBudgetStates, type TotalKey, withOwners } from './budget-state';
 
 const TOTALS_PER_SCAN = 50_000;

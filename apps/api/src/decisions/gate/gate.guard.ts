@@ -9,6 +9,7 @@ import { ProblemError } from '../../platform/http/problem';
 import { PROBLEM_TYPE, problemBody } from '../../platform/http/problem.filter';
 import { Clock } from '../../platform/time/clock';
 import { Decisions } from '../decisions.service';
+import { FoldPace } from '../fold-pace.service';
 import type { Call, Requester } from '../metering/call';
 import { Requesters } from '../requesters.service';
 import { GateCall, gateCheck, SiteCall } from './gate-call';
@@ -50,6 +51,7 @@ export class GateGuard {
   constructor(
     private readonly requesters: Requesters,
     private readonly decisions: Decisions,
+    private readonly pace: FoldPace,
     private readonly directory: Directory,
     private readonly clock: Clock,
   ) {}
@@ -68,8 +70,11 @@ export class GateGuard {
       }
 
       const gate = requester?.gate ?? DEFAULT_GATE;
+      const check = gateCheck(headers, gate);
+      if (requester?.tenantId)
+        await this.pace.admit(requester.tenantId, 1, JSON.stringify(check).length);
       const calls: Call[] = [];
-      const decision = await this.decide(requester, gateCheck(headers, gate), gate, calls);
+      const decision = await this.decide(requester, check, gate, calls);
 
       if (!decision.allowed) return refuseClient(reply, decision, gate);
       if (decision.waitMs) await setTimeout(decision.waitMs);
@@ -97,8 +102,7 @@ export class GateGuard {
   ): Promise<CallDecision> {
     const call = new GateCall(check);
     calls.push(call);
-    const decideOwn = async (): Promise<CallDecision> =>
-      (await this.decisions.decide(requester, [call]))[0]!;
+    const decideOwn = (): Promise<CallDecision> => this.decisions.decideOne(requester, call);
     if (keylessTenantId === undefined || check.key === undefined) return decideOwn();
 
     // If the key looks unusable and is allowed after all, the cache was behind.
@@ -109,7 +113,7 @@ export class GateGuard {
 
     const siteCall = new SiteCall(keylessTenantId, check);
     calls.push(siteCall);
-    const site = (await this.decisions.decide(requester, [siteCall]))[0]!;
+    const site = await this.decisions.decideOne(requester, siteCall);
     if (!site.allowed && siteCall.meetsLimits && site.code !== 'key_unknown') return site;
     const own = early ?? (await decideOwn());
     return { ...own, waitMs: Math.max(own.waitMs ?? 0, site.waitMs ?? 0) };

@@ -28,6 +28,10 @@ export type LinedRequest = FastifyRequest & {
   bodyBytes?: number;
 };
 
+export function bytesOf({ bodyBytes, headers }: LinedRequest): number {
+  return bodyBytes ?? Number(headers['content-length'] ?? 0);
+}
+
 class UnparsedBody {
   constructor(readonly bytes: Buffer) {}
 }

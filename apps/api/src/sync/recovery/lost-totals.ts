@@ -8,8 +8,8 @@ import {
   type StoredTally,
 } from '@weir/engine';
 import { readTotalsPage } from '../budget-totals';
-import { compactTotals } from '../total-compaction';
 import type { Stores } from '../stores';
+import { compactTotals } from '../total-compaction';
 
 type Shortfall = Pick<BudgetTotal, 'ownerId' | 'balanceId' | 'periodEndMs' | 'used' | 'carry'>;
 

@@ -4,11 +4,11 @@ import { LOCK_REVISION, readChangesSince } from '../../catalog/changes/change-lo
 import { coalesced } from '../../platform/jobs/waiting';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { readTotals, readTotalsPage } from '../budget-totals';
-import { compactTotals } from '../total-compaction';
 import { readOpenHolds, readRecentCalls } from '../calls';
 import type { JournalFolder } from '../fold/journal-folder';
 import { sealEpoch } from '../journal/journal-table';
 import type { Stores } from '../stores';
+import { compactTotals } from '../total-compaction';
 import { beginEpoch, type Claim, CLAIM_MS, claimShard, extendClaims } from './claim';
 import { adoptTallies } from './lost-totals';
 
