@@ -96,6 +96,28 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
     return { callers: 4, step };
   },
 
+  async gate(tenant) {
+    const gate = { keylessTenantId: tenant.id, labels: named(8, (at) => `x-n${at}`) };
+    const token = { name: 'Gateway', role: 'enforce', tenantId: tenant.id, gate };
+    const { secret } = await tenant.api.create('/v1/access-tokens', token);
+    let calls = 0;
+    const label = (at: number) => [`x-n${at}`, `${calls++}`.padEnd(256, 'x')];
+    const headers = () => ({ 'x-weir-token': secret, ...Object.fromEntries(times(8, label)) });
+    return { callers: 32, step: () => tenant.send('GET', '/v1/gate', undefined, headers()) };
+  },
+
+  async alerts(tenant) {
+    const keyId = await tenant.keyWith([budget(1, 'month', { per: ['user'] })]);
+    const events = ['budget.warning', 'budget.exhausted', 'budget.refused'];
+    const { id } = await tenant.api.create('/v1/webhooks', { url: 'http://127.0.0.1:9/', events });
+    let calls = 0;
+    const check = () => ({ keyId, labels: { user: `u${calls++ >> 1}` } });
+    const step = () =>
+      tenant.send('POST', '/v1/check/batch', JSON.stringify({ checks: times(1000, check) }));
+    const stop = async () => void (await tenant.api.delete(`/v1/webhooks/${id}`));
+    return { callers: 4, step, stop };
+  },
+
   async audit(tenant) {
     const keyId = await tenant.keyWith(MEGABYTE_OF_LIMITS);
     let steps = 0;

@@ -19,6 +19,7 @@ const BOUNDS = {
   checkMs: 250,
   reportMs: 5000,
   webhookMs: 10_000,
+  alertMs: 10_000,
   // Their counters are stored among them.
   addedBalances: MAX_BALANCES + 200,
   // For a tenant's balances and open reservations, by the sizes in docs/operations.md.

@@ -1,7 +1,6 @@
 import { coalesced } from '../platform/jobs/waiting';
 import type { BooksOf } from '../sync/book';
 import { AlertScanner } from './alerts/alert-scanner';
-import { BudgetRefusalsBook } from './alerts/budget-refusals.book';
 import { restamp } from './budgets/stamps';
 import { CallLogBook } from './call-log/call-log.book';
 import { LabelNamesBook } from './labels/label-names.book';
@@ -23,9 +22,13 @@ export const booksOf: BooksOf = ({ env }, pool, nowMs, restAfter) => {
       new LabelNamesBook(),
       new RefusalLogBook(),
       new CallLogBook(),
-      new BudgetRefusalsBook(),
+      ...scanner.openBooks(),
       new UnpricedBook(env.WEIR_UNREPORTED_LABELS),
     ],
-    jobs: { stamps, alerts: coalesced(() => scanner.scan()) },
+    jobs: {
+      stamps,
+      recentAlerts: coalesced(() => scanner.scanRecent()),
+      alerts: coalesced(() => scanner.sweep()),
+    },
   };
 };

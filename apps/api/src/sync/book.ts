@@ -10,6 +10,8 @@ import type { Settings } from '../platform/settings';
 export interface Book {
   add(facts: CallFacts): void;
   write(client: ClientBase): Promise<void>;
+  /** Called once other connections can read what the step wrote. */
+  committed?(): void;
 }
 
 /** All that is reported. The ledger is handed these, and knows none of them. */

@@ -86,7 +86,7 @@ describe.each([
     const { id: hookId } = await weir.api.create('/v1/webhooks', hook);
     const announced = async () => {
       await usage();
-      await weir.app.get(Ledger).runBookJob('alerts');
+      await weir.app.get(Ledger).runBookJob('recentAlerts');
       const { items } = (await weir.api.get(`/v1/webhooks/${hookId}/deliveries`)).body;
       return items.map(({ payload }) => payload.data.labels.model).sort();
     };

@@ -19,7 +19,8 @@ export class AlertJobs implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.jobs.repeat('Stamping budgets', 15_000, () => this.ledger.runBookJob('stamps'));
-    this.jobs.repeat('Scanning for alerts', 2000, () => this.ledger.runBookJob('alerts'));
+    this.jobs.repeat('Scanning for alerts', 2000, () => this.ledger.runBookJob('recentAlerts'));
+    this.jobs.repeat('Sweeping for alerts', 2000, () => this.ledger.runBookJob('alerts'));
     this.jobs.repeat('Dropping old unpriced calls', QUARTER_MS, () =>
       dropOldUnpricedCalls(this.database.prisma, this.time.nowMs()),
     );

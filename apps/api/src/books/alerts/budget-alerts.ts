@@ -9,6 +9,7 @@ import {
   inOneSnapshot,
   marksReached,
   readBudgetStates,
+  type TotalKey,
   withOwners,
 } from '../budgets/budget-state';
 import { totalsWhere } from '../budgets/stamps';
@@ -124,7 +125,21 @@ function alertsOfMarks(budget: BudgetState, context: Context): Alert[] {
   });
 }
 
-/** Every mark, raised before or not, of the budgets that were stamped after a step as past one. */
+/** Every mark that some budgets are past, raised before or not. */
+export async function markAlerts(pool: Pool, keys: TotalKey[], nowMs: number): Promise<Alert[]> {
+  if (keys.length === 0) return [];
+  return inOneSnapshot(pool, async (client) => {
+    const budgets = await readBudgetStates(client, await withOwners(client, keys, nowMs), nowMs);
+    const marked = budgets.filter((budget) => marksReached(budget).length > 0);
+    const contexts = await readContexts(
+      client,
+      marked.map((budget) => ({ ...budget, atMs: nowMs })),
+    );
+    return marked.flatMap((budget, place) => alertsOfMarks(budget, contexts[place]!));
+  });
+}
+
+/** Those of the budgets that were stamped after a step as past one. */
 export async function* thresholdAlerts(
   pool: Pool,
   subscribers: Subscriber[],
@@ -134,14 +149,7 @@ export async function* thresholdAlerts(
   const tenantIds = subscribers.map(({ tenantId }) => tenantId);
   const isWanted = tenantIds.includes(null) ? empty : sql`AND tenant_id = ANY (${tenantIds})`;
   for await (const keys of totalsWhere(pool, sql`marked_in > ${afterStep} ${isWanted}`, nowMs)) {
-    yield await inOneSnapshot(pool, async (client) => {
-      const budgets = await readBudgetStates(client, await withOwners(client, keys, nowMs), nowMs);
-      const contexts = await readContexts(
-        client,
-        budgets.map((budget) => ({ ...budget, atMs: nowMs })),
-      );
-      return budgets.flatMap((budget, place) => alertsOfMarks(budget, contexts[place]!));
-    });
+    yield await markAlerts(pool, keys, nowMs);
   }
 }
 
@@ -170,13 +178,19 @@ async function alertsOfRefusals(
   });
 }
 
-/** The refusals that the fold has left, a page at a time. A page is dropped once it was taken. */
-export async function* refusalAlerts(pool: Pool, nowMs: number): AsyncGenerator<Alert[]> {
+/** The refusals that the fold has left, or some, a page at a time. A page is dropped once it was taken. */
+export async function* refusalAlerts(
+  pool: Pool,
+  nowMs: number,
+  ids?: string[],
+): AsyncGenerator<Alert[]> {
+  if (ids?.length === 0) return;
   // In the order of ids, so that a scan ends even while refusals keep coming.
   for (let afterId = ''; ;) {
     const { rows } = await pool.query<{ id: string; details: BudgetRefusal }>(
-      `SELECT id, details FROM budget_refusals WHERE id > $1 ORDER BY id LIMIT ${REFUSALS_PER_PAGE}`,
-      [afterId],
+      `SELECT id, details FROM budget_refusals WHERE id > $1 AND ($2::text[] IS NULL OR id = ANY ($2))
+       ORDER BY id LIMIT ${REFUSALS_PER_PAGE}`,
+      [afterId, ids],
     );
     if (rows.length === 0) break;
     const refusals = rows.map(({ details }) => details).sort((one, other) => one.atMs - other.atMs);

@@ -4,6 +4,7 @@ import type { ClientBase } from 'pg';
 import { rowSender } from '../../platform/postgres/insert-rows';
 import type { Book } from '../../sync/book';
 import { TENANT_PREFIX } from '../usage/dimensions';
+import type { Recent } from './recent';
 
 /** A call that a budget refused, and the budget as it stood. */
 export interface BudgetRefusal {
@@ -34,6 +35,8 @@ const insertRefusals = rowSender<Row>(
 export class BudgetRefusalsBook implements Book {
   private readonly rows = new Map<string, Row>();
 
+  constructor(private readonly recentIds: Recent<string>) {}
+
   add({ refusal, count, tenantId, keyId, atMs, cost }: CallFacts): void {
     if (refusal?.code !== 'budget_exhausted' || count < 0 || refusal.isAboveQuota()) return;
     const ownerId = refusal.limitName.startsWith(TENANT_PREFIX) ? tenantId : keyId;
@@ -47,5 +50,9 @@ export class BudgetRefusalsBook implements Book {
 
   write(client: ClientBase): Promise<void> {
     return insertRefusals(client, [...this.rows.values()]);
+  }
+
+  committed(): void {
+    for (const { tenantId, id } of this.rows.values()) this.recentIds.note(tenantId, id, id);
   }
 }

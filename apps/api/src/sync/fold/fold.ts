@@ -88,10 +88,6 @@ export class Fold {
     return this.cursors.of(this.shard, this.epoch).seq;
   }
 
-  get expiredHolds(): number {
-    return this.callBook.expired.length;
-  }
-
   /** Takes a page of entries, skipping those that Postgres has. */
   async add<Entry extends StoredEntry>(
     entries: Entry[],
@@ -137,6 +133,12 @@ export class Fold {
     for (const book of [...this.reports, this.budgets, this.withdrawals]) await book.write(client);
     await this.writeCalls();
     await this.cursors.write();
+  }
+
+  committed(): void {
+    const { expired } = this.callBook;
+    if (expired.length > 0) this.stores.events.expired(expired.length);
+    for (const book of this.reports) book.committed?.();
   }
 
   /** False if the entry has been folded. Two that have one place show that Redis went back in time. */

@@ -74,7 +74,7 @@ export class JournalFolder {
       await fold.write();
       return fold;
     });
-    if (fold.expiredHolds > 0) this.stores.events.expired(fold.expiredHolds);
+    fold.committed();
     return { fold, taken };
   }
 }
