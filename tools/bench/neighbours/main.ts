@@ -73,11 +73,12 @@ async function measure(name: string, seconds: number, { processes, redis, quiet 
   await Promise.all(load);
   await untilIdle(processes.map(({ pid }) => pid));
   quiet.postMessage('end');
-  const [waits] = (await once(quiet, 'message')) as [Waits];
+  const [{ newUsers, ...waits }] = (await once(quiet, 'message')) as [Waits];
   await stop?.();
   const after = await sizeOf(redis);
   const addedRedisMb = Math.round(after.megabytes - before.megabytes);
-  const figures = { ...waits, addedBalances: after.balances - before.balances, addedRedisMb };
+  const addedBalances = after.balances - before.balances - newUsers;
+  const figures = { ...waits, addedBalances, addedRedisMb };
 
   const missed = Object.keys(BOUNDS).filter((figure) => figures[figure] > BOUNDS[figure]);
   // A load that is refused by mistake would show nothing.

@@ -16,6 +16,8 @@ type Api = ReturnType<typeof apiClient>;
 
 export interface Waits {
   checks: number;
+  /** Each has a balance in Redis. */
+  newUsers: number;
   unavailable: number;
   checkMs: number;
   reportMs: number;
@@ -46,6 +48,8 @@ export async function beQuietTenant(): Promise<void> {
   for (const event of ALERTS) {
     await apis[0].create('/v1/webhooks', { url: `${url}/${event}`, events: [event] });
   }
+  // It is sent nothing, but has every tenant's budgets watched.
+  await platform.create('/v1/webhooks', { url, events: ALERTS, when: { team: 'none' } });
   const gated = await apis[0].create('/v1/keys', { name: 'Gated', limits: [budget(1e12)] });
   const limits = [budget(1, 'month', { per: ['user'] })];
   const scarce = await apis[0].create('/v1/keys', { name: 'Scarce', limits });
@@ -87,6 +91,7 @@ export async function beQuietTenant(): Promise<void> {
     let isWatching = true;
     const waits: Waits = {
       checks: 0,
+      newUsers: 0,
       unavailable: 0,
       checkMs: 0,
       reportMs: 0,
@@ -110,7 +115,10 @@ export async function beQuietTenant(): Promise<void> {
       }),
       watch('reportMs', 300, report),
       watch('webhookMs', 300, webhook),
-      watch('alertMs', 0, alert),
+      watch('alertMs', 0, (api, signal) => {
+        waits.newUsers += 1;
+        return alert(api, signal);
+      }),
     ]);
     parentPort.postMessage(waits);
   }

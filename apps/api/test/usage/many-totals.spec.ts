@@ -32,6 +32,12 @@ describe("beside a tenant's many totals", () => {
   const waitingDeltas = async () =>
     (await pool.query('SELECT FROM budget_deltas WHERE tenant_id = $1', [tenantId])).rowCount;
 
+  async function pagesReadBy(text: string, values?: unknown[]): Promise<number> {
+    const { rows } = await pool.query(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${text}`, values);
+    const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
+    return plan['Shared Hit Blocks'] + plan['Shared Read Blocks'];
+  }
+
   it("another's are stamped first, and none is forgotten", async () => {
     const key = await weir.api.createKey({ limits: [budget(10)] });
     await weir.api.post('/v1/check', { keyId: key.id, cost: 9 }).expect(200);
@@ -58,10 +64,16 @@ describe("beside a tenant's many totals", () => {
     expect(await readTotals(pool, [asked, asked], 0)).toMatchObject([{ ...asked, used: 3 }]);
 
     const { text, values } = totalsQuery([asked], 0);
-    const { rows } = await pool.query(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${text}`, values);
-    const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
-    expect(plan['Shared Hit Blocks'] + plan['Shared Read Blocks']).toBeLessThan(30);
+    expect(await pagesReadBy(text, values)).toBeLessThan(30);
   });
+
+  it.each(["tenant_id = 'ten_other'", 'marked_in > 0'])(
+    'those where %s are found in a few pages',
+    async (condition) => {
+      await pool.query('ANALYZE budget_totals');
+      expect(await pagesReadBy(`SELECT * FROM budget_totals WHERE ${condition}`)).toBeLessThan(30);
+    },
+  );
 
   it("another's report does not wait for their deltas to be added", async () => {
     const key = await weir.api.createKey({ limits: [budget(10)] });

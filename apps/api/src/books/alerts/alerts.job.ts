@@ -20,7 +20,11 @@ export class AlertJobs implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.jobs.repeat('Stamping budgets', 15_000, () => this.ledger.runBookJob('stamps'));
     this.jobs.repeat('Scanning for alerts', 2000, () => this.ledger.runBookJob('recentAlerts'));
-    this.jobs.repeat('Sweeping for alerts', 2000, () => this.ledger.runBookJob('alerts'));
+    this.jobs.repeat(
+      'Sweeping for alerts',
+      (runMs) => Math.min(30_000, Math.max(2000, 10 * runMs)),
+      () => this.ledger.runBookJob('alerts'),
+    );
     this.jobs.repeat('Dropping old unpriced calls', QUARTER_MS, () =>
       dropOldUnpricedCalls(this.database.prisma, this.time.nowMs()),
     );

@@ -102,13 +102,19 @@ function isOf(ids: string[]): Sql {
   return sql`${isTheirs} OR ${isOnPlan(sql`tenants`)} OR ${isOnPlan(sql`keys`)}`;
 }
 
-async function tenantsWithMany(pool: Pool, condition: Sql, nowMs: number): Promise<string[]> {
-  const rows = await rowsOf<{ id: string }>(
+/** The tenants that have few of the totals that meet a condition, and whether any has many. */
+async function tenantsWithFew(
+  pool: Pool,
+  condition: Sql,
+  nowMs: number,
+): Promise<{ ids: string[]; leavesSomeOut: boolean }> {
+  const rows = await rowsOf<{ id: string; hasFew: boolean }>(
     pool,
-    sql`SELECT tenant_id AS id FROM budget_totals WHERE period_end > ${nowMs} AND ${condition}
-      GROUP BY tenant_id HAVING count(*) > ${MOST_STALE_IN_A_HURRY}`,
+    sql`SELECT tenant_id AS id, count(*) <= ${MOST_STALE_IN_A_HURRY} AS "hasFew" FROM budget_totals
+      WHERE period_end > ${nowMs} AND ${condition} GROUP BY tenant_id`,
   );
-  return rows.map(({ id }) => id);
+  const ids = rows.filter(({ hasFew }) => hasFew).map(({ id }) => id);
+  return { ids, leavesSomeOut: ids.length < rows.length };
 }
 
 interface Run {
@@ -131,11 +137,15 @@ export async function restamp(
   const isEdited = changes ? isOf(changes.flatMap(({ touched }) => touched)) : sql`true`;
   const nowMs = clock();
   const isStale = sql`(stamp_until <= ${nowMs} OR ${isEdited}) ${andEquals(sql`tenant_id`, tenantId)}`;
-  const leftIds = isInAHurry ? await tenantsWithMany(pool, isStale, nowMs) : [];
-  const steps = totalsWhere(pool, sql`${isStale} AND tenant_id <> ALL (${leftIds})`, nowMs);
+  const few = isInAHurry ? await tenantsWithFew(pool, isStale, nowMs) : undefined;
+  const steps = totalsWhere(
+    pool,
+    few ? sql`${isStale} AND tenant_id = ANY (${few.ids})` : isStale,
+    nowMs,
+  );
   for await (const keys of withRests(steps, restAfter)) {
     await inTransaction(pool, (client) => stamp(client, keys, clock()));
   }
-  if (tenantId !== undefined || leftIds.length > 0 || revision === since) return;
+  if (tenantId !== undefined || few?.leavesSomeOut || revision === since) return;
   await rowsOf(pool, sql`UPDATE budget_stamping SET revision = ${revision}`);
 }
