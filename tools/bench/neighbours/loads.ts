@@ -51,6 +51,27 @@ async function batchOn(tenant: Tenant, limits: object[]): Promise<Load> {
   return posting(tenant, 4, '/v1/check/batch', { checks });
 }
 
+/** As many as each tenant may have, to an endpoint that takes 5 s. Answers how to remove them. */
+async function slowWebhooks(tenants: Tenant[], events: string[]): Promise<() => Promise<void>> {
+  const server = http.createServer((request, response) => {
+    request.resume();
+    setTimeout(() => response.end(), 5000).unref();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  const removals: (() => PromiseLike<unknown>)[] = [];
+  for (const { api } of tenants) {
+    for (let made = 0; made < 20; made++) {
+      const { id } = await api.create('/v1/webhooks', { url, events });
+      removals.push(() => api.delete(`/v1/webhooks/${id}`));
+    }
+  }
+  return async () => {
+    for (const remove of removals) await remove();
+    server.close().closeAllConnections();
+  };
+}
+
 export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<Load>> = {
   async holds(tenant) {
     const keyId = await tenant.keyWith([concurrency(1e6)]);
@@ -107,14 +128,14 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
   },
 
   async alerts(tenant) {
-    const keyId = await tenant.keyWith([budget(1, 'month', { per: ['user'] })]);
+    const alertAt = times(10, (at) => at + 1);
+    const keyId = await tenant.keyWith([perUser(0, { amount: 1, alertAt })]);
     const events = ['budget.warning', 'budget.exhausted', 'budget.refused'];
-    const { id } = await tenant.api.create('/v1/webhooks', { url: 'http://127.0.0.1:9/', events });
+    const stop = await slowWebhooks([tenant], events);
     let calls = 0;
     const check = () => ({ keyId, labels: { user: `u${calls++ >> 1}` } });
     const step = () =>
       tenant.send('POST', '/v1/check/batch', JSON.stringify({ checks: times(1000, check) }));
-    const stop = async () => void (await tenant.api.delete(`/v1/webhooks/${id}`));
     return { callers: 4, step, stop };
   },
 
@@ -136,25 +157,9 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
   },
 
   async webhooks(...tenants) {
-    const server = http.createServer((request, response) => {
-      request.resume();
-      setTimeout(() => response.end(), 5000).unref();
-    });
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
-    const removals: (() => PromiseLike<unknown>)[] = [];
-    for (const { api } of tenants) {
-      for (let made = 0; made < 20; made++) {
-        const { id } = await api.create('/v1/webhooks', { url, events: ['key.created'] });
-        removals.push(() => api.delete(`/v1/webhooks/${id}`));
-      }
-    }
+    const stop = await slowWebhooks(tenants, ['key.created']);
     const step = () =>
       Promise.all(tenants.map((one) => one.send('POST', '/v1/keys', '{"name":"Key"}')));
-    const stop = async () => {
-      for (const remove of removals) await remove();
-      server.close().closeAllConnections();
-    };
     return { callers: 2, step, stop };
   },
 

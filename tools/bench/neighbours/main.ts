@@ -71,10 +71,10 @@ async function measure(name: string, seconds: number, { processes, redis, quiet 
   // The callers leave in the middle, so the watch includes rolling their calls back.
   ending.abort();
   await Promise.all(load);
+  await stop?.();
   await untilIdle(processes.map(({ pid }) => pid));
   quiet.postMessage('end');
   const [{ newUsers, ...waits }] = (await once(quiet, 'message')) as [Waits];
-  await stop?.();
   const after = await sizeOf(redis);
   const addedRedisMb = Math.round(after.megabytes - before.megabytes);
   const addedBalances = after.balances - before.balances - newUsers;

@@ -28,7 +28,7 @@ export const booksOf: BooksOf = ({ env }, pool, nowMs, restAfter) => {
     jobs: {
       stamps,
       recentAlerts: coalesced(() => scanner.scanRecent()),
-      alerts: coalesced(() => scanner.sweep()),
+      alerts: coalesced(() => scanner.sweep(restAfter)),
     },
   };
 };

@@ -7,7 +7,7 @@ import { startWeir, type Weir } from '../harness';
 import { query } from '../usage/deltas';
 
 const EVENTS = ['budget.exhausted', 'budget.refused'];
-const BUSY_USERS = MAX_RECENT + 100;
+const BUSY_USERS = MAX_RECENT / 2;
 
 describe.each([
   ['servers', freshStores],
@@ -24,13 +24,11 @@ describe.each([
   async function spend(users: number): Promise<string> {
     const limits = [budget(1, 'month', { per: ['user'] })];
     const { id: tenantId } = await weir.api.create('/v1/tenants', { name: 'Tenant', limits });
-    for (let user = 0; user < users; user += 500) {
-      const checks = Array.from({ length: 2 * Math.min(500, users - user) }, (_, at) => ({
-        tenantId,
-        labels: { user: `u${user + (at >> 1)}` },
-      }));
-      await weir.api.post('/v1/check/batch', { checks }).expect(200);
-    }
+    const checks = Array.from({ length: 2 * users }, (_, at) => ({
+      tenantId,
+      labels: { user: `u${at >> 1}` },
+    }));
+    await weir.api.post('/v1/check/batch', { checks }).expect(200);
     return tenantId;
   }
 
@@ -45,18 +43,19 @@ describe.each([
 
   it("a quiet tenant's wait for no totalling and no sweep, which raises the rest once", async () => {
     const ledger = weir.app.get(Ledger);
-    await weir.api.create('/v1/webhooks', { url: 'http://127.0.0.1:9/', events: EVENTS });
+    const webhook = { url: 'http://127.0.0.1:9/', events: EVENTS };
+    for (let made = 0; made < 2; made++) await weir.api.create('/v1/webhooks', webhook);
     await ledger.runBookJob('recentAlerts');
     const [busy, quiet] = [await spend(BUSY_USERS), await spend(2)];
     await ledger.sync();
 
     await ledger.runBookJob('recentAlerts');
-    expect(await queuedFor(quiet)).toEqual([2, 2]);
-    expect(await queuedFor(busy)).toEqual([MAX_RECENT - 2, MAX_RECENT - 2]);
+    expect(await queuedFor(quiet)).toEqual([4, 4]);
+    expect(await queuedFor(busy)).toEqual([0, 0]);
 
     await ledger.compactTotals();
     await ledger.runBookJob('alerts');
-    expect(await queuedFor(quiet)).toEqual([2, 2]);
-    expect(await queuedFor(busy)).toEqual([BUSY_USERS, BUSY_USERS]);
+    expect(await queuedFor(quiet)).toEqual([4, 4]);
+    expect(await queuedFor(busy)).toEqual([2 * BUSY_USERS, 2 * BUSY_USERS]);
   });
 });

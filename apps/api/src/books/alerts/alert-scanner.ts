@@ -1,4 +1,6 @@
+import type { WebhookEvent } from '@weir/contracts';
 import type { Pool } from 'pg';
+import type { Rest } from '../../platform/jobs/headroom';
 import type { Book } from '../../sync/book';
 import type { TotalKey } from '../budgets/budget-state';
 import { readStamping, restamp } from '../budgets/stamps';
@@ -11,15 +13,24 @@ import type { Subscriber } from './outbox';
 import { type Alert, raise } from './raise';
 import { Recent } from './recent';
 
-const wantsMarks = ({ events }: Subscriber): boolean =>
-  events.includes('budget.warning') || events.includes('budget.exhausted');
+const MARKS: WebhookEvent[] = ['budget.warning', 'budget.exhausted'];
+
+function wanting(subscribers: Subscriber[], types: WebhookEvent[]): Subscriber[] {
+  return subscribers.filter(({ events }) => types.some((type) => events.includes(type)));
+}
+
+/** Tells how many of some webhooks hear of a tenant. */
+function countByTenant(subscribers: Subscriber[]): (tenantId: string) => number {
+  const counts = new Map<string | null, number>();
+  for (const { tenantId } of subscribers) counts.set(tenantId, (counts.get(tenantId) ?? 0) + 1);
+  return (tenantId) => (counts.get(null) ?? 0) + (counts.get(tenantId) ?? 0);
+}
 
 /** Raises what no change causes. Any number of processes may scan; a webhook is sent each once. */
 export class AlertScanner {
   private readonly charged = new Recent<TotalKey>();
   private readonly refusalIds = new Recent<string>();
-  /** The tenants whose marks some webhook wants, with null for all. */
-  private watched = new Set<string | null>();
+  private webhooksForMarksOf = countByTenant([]);
   private last?: { step: number; audience: string };
 
   constructor(
@@ -28,8 +39,7 @@ export class AlertScanner {
   ) {}
 
   openBooks(): Book[] {
-    const { watched } = this;
-    const isWatched = (tenantId: string): boolean => watched.has(null) || watched.has(tenantId);
+    const isWatched = (tenantId: string): boolean => this.webhooksForMarksOf(tenantId) > 0;
     return [
       new BudgetRefusalsBook(this.refusalIds),
       new ChargedBudgetsBook(this.charged, isWatched),
@@ -40,22 +50,26 @@ export class AlertScanner {
   async scanRecent(): Promise<void> {
     const { pool } = this;
     const subscribers = await this.readSubscribers();
-    this.watched = new Set(subscribers.filter(wantsMarks).map(({ tenantId }) => tenantId));
-    const marks = await markAlerts(pool, this.charged.take(), this.nowMs());
-    const refusals = refusalAlerts(pool, this.nowMs(), this.refusalIds.take());
+    this.webhooksForMarksOf = countByTenant(wanting(subscribers, MARKS));
+    const charged = this.charged.take(this.webhooksForMarksOf);
+    const refusalIds = this.refusalIds.take(
+      countByTenant(wanting(subscribers, ['budget.refused'])),
+    );
+    const marks = await markAlerts(pool, charged, this.nowMs());
+    const refusals = refusalAlerts(pool, this.nowMs(), refusalIds);
     await this.raiseAll([[marks], refusals, missingPriceAlerts(pool)], subscribers);
   }
 
   /** Of all budgets and keys, however long that takes. */
-  async sweep(): Promise<void> {
+  async sweep(restAfter?: Rest): Promise<void> {
     const { pool } = this;
     const subscribers = await this.readSubscribers();
     const scans = [refusalAlerts(pool, this.nowMs())];
-    if (subscribers.some(({ events }) => events.includes('key.expiring'))) {
+    if (wanting(subscribers, ['key.expiring']).length > 0) {
       scans.push(expiryAlerts(pool, this.nowMs()));
     }
-    scans.push(this.thresholdAlerts(subscribers.filter(wantsMarks)));
-    await this.raiseAll(scans, subscribers);
+    scans.push(this.thresholdAlerts(wanting(subscribers, MARKS)));
+    await this.raiseAll(scans, subscribers, restAfter);
   }
 
   private async readSubscribers(): Promise<Subscriber[]> {
@@ -69,10 +83,11 @@ export class AlertScanner {
   private async raiseAll(
     scans: (AsyncIterable<Alert[]> | Alert[][])[],
     subscribers: Subscriber[],
+    restAfter?: Rest,
   ): Promise<void> {
     for (const pages of scans) {
       for await (const alerts of pages) {
-        await raise(this.pool, alerts, subscribers, new Date(this.nowMs()));
+        await raise(this.pool, alerts, subscribers, new Date(this.nowMs()), restAfter);
       }
     }
   }

@@ -1,5 +1,6 @@
 import type { Labels } from '@weir/contracts';
 import type { ClientBase, Pool } from 'pg';
+import type { Rest } from '../../platform/jobs/headroom';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { MINUTE_MS } from '../../platform/time/units';
 import { applyErasures } from '../../sync/erasures';
@@ -61,6 +62,7 @@ export async function raise(
   alerts: Alert[],
   subscribers: Subscriber[],
   now: Date,
+  restAfter?: Rest,
 ): Promise<void> {
   const needsLabels = alerts.length > 0 && subscribers.some(({ when }) => when);
   const notifications = (needsLabels ? await withKeyLabels(pool, alerts) : alerts).flatMap(
@@ -68,6 +70,7 @@ export async function raise(
       subscribers.filter((hook) => wants(hook, alert)).map(({ id }) => ({ alert, webhookId: id })),
   );
   for (let first = 0; first < notifications.length; first += ALERTS_PER_STEP) {
+    const startedAt = performance.now();
     await inTransaction(pool, async (client) => {
       const fresh = await noteRaised(client, notifications.slice(first, first + ALERTS_PER_STEP));
       if (fresh.length === 0) return;
@@ -85,5 +88,6 @@ export async function raise(
         [JSON.stringify(fresh.map(({ alert, webhookId }) => newDelivery(webhookId, alert, now)))],
       );
     });
+    await restAfter?.(performance.now() - startedAt);
   }
 }

@@ -21,10 +21,17 @@ export class Recent<Item> {
     }
   }
 
-  /** The least busy tenants' come first, and those past `MAX_RECENT` are forgotten. */
-  take(): Item[] {
-    const tenants = [...this.byTenant.values()].sort((one, other) => one.size - other.size);
+  /**
+   * Those of the least busy tenants, as many as fit in `MAX_RECENT`, where an item counts once for each
+   * webhook that wants it. The others are forgotten.
+   */
+  take(webhooksOf: (tenantId: string) => number): Item[] {
+    const tenants = [...this.byTenant]
+      .map(([tenantId, items]) => ({ items, work: items.size * webhooksOf(tenantId) }))
+      .filter(({ work }) => work > 0)
+      .sort((one, other) => one.work - other.work);
     this.byTenant.clear();
-    return tenants.flatMap((items) => [...items.values()]).slice(0, MAX_RECENT);
+    let room = MAX_RECENT;
+    return tenants.flatMap(({ items, work }) => ((room -= work) < 0 ? [] : [...items.values()]));
   }
 }
