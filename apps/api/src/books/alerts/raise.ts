@@ -1,10 +1,17 @@
 import type { Labels } from '@weir/contracts';
 import type { ClientBase, Pool } from 'pg';
 import type { Rest } from '../../platform/jobs/headroom';
+import { rowsOf } from '../../platform/postgres/sql';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { MINUTE_MS } from '../../platform/time/units';
 import { applyErasures } from '../../sync/erasures';
-import { newDelivery, type Occurrence, type Subscriber, wants } from './outbox';
+import {
+  type Notification,
+  notificationsOf,
+  type Occurrence,
+  queueing,
+  type Subscriber,
+} from './outbox';
 
 const ALERTS_PER_STEP = 1000;
 /** A scan may have read an alert's labels this long before it raises it. */
@@ -17,18 +24,14 @@ export interface Alert extends Occurrence {
   expiresAt: Date | null;
 }
 
-interface Notification {
-  alert: Alert;
-  webhookId: string;
-}
-
-const idOf = ({ alert, webhookId }: Notification): string => `${alert.id} ${webhookId}`;
+const idOf = ({ occurrence, webhookId }: Notification<Alert>): string =>
+  `${occurrence.id} ${webhookId}`;
 
 /** Notes that alerts were raised for webhooks, and answers those that had not been. */
 async function noteRaised(
   client: ClientBase,
-  notifications: Notification[],
-): Promise<Notification[]> {
+  notifications: Notification<Alert>[],
+): Promise<Notification<Alert>[]> {
   // In one order everywhere, so that two processes cannot deadlock.
   const { rows } = await client.query<{ id: string }>(
     `INSERT INTO alerts (id, expires_at)
@@ -37,7 +40,7 @@ async function noteRaised(
      ORDER BY id ON CONFLICT DO NOTHING RETURNING id`,
     [
       notifications.map(idOf),
-      notifications.map(({ alert }) => alert.expiresAt?.toISOString() ?? null),
+      notifications.map(({ occurrence }) => occurrence.expiresAt?.toISOString() ?? null),
       notifications.map(({ webhookId }) => webhookId),
     ],
   );
@@ -65,28 +68,22 @@ export async function raise(
   restAfter?: Rest,
 ): Promise<void> {
   const needsLabels = alerts.length > 0 && subscribers.some(({ when }) => when);
-  const notifications = (needsLabels ? await withKeyLabels(pool, alerts) : alerts).flatMap(
-    (alert) =>
-      subscribers.filter((hook) => wants(hook, alert)).map(({ id }) => ({ alert, webhookId: id })),
+  const notifications = notificationsOf(
+    needsLabels ? await withKeyLabels(pool, alerts) : alerts,
+    subscribers,
   );
   for (let first = 0; first < notifications.length; first += ALERTS_PER_STEP) {
     const startedAt = performance.now();
     await inTransaction(pool, async (client) => {
       const fresh = await noteRaised(client, notifications.slice(first, first + ALERTS_PER_STEP));
       if (fresh.length === 0) return;
-      const labelled = fresh.map(({ alert: { tenantId, data } }) => ({
+      const labelled = fresh.map(({ occurrence: { tenantId, data } }) => ({
         tenantId: tenantId ?? '',
         beganAtMs: +now - LONGEST_SCAN_MS,
         sets: [(data as { labels?: Labels | null }).labels ?? undefined],
       }));
       await applyErasures(client, labelled);
-      await client.query(
-        `INSERT INTO webhook_deliveries (id, webhook_id, event, payload, created_at, next_attempt_at)
-         SELECT id, "webhookId", event, payload, "createdAt", "createdAt"
-         FROM json_to_recordset($1::text::json)
-           AS sent (id text, "webhookId" text, event text, payload text, "createdAt" timestamptz)`,
-        [JSON.stringify(fresh.map(({ alert, webhookId }) => newDelivery(webhookId, alert, now)))],
-      );
+      await rowsOf(client, queueing(fresh, now));
     });
     await restAfter?.(performance.now() - startedAt);
   }

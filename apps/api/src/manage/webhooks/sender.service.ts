@@ -19,6 +19,8 @@ import { webhookAudit } from './webhook.view';
 /** After this, a delivery whose sender died is due again. */
 const CLAIM_MS = 60_000;
 const MAX_PER_WEBHOOK = 8;
+/** A round ends with the payload that passes this. */
+const ROUND_BYTES = 128 * 1024;
 /** Past this many tenants' lanes, only a tenant that has none gets one, up to `MAX_LANES`. */
 const SHARED_LANES = 32;
 const MAX_LANES = 256;
@@ -156,13 +158,15 @@ export class Sender implements OnModuleDestroy {
     const now = this.clock.now();
     return this.database.prisma.$queryRaw<Claimed[]>`
       WITH due AS MATERIALIZED (
-        SELECT id FROM webhook_deliveries
+        SELECT id, next_attempt_at, octet_length(payload) AS bytes FROM webhook_deliveries
         WHERE webhook_id = ${webhookId} AND next_attempt_at <= ${now}
-        ORDER BY next_attempt_at LIMIT ${MAX_PER_WEBHOOK} FOR UPDATE SKIP LOCKED)
+        ORDER BY next_attempt_at LIMIT ${MAX_PER_WEBHOOK} FOR UPDATE SKIP LOCKED),
+      placed AS (SELECT id, sum(bytes) OVER (ORDER BY next_attempt_at, id) - bytes AS after_bytes FROM due)
       UPDATE webhook_deliveries AS delivery
       SET next_attempt_at = ${new Date(now.getTime() + CLAIM_MS)}
-      FROM due, webhooks
-      WHERE delivery.id = due.id AND webhooks.id = webhook_id AND webhooks.status = 'active'
+      FROM placed, webhooks
+      WHERE delivery.id = placed.id AND after_bytes < ${ROUND_BYTES}
+        AND webhooks.id = webhook_id AND webhooks.status = 'active'
         AND (paused_until IS NULL OR paused_until <= ${now})
       RETURNING delivery.id, webhook_id AS "webhookId", payload, attempts, url, format,
         secret, earlier_secrets AS "earlierSecrets"`;
