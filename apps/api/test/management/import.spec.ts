@@ -9,6 +9,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
+import { KeyImport } from '../../src/manage/keys/import/key-import.service';
 import { startWeir, type Weir } from '../harness';
 
 let weir: Weir;
@@ -28,6 +29,27 @@ const send = (csv: string, query = '') =>
   weir.api.post(`/v1/keys/import?tenantId=${tenantId}${query}`).type('text/csv').send(csv);
 const keys = async () => (await weir.api.get(`/v1/keys?tenantId=${tenantId}`)).body.items;
 const check = async (key: string) => (await weir.api.post('/v1/check', { key })).body.code;
+
+it('takes a file of unstated length whole, in batches that are bounded in bytes', async () => {
+  const metadata = { note: 'é'.repeat(1000) };
+  const rows = Array.from({ length: 1200 }, (_, at) => ({
+    name: `Clé ${at}`,
+    key: randomUUID(),
+    metadata,
+  }));
+  const prepare = jest.spyOn(weir.app.get(KeyImport) as never, 'prepare');
+  const response = await fetch(`${weir.url}/v1/keys/import?tenantId=${tenantId}`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': 'application/json' },
+    body: new Blob([JSON.stringify(rows)]).stream(),
+    duplex: 'half',
+  } as RequestInit);
+  expect(await response.json()).toMatchObject({ imported: 1200, skipped: 0 });
+  expect((await prepare.mock.results[0].value).batches).toHaveLength(3);
+  prepare.mockRestore();
+  const { body } = await weir.api.post('/v1/check', { key: rows.at(-1).key }).expect(200);
+  expect(body.metadata).toEqual(metadata);
+});
 
 it('enforces imported keys at once, even those that were just refused as unknown', async () => {
   const plan = await weir.api.create('/v1/plans', { name: 'One call', limits: [budget(1)] });

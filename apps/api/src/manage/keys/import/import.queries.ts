@@ -17,7 +17,7 @@ export interface KnownSecrets {
 
 export async function findKnownSecrets(
   tx: Transaction,
-  batch: string,
+  batch: Uint8Array,
   tenantId: string,
 ): Promise<KnownSecrets> {
   const [known] = await tx.$queryRaw<KnownSecrets[]>`
@@ -26,7 +26,7 @@ export async function findKnownSecrets(
         AS "foreignRows",
       coalesce(array_agg("row" ORDER BY "row") FILTER (WHERE is_active AND status <> 'active'), '{}')
         AS "stoppedRows"
-    FROM json_to_recordset(${batch}::text::json) AS incoming("row" int, sha256 text, status text)
+    FROM json_to_recordset(${new TextDecoder().decode(batch)}::text::json) AS incoming("row" int, sha256 text, status text)
     JOIN ${TAKEN_SECRETS} USING (sha256)`;
   return known!;
 }
@@ -34,12 +34,12 @@ export async function findKnownSecrets(
 /** Adds the keys of a batch whose secrets are new. */
 export async function insertKeys(
   tx: Transaction,
-  batch: string,
+  batch: Uint8Array,
   { tenantId, planId, now }: { tenantId: string; planId: string | null; now: Date },
 ): Promise<void> {
   await tx.$executeRaw`
     WITH fresh AS (
-      SELECT * FROM json_to_recordset(${batch}::text::json) AS incoming(
+      SELECT * FROM json_to_recordset(${new TextDecoder().decode(batch)}::text::json) AS incoming(
         id text, name text, sha256 text, hint text, status text,
         "expiresAt" timestamptz, scopes text[], metadata jsonb)
       WHERE NOT EXISTS (SELECT FROM ${TAKEN_SECRETS} WHERE sha256 = incoming.sha256)),

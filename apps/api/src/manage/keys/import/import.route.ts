@@ -35,15 +35,18 @@ function refuseBeyondLimit(size: number): void {
   }
 }
 
-async function bytesOf({ raw, headers }: FastifyRequest): Promise<Buffer> {
-  refuseBeyondLimit(Number(headers['content-length']));
-  const chunks: Buffer[] = [];
+/** Copies each chunk as it comes, as joining them at the end would hold the thread. */
+async function fileOf({ raw, headers }: FastifyRequest): Promise<Uint8Array> {
+  const room = Number(headers['content-length'] ?? MAX_IMPORT_BYTES);
+  refuseBeyondLimit(room);
+  const bytes = new Uint8Array(room);
   let size = 0;
   for await (const chunk of raw.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    refuseBeyondLimit((size += chunk.length));
-    chunks.push(chunk);
+    refuseBeyondLimit(size + chunk.length);
+    bytes.set(chunk, size);
+    size += chunk.length;
   }
-  return Buffer.concat(chunks);
+  return bytes.subarray(0, size);
 }
 
 /** A plain Fastify route, since Nest would read the large body before it knew the caller. */
@@ -71,7 +74,7 @@ export class ImportRoute implements OnModuleInit {
     const { value, obeyed } = await this.keyImport.import(
       caller,
       parseInput(route.query, request.query),
-      async () => ({ format: formatOf(request), bytes: await bytesOf(request) }),
+      async () => ({ format: formatOf(request), bytes: await fileOf(request) }),
     );
     return reply
       .status(obeyed ? 200 : 202)

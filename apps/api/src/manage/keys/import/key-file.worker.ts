@@ -1,28 +1,36 @@
 // Reads files of keys, off the thread that makes decisions.
 import { newId } from '../../../platform/ids';
 import { serveInBackground } from '../../../platform/jobs/passing-thread';
+import { transferring } from '../../../platform/jobs/thread-link';
 import { type KeyFile, type KeyFileContents, readKeyFile } from './key-file';
 
-const BATCH_SIZE = 5000;
+/** A batch ends with the key that passes this. */
+const BATCH_LENGTH = 512 * 1024;
 
 export interface PreparedImport extends Omit<KeyFileContents, 'keys'> {
   keyCount: number;
   /** JSON lists of keys, each with a new `id`: the main thread only passes them to Postgres. */
-  batches: string[];
+  batches: Uint8Array[];
 }
 
 export interface KeyFileReader {
   prepare(file: KeyFile): Promise<PreparedImport>;
 }
 
+function* batchesOf(keys: KeyFileContents['keys']): Generator<Uint8Array> {
+  for (let next = 0; next < keys.length;) {
+    let items = '';
+    while (next < keys.length && items.length < BATCH_LENGTH) {
+      items += `,${JSON.stringify({ id: newId('key'), ...keys[next++] })}`;
+    }
+    yield new TextEncoder().encode(`[${items.slice(1)}]`);
+  }
+}
+
 serveInBackground({
   async prepare(file) {
     const { keys, ...summary } = readKeyFile(file);
-    const batches: string[] = [];
-    for (let start = 0; start < keys.length && summary.errors.length === 0; start += BATCH_SIZE) {
-      const batch = keys.slice(start, start + BATCH_SIZE);
-      batches.push(JSON.stringify(batch.map((key) => ({ id: newId('key'), ...key }))));
-    }
-    return { ...summary, keyCount: keys.length, batches };
+    const batches = summary.errors.length > 0 ? [] : [...batchesOf(keys)];
+    return transferring({ ...summary, keyCount: keys.length, batches }, batches);
   },
 } satisfies KeyFileReader);

@@ -5,6 +5,7 @@ import { IMPORTED_SECRETS } from '../../../catalog/changes/change-log';
 import { Changes, Committed } from '../../../catalog/changes/changes.service';
 import { ProblemError } from '../../../platform/http/problem';
 import { PassingThread } from '../../../platform/jobs/passing-thread';
+import { transferring } from '../../../platform/jobs/thread-link';
 import { Turns } from '../../../platform/jobs/turns';
 import { Database, type Transaction } from '../../../platform/postgres/database';
 import { lockOf } from '../../../platform/postgres/locks';
@@ -165,7 +166,8 @@ export class KeyImport implements OnApplicationShutdown {
       void reader.stop();
     }, WORKER_DEADLINE_MS);
     try {
-      return await reader.use((remote) => remote.prepare({ ...upload, nowMs: this.clock.nowMs() }));
+      const file = transferring({ ...upload, nowMs: this.clock.nowMs() }, [upload.bytes]);
+      return await reader.use((remote) => remote.prepare(file));
     } catch (error) {
       if (!isLate && (error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY')
         throw error;
