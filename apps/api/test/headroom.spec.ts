@@ -35,6 +35,12 @@ describe('heavy work', () => {
     expect(restsAfter('busy', 500, 500)).toEqual([0, 0]);
   });
 
+  it('takes the least rest that a step asks for, whatever others do', () => {
+    headroom.noteStep('busy', 50, 100);
+    expect(restsAfter('other', 0)).toEqual([0]);
+    expect([headroom.restMsOf('busy'), headroom.isHeavy('busy')]).toEqual([100, true]);
+  });
+
   it('has an eighth of the time once a call is slow, after what it had saved up', () => {
     headroom.noteCall(SLOW_CALL_MS + 1);
     expect(restsAfter('busy', 50, 50, 50, 50, 10)).toEqual([0, 0, 250, 350, 70]);
@@ -114,12 +120,19 @@ describe('what counts as heavy', () => {
 
   it("is a tenant's request with a large body or answer, after which its next one rests", async () => {
     const when = { user: times(64, (at) => `${at}`.padEnd(250, 'x')) };
-    const limits = times(5, (at) => budget(1, 'day', { name: `l${at}`, when }));
-    const { id } = await tenant.create('/v1/keys', { name: 'Large', limits });
+    const limitsOf = (count: number) =>
+      times(count, (at) => budget(1, 'day', { name: `l${at}`, when }));
+    const { id } = await tenant.create('/v1/keys', { name: 'Large', limits: limitsOf(5) });
     await tenant.get(`/v1/keys/${id}`).expect(200);
     await weir.api.get(`/v1/keys/${id}`).expect(200);
     await tenant.get('/v1/plans').expect(200);
     expect([countOf(steps), countOf(rests)]).toEqual([2, 0]);
+
+    await tenant.patch(`/v1/keys/${id}`, { limits: limitsOf(20) }).expect(200);
+    const leastRestsMs = steps.mock.calls.flatMap(([party, , ms]) =>
+      party === tenantId ? ms : [],
+    );
+    expect(leastRestsMs).toEqual([0, 0, 100]);
 
     jest.spyOn(weir.app.get(Headroom), 'isHeavy').mockReturnValue(true);
     for (const api of [tenant, weir.api]) {

@@ -54,7 +54,7 @@ describe('answers', () => {
     const pages = [];
     for (let cursor = ''; cursor !== null;) {
       const { body, text } = await api.get(path + (cursor && `&cursor=${cursor}`)).expect(200);
-      expect(text.length).toBeLessThan(2 * MIB);
+      expect(text.length).toBeLessThan(MIB);
       pages.push(body.items);
       cursor = body.nextCursor;
     }
@@ -66,7 +66,7 @@ describe('answers', () => {
     const url = 'http://127.0.0.1:1/never-sent';
     jest.spyOn(weir.app.get(Sender), 'dispatch').mockResolvedValue();
     const webhook = await tenant.create('/v1/webhooks', { url, events: ['key.created'] });
-    const limits = largeLimits(50);
+    const limits = largeLimits(25);
     const plan = await tenant.create('/v1/plans', { name: 'v1', limits });
     for (const name of ['big', 'big one', 'Big']) {
       await tenant.create('/v1/keys', { name, limits });
@@ -91,9 +91,8 @@ describe('answers', () => {
     expect(actions).toEqual([...times(3, () => ['plan.updated']), ['plan.created']]);
     await tenant.delete(`/v1/webhooks/${webhook.id}`).expect(204);
 
-    await tenant.create('/v1/keys', { name: 'Eighth', limits: largeLimits(64) });
-    await tenant.create('/v1/keys', { name: 'Ninth', limits: largeLimits(64) });
-    const { body } = await tenant.post('/v1/keys', { name: 'Tenth', limits }).expect(400);
+    for (const name of 'abcde') await tenant.create('/v1/plans', { name, limits: largeLimits(64) });
+    const { body } = await tenant.post('/v1/keys', { name: 'One more', limits }).expect(400);
     expect(body.detail).toMatch('more than 8 MiB together');
     await tenant.create('/v1/keys', { name: 'Small', limits: [budget(1)], planId: plan.id });
   });
@@ -101,7 +100,7 @@ describe('answers', () => {
   it('pages the embedded Postgres too', async () => {
     const embedded = await startWeir({ stores: embeddedStores() });
     for (const name of ['a', 'b', 'c']) {
-      await embedded.api.create('/v1/tenants', { name, limits: largeLimits(50) });
+      await embedded.api.create('/v1/tenants', { name, limits: largeLimits(25) });
     }
     const pages = await pagesOf(embedded.api, '/v1/tenants?q=').finally(embedded.stop);
     expect(pages.map(({ length }) => length)).toEqual([2, 1]);
@@ -116,6 +115,36 @@ describe('answers', () => {
     const answer = await simulate(fitting).expect(200);
     expect(answer.body.decisions).toHaveLength(fitting);
     expect(answer.text.length / MIB).toBeCloseTo(16, 1);
+  });
+
+  it('sends a large event to each of its webhooks, one to a round', async () => {
+    const tenant = await newTenant();
+    const sender = weir.app.get(Sender);
+    const dispatch = jest.spyOn(sender, 'dispatch').mockResolvedValue();
+    const sent: string[] = [];
+    let release: () => void;
+    const released = new Promise<void>((resolve) => (release = resolve));
+    jest.spyOn(sender, 'send').mockImplementation(async ({ url, payload }) => {
+      sent.push(`${new URL(url).pathname} ${JSON.parse(payload).data.name}`);
+      await released;
+      return { responseStatus: 204, error: null };
+    });
+    for (const path of ['a', 'b']) {
+      await tenant.create('/v1/webhooks', {
+        url: `http://127.0.0.1:1/${path}`,
+        events: ['key.created'],
+      });
+    }
+    for (const name of ['One', 'Two'])
+      await tenant.create('/v1/keys', { name, limits: largeLimits(9) });
+    dispatch.mockRestore();
+    await sender.dispatch();
+    await until(async () => sent.length >= 2);
+    expect(sent.sort()).toEqual(['/a One', '/b One']);
+
+    release();
+    await sender.idle();
+    expect(sent.sort()).toEqual(['/a One', '/a Two', '/b One', '/b Two']);
   });
 
   it('names the bad field of a large body', async () => {

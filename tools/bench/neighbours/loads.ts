@@ -1,4 +1,5 @@
 // What one tenant can do with its own credentials, within the stated limits.
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -38,7 +39,8 @@ const overriding = (label: string, pattern: (at: number) => string) =>
       })),
     }),
   );
-const MEGABYTE_OF_LIMITS = overriding('user', (at) => `${at}-`.padEnd(60, 'x'));
+/** Postgres cannot compress them. */
+const MEGABYTE_OF_LIMITS = overriding('user', () => randomBytes(45).toString('base64url'));
 
 function posting(tenant: Tenant, callers: number, path: string, body: object): Load {
   const json = JSON.stringify(body);
@@ -161,6 +163,35 @@ export const LOADS: Record<string, (tenant: Tenant, another: Tenant) => Promise<
     const step = () =>
       Promise.all(tenants.map((one) => one.send('POST', '/v1/keys', '{"name":"Key"}')));
     return { callers: 2, step, stop };
+  },
+
+  async events(tenant) {
+    const keyId = await tenant.keyWith(MEGABYTE_OF_LIMITS);
+    const stop = await slowWebhooks([tenant], ['key.updated']);
+    let edits = 0;
+    const step = () =>
+      tenant.send('PATCH', `/v1/keys/${keyId}`, JSON.stringify({ name: `Key ${edits++}` }));
+    return { callers: 4, step, stop };
+  },
+
+  async pages(tenant) {
+    const url = 'http://127.0.0.1:9/';
+    const { id } = await tenant.api.create('/v1/webhooks', { url, events: ['key.created'] });
+    for (let made = 0; made < 7; made++) await tenant.keyWith(MEGABYTE_OF_LIMITS);
+    const paths = ['/v1/keys', `/v1/webhooks/${id}/deliveries`];
+    let steps = 0;
+    const step = () => tenant.send('GET', `${paths[(steps++ >> 1) % 2]}?pageSize=1000`);
+    const stop = async () => void (await tenant.api.delete(`/v1/webhooks/${id}`));
+    return { callers: 8, step, stop };
+  },
+
+  async imports(tenant) {
+    const key = () => ({
+      name: 'Key',
+      key: randomBytes(24).toString('hex'),
+      metadata: { note: randomBytes(2000).toString('hex') },
+    });
+    return posting(tenant, 2, `/v1/keys/import?tenantId=${tenant.id}`, times(15_000, key));
   },
 
   async oversize(tenant) {

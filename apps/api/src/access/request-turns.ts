@@ -19,6 +19,7 @@ const REPORTS = new Set<Route>([
   routes.listKeyHolds,
   routes.listTenantHolds,
   routes.listAuditEvents,
+  routes.listDeliveries,
   routes.getPortalUsage,
   routes.getPortalBreakdown,
   routes.listPortalRefusals,
@@ -30,6 +31,9 @@ const REPORTS = new Set<Route>([
 const TRUSTED_FOR_MS = 5;
 /** A request that is larger, with its answer, is heavy work. */
 const LIGHT_BYTES = 64 * 1024;
+/** Larger ones in a row would hold up the first call for too long, so each is followed by a rest. */
+const HUGE_BYTES = 512 * 1024;
+const HUGE_REST_MS = 100;
 const ANSWER_PATIENCE_MS = 1000;
 
 /** The tenant whose credential a request came with, once it has been admitted; else null. */
@@ -111,7 +115,9 @@ export class RequestTurns {
     const sentBefore = socket.bytesWritten;
     afterAnswer(reply, () => {
       const bytes = bytesOf(request) + socket.bytesWritten - sentBefore;
-      if (bytes > LIGHT_BYTES) this.headroom.noteStep(tenantId, performance.now() - startedAt);
+      if (bytes <= LIGHT_BYTES) return;
+      const leastRestMs = bytes > HUGE_BYTES ? HUGE_REST_MS : 0;
+      this.headroom.noteStep(tenantId, performance.now() - startedAt, leastRestMs);
     });
   }
 }

@@ -14,11 +14,13 @@ import type { ClientBase, Pool } from 'pg';
 import { isDeleted } from '../../catalog/owners/eligibility';
 import { type Found, lookupQuery } from '../../catalog/owners/lookup-query';
 import { ownersIn, referencesTo, type StoredOwner } from '../../catalog/owners/owners';
+import { TimeSlices } from '../../platform/jobs/time-slices';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { readTotals } from '../../sync/budget-totals';
 import { tallyOf } from '../../sync/rolled-totals';
 
 const WARNING_PERCENT = 80;
+const SLICE_MS = 5;
 
 /** Names a row of budget_totals. */
 export interface TotalKey {
@@ -181,7 +183,9 @@ export async function readBudgetStates(
 ): Promise<BudgetState[]> {
   const chains = new Map<string, { terms: BudgetTerm[]; ids: string[]; budgets: Budget[] }>();
   const balances: BalanceReference[] = [];
+  const slices = new TimeSlices(SLICE_MS);
   for (const { owner, ownerId, ...key } of keys) {
+    if (slices.isSpent()) await slices.next();
     const labels = key.labels ?? undefined;
     for (const terms of chainsAt(owner, labels, nowMs)) {
       // Spares a digest of the labels for each of the owner's other limits.

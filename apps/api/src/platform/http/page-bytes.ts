@@ -3,7 +3,7 @@ import type { Page, PageQuery } from '@weir/contracts';
 import type { Transaction } from '../postgres/database';
 import { raw, type Sql, sql } from '../postgres/sql';
 
-const MAX_PAGE_BYTES = 2 * 1024 * 1024;
+const MAX_PAGE_BYTES = 1024 * 1024;
 
 const WITH_PLANS = `octet_length(item::text) + coalesce((SELECT sum(octet_length(limits::text))
   FROM plans WHERE id IN (item.plan_id, item.next_plan_id)), 0)`;

@@ -33,12 +33,16 @@ export class Headroom {
     }
   }
 
-  /** Of heavy work, as it ends. */
-  noteStep(party: Party, tookMs: number): void {
+  /** Of heavy work, as it ends. It rests for `leastRestMs` even while calls are quick. */
+  noteStep(party: Party, tookMs: number, leastRestMs = 0): void {
     const now = performance.now();
-    if (now >= this.crowdedUntil) return this.restingUntil.clear();
-    const from = Math.max(this.restingUntil.get(party) ?? -Infinity, now - tookMs - SAVED_MS);
-    this.restingUntil.set(party, Math.min(from + tookMs / SHARE, now + LONGEST_REST_MS));
+    if (now < this.crowdedUntil) {
+      const from = Math.max(this.restingUntil.get(party) ?? -Infinity, now - tookMs - SAVED_MS);
+      this.restingUntil.set(party, Math.min(from + tookMs / SHARE, now + LONGEST_REST_MS));
+    } else {
+      this.restingUntil.delete(party);
+    }
+    if (this.restMsOf(party) < leastRestMs) this.restingUntil.set(party, now + leastRestMs);
   }
 
   /** Whether it is at rest, or has just been. */
