@@ -244,6 +244,29 @@ describe('turns', () => {
     expect(statuses.sort()).toEqual([200, 200, 401, 401, 401, 401, 401, 401]);
   });
 
+  it("let others edit while a webhook's deliveries are deleted, which only its owner can do", async () => {
+    const [busy, quiet] = [await newTenant(), await newTenant()];
+    jest.spyOn(weir.app.get(Sender), 'dispatch').mockResolvedValue();
+    const { id } = await busy.create('/v1/webhooks', {
+      url: 'http://127.0.0.1:1/',
+      events: ['key.created'],
+    });
+    await busy.create('/v1/keys', { name: 'Key' });
+    await quiet.delete(`/v1/webhooks/${id}`).expect(404);
+
+    const blocker = await weir.app.get(Database).pools.reports.connect();
+    const deliveries = `SELECT FROM webhook_deliveries WHERE webhook_id = '${id}' FOR UPDATE`;
+    await blocker.query('BEGIN');
+    expect((await blocker.query(deliveries)).rowCount).toBe(1);
+    const deleting = busy.delete(`/v1/webhooks/${id}`).then();
+    const blocked =
+      'SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))';
+    await until(async () => (await blocker.query(blocked)).rowCount);
+    await quiet.create('/v1/keys', { name: 'Key' });
+    await blocker.query('COMMIT').finally(() => blocker.release());
+    expect((await deleting).status).toBe(204);
+  });
+
   it('hold back a tenant that has outrun the fold, and only that one', async () => {
     const [busy, quiet] = [await newTenant(), await newTenant()];
     const held = holdCalls(weir.app.get(Ledger), 'keepPace', () => true);

@@ -102,9 +102,13 @@ export class Webhooks {
     });
   }
 
+  /** Its deliveries can be very many, so they go before other changes have to wait. */
   delete(caller: Caller, id: string): Promise<Committed<void>> {
-    return this.changes.commit(caller, async (draft) =>
-      deleteWebhook(draft, await this.find(draft.tx, caller, id)),
+    const where = { webhookId: id, webhook: { tenantId: tenantScope(caller) } };
+    return this.changes.commitAfter(
+      caller,
+      (tx) => tx.webhookDelivery.deleteMany({ where }),
+      async (draft) => deleteWebhook(draft, await this.find(draft.tx, caller, id)),
     );
   }
 
