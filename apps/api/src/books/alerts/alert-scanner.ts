@@ -57,7 +57,7 @@ export class AlertScanner {
     );
     const marks = await markAlerts(pool, charged, this.nowMs());
     const refusals = refusalAlerts(pool, this.nowMs(), refusalIds);
-    await this.raiseAll([[marks], refusals, missingPriceAlerts(pool)], subscribers);
+    await this.raiseAll([[marks], refusals, missingPriceAlerts(pool)]);
   }
 
   /** Of all budgets and keys, however long that takes. */
@@ -69,7 +69,7 @@ export class AlertScanner {
       scans.push(expiryAlerts(pool, this.nowMs()));
     }
     scans.push(this.thresholdAlerts(wanting(subscribers, MARKS)));
-    await this.raiseAll(scans, subscribers, restAfter);
+    await this.raiseAll(scans, restAfter);
   }
 
   private async readSubscribers(): Promise<Subscriber[]> {
@@ -82,12 +82,19 @@ export class AlertScanner {
 
   private async raiseAll(
     scans: (AsyncIterable<Alert[]> | Alert[][])[],
-    subscribers: Subscriber[],
     restAfter?: Rest,
   ): Promise<void> {
+    const beganAtMs = this.nowMs();
     for (const pages of scans) {
       for await (const alerts of pages) {
-        await raise(this.pool, alerts, subscribers, new Date(this.nowMs()), restAfter);
+        if (alerts.length === 0) continue;
+        // A page is taken only once, and may be for a webhook that is newer than the scan.
+        const subscribers = await this.readSubscribers();
+        await raise(this.pool, alerts, subscribers, {
+          beganAtMs,
+          now: new Date(this.nowMs()),
+          restAfter,
+        });
       }
     }
   }

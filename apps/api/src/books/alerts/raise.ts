@@ -14,14 +14,20 @@ import {
 } from './outbox';
 
 const ALERTS_PER_STEP = 1000;
-/** A scan may have read an alert's labels this long before it raises it. */
-const LONGEST_SCAN_MS = 10 * MINUTE_MS;
+/** An alert's labels may have been noted this long before its scan began. */
+const LONGEST_WAIT_MS = 10 * MINUTE_MS;
 
 export interface Alert extends Occurrence {
   /** Names the event, its subject and its period. */
   id: string;
   /** From then on it cannot be raised again. */
   expiresAt: Date | null;
+}
+
+interface Scan {
+  beganAtMs: number;
+  now: Date;
+  restAfter?: Rest;
 }
 
 const idOf = ({ occurrence, webhookId }: Notification<Alert>): string =>
@@ -64,10 +70,9 @@ export async function raise(
   pool: Pool,
   alerts: Alert[],
   subscribers: Subscriber[],
-  now: Date,
-  restAfter?: Rest,
+  { beganAtMs, now, restAfter }: Scan,
 ): Promise<void> {
-  const needsLabels = alerts.length > 0 && subscribers.some(({ when }) => when);
+  const needsLabels = subscribers.some(({ when }) => when);
   const notifications = notificationsOf(
     needsLabels ? await withKeyLabels(pool, alerts) : alerts,
     subscribers,
@@ -79,7 +84,7 @@ export async function raise(
       if (fresh.length === 0) return;
       const labelled = fresh.map(({ occurrence: { tenantId, data } }) => ({
         tenantId: tenantId ?? '',
-        beganAtMs: +now - LONGEST_SCAN_MS,
+        beganAtMs: beganAtMs - LONGEST_WAIT_MS,
         sets: [(data as { labels?: Labels | null }).labels ?? undefined],
       }));
       await applyErasures(client, labelled);
