@@ -9,7 +9,7 @@ import { type BalanceReference, type Engine, type JournalEntry, MemoryEngine } f
 import { Directory } from '../catalog/directory/directory.service';
 import { ENGINE } from '../platform/engine';
 import { Headroom, type Rest } from '../platform/jobs/headroom';
-import { Jobs } from '../platform/jobs/jobs';
+import { Jobs, sparingly } from '../platform/jobs/jobs';
 import { succeedsWithin } from '../platform/jobs/waiting';
 import { Log } from '../platform/log';
 import { Metrics } from '../platform/metrics';
@@ -26,8 +26,8 @@ import { LedgerThread } from './ledger-thread';
 import { restoreBuckets, saveBuckets } from './saved-buckets';
 
 const HOUR_MS = DAY_MS / 24;
-const MIN_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 1000;
+const busyPause = sparingly({ times: 10, minMs: 250, maxMs: MAX_PAUSE_MS });
 const IDLE_SLOWDOWN = 5;
 /** A call's record outlasts its window by this, for a degraded repeat that is folded late. */
 const LATE_CALLS_MS = 60_000;
@@ -104,10 +104,8 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
         home.bookkeeper.vacuumJournal(),
       );
     }
-    jobs.repeat(
-      'Totalling budgets',
-      (lastRunMs) => Math.min(60_000, Math.max(1000, 100 * lastRunMs)),
-      () => this.compactTotals(),
+    jobs.repeat('Totalling budgets', sparingly({ times: 100, minMs: 1000, maxMs: 60_000 }), () =>
+      this.compactTotals(),
     );
     jobs.repeat('Totalling a backlog', this.unlessIdle(2000), () =>
       home.bookkeeper.compactBacklog(),
@@ -228,10 +226,8 @@ export class Ledger implements OnApplicationBootstrap, OnApplicationShutdown {
   }
 
   /** Longer pauses under load put more calls in each row. */
-  private readonly pauseAfter = (lastRunMs: number): number => {
-    if (!this.isBusy) return MAX_PAUSE_MS;
-    return Math.min(MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, 10 * lastRunMs));
-  };
+  private readonly pauseAfter = (lastRunMs: number): number =>
+    this.isBusy ? busyPause(lastRunMs) : MAX_PAUSE_MS;
 
   private unlessIdle(pauseMs: number): () => number {
     return () => (this.isBusy ? pauseMs : IDLE_SLOWDOWN * pauseMs);

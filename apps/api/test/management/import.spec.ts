@@ -30,7 +30,7 @@ const send = (csv: string, query = '') =>
 const keys = async () => (await weir.api.get(`/v1/keys?tenantId=${tenantId}`)).body.items;
 const check = async (key: string) => (await weir.api.post('/v1/check', { key })).body.code;
 
-it('takes a file of unstated length whole, in batches that are bounded in bytes', async () => {
+it('takes a file of unstated length whole, in batches of bounded length', async () => {
   const metadata = { note: 'é'.repeat(1000) };
   const rows = Array.from({ length: 1200 }, (_, at) => ({
     name: `Clé ${at}`,

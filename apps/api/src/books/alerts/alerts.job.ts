@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DAY_MS } from '@weir/contracts';
-import { Jobs } from '../../platform/jobs/jobs';
+import { Jobs, sparingly } from '../../platform/jobs/jobs';
 import { Database } from '../../platform/postgres/database';
 import { SettledTime } from '../../platform/time/settled-time';
 import { QUARTER_MS } from '../../platform/time/units';
@@ -22,7 +22,7 @@ export class AlertJobs implements OnApplicationBootstrap {
     this.jobs.repeat('Scanning for alerts', 2000, () => this.ledger.runBookJob('recentAlerts'));
     this.jobs.repeat(
       'Sweeping for alerts',
-      (runMs) => Math.min(30_000, Math.max(2000, 10 * runMs)),
+      sparingly({ times: 10, minMs: 2000, maxMs: 30_000 }),
       () => this.ledger.runBookJob('alerts'),
     );
     this.jobs.repeat('Dropping old unpriced calls', QUARTER_MS, () =>

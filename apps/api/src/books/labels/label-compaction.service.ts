@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DAY_MS } from '@weir/contracts';
-import { Jobs } from '../../platform/jobs/jobs';
+import { Jobs, sparingly } from '../../platform/jobs/jobs';
 import { coalesced } from '../../platform/jobs/waiting';
 import { Database } from '../../platform/postgres/database';
 import { inTransaction } from '../../platform/postgres/transaction';
@@ -63,8 +63,7 @@ export class LabelCompaction implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     // The longer the pause, the more deltas each update of a row takes in.
-    const pauseMs = (lastRunMs: number): number =>
-      Math.min(Math.max(20 * lastRunMs, 30_000), 120_000);
+    const pauseMs = sparingly({ times: 20, minMs: 30_000, maxMs: 120_000 });
     this.jobs.repeat('Label compaction', pauseMs, this.run);
     this.jobs.repeat('Dropping old labels', QUARTER_MS, () => this.expire());
   }

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DAY_MS } from '@weir/contracts';
-import { Jobs } from '../../platform/jobs/jobs';
+import { Jobs, sparingly } from '../../platform/jobs/jobs';
 import { Database } from '../../platform/postgres/database';
 import { inTransaction } from '../../platform/postgres/transaction';
 import { deleteRows, rowsOf, sql, time, vacuum } from '../../platform/postgres/sql';
@@ -34,8 +34,7 @@ export class RefusalRetention implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    const pauseMs = (lastRunMs: number): number =>
-      Math.min(Math.max(MINUTE_MS, 100 * lastRunMs), 15 * MINUTE_MS);
+    const pauseMs = sparingly({ times: 100, minMs: MINUTE_MS, maxMs: 15 * MINUTE_MS });
     this.jobs.repeat('Trimming the refusal log', pauseMs, () => this.run());
   }
 

@@ -161,11 +161,11 @@ export class Sender implements OnModuleDestroy {
         SELECT id, next_attempt_at, octet_length(payload) AS bytes FROM webhook_deliveries
         WHERE webhook_id = ${webhookId} AND next_attempt_at <= ${now}
         ORDER BY next_attempt_at LIMIT ${MAX_PER_WEBHOOK} FOR UPDATE SKIP LOCKED),
-      placed AS (SELECT id, sum(bytes) OVER (ORDER BY next_attempt_at, id) - bytes AS after_bytes FROM due)
+      placed AS (SELECT id, sum(bytes) OVER (ORDER BY next_attempt_at, id) - bytes AS bytes_before FROM due)
       UPDATE webhook_deliveries AS delivery
       SET next_attempt_at = ${new Date(now.getTime() + CLAIM_MS)}
       FROM placed, webhooks
-      WHERE delivery.id = placed.id AND after_bytes < ${ROUND_BYTES}
+      WHERE delivery.id = placed.id AND bytes_before < ${ROUND_BYTES}
         AND webhooks.id = webhook_id AND webhooks.status = 'active'
         AND (paused_until IS NULL OR paused_until <= ${now})
       RETURNING delivery.id, webhook_id AS "webhookId", payload, attempts, url, format,

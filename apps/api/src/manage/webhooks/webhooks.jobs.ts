@@ -3,7 +3,7 @@ import { DAY_MS, type WebhookEvent, webhookEventSchema } from '@weir/contracts';
 import { enqueue } from '../../books/alerts/outbox';
 import type { ChangeDraft } from '../../catalog/changes/change-draft';
 import { Changes } from '../../catalog/changes/changes.service';
-import { Jobs } from '../../platform/jobs/jobs';
+import { Jobs, sparingly } from '../../platform/jobs/jobs';
 import { Database } from '../../platform/postgres/database';
 import { SettledTime } from '../../platform/time/settled-time';
 import { announcePlanChanges } from './plan-changes';
@@ -12,11 +12,6 @@ import { Sender } from './sender.service';
 const EVENTS_PER_STEP = 500;
 const LOG_KEPT_MS = 30 * DAY_MS;
 const LOG_KEPT_PER_WEBHOOK = 1000;
-
-/** At least `minMs`, and long enough that looking takes no more than a twentieth of the time. */
-function sparingly(minMs: number): (lastRunMs: number) => number {
-  return (lastRunMs) => Math.max(minMs, lastRunMs * 20);
-}
 
 /** In steps, since an apply may change thousands of keys. */
 async function announce({ tx, audits, now }: ChangeDraft): Promise<void> {
@@ -55,7 +50,9 @@ export class WebhookJobs implements OnApplicationBootstrap {
     this.changes.onChange(announce);
     this.changes.onChange(announcePlanChanges);
     this.jobs.repeat('Sending webhooks', 1000, () => this.sender.dispatch());
-    this.jobs.repeat('Pruning webhook deliveries', sparingly(60_000), () => this.prune());
+    this.jobs.repeat('Pruning webhook deliveries', sparingly({ times: 20, minMs: 60_000 }), () =>
+      this.prune(),
+    );
   }
 
   /** A failed `period.closed` may be an invoice that was never made, so no later delivery displaces it. */

@@ -11,6 +11,16 @@ import { succeedsWithin } from './waiting';
  */
 type Pause = number | ((runMs: number) => number);
 
+/** A pause of so many `times` a run's length, within bounds. */
+export function sparingly(pause: {
+  times: number;
+  minMs: number;
+  maxMs?: number;
+}): (runMs: number) => number {
+  const { times, minMs, maxMs = Infinity } = pause;
+  return (runMs) => Math.min(maxMs, Math.max(minMs, times * runMs));
+}
+
 const RUNS_COMPARED = 3;
 /** Every job is safe to cut short, and a long one must leave time to save the latest usage. */
 const SHUTDOWN_PATIENCE_MS = 3000;

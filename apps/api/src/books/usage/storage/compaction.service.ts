@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type pg from 'pg';
 import { distinctCalendars } from '../../../catalog/calendars';
-import { Jobs } from '../../../platform/jobs/jobs';
+import { Jobs, sparingly } from '../../../platform/jobs/jobs';
 import { coalesced } from '../../../platform/jobs/waiting';
 import { Database } from '../../../platform/postgres/database';
 import { inSnapshot, quarterOf, rowsOf, sql, time, vacuum } from '../../../platform/postgres/sql';
@@ -45,7 +45,7 @@ export class Compaction implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.jobs.repeat(
       'Usage compaction',
-      (lastRunMs) => Math.min(Math.max(20 * lastRunMs, 1000), 60_000),
+      sparingly({ times: 20, minMs: 1000, maxMs: 60_000 }),
       async () => {
         if (this.finishedBeforeMs() !== this.doneBeforeMs) await this.run();
       },
